@@ -1,0 +1,38 @@
+// When will a falling series cross a line? Pure: time is an argument.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace headroom {
+
+struct Sample {
+  double time_seconds = 0;
+  double available = 0;  // bytes, inodes or PIDs
+};
+
+struct TrendQuery {
+  double threshold = 0;
+  double horizon_seconds = 0;
+  bool was_alerting = false;  // the previous answer's `alert`, for hysteresis
+};
+
+struct Trend {
+  bool alert = false;  // the line is crossed now, or will be within the horizon
+  std::optional<double> consumption_per_second;  // absent until there is enough history
+  std::optional<double> seconds_to_threshold;    // 0 once crossed; absent when nothing lasting heads for the line
+  std::optional<double> earliest_seconds;
+  std::optional<double> latest_seconds;  // absent when the slow end of the range never arrives
+};
+
+inline constexpr std::size_t kMaxHistorySamples = 400;
+
+// Adds a reading and thins older ones, so that the history stays bounded. The new reading is always the last sample.
+void append_sample(std::vector<Sample>& history, Sample sample);
+
+// Judges a history that `append_sample` built, as of its last sample.
+Trend forecast_trend(std::span<const Sample> history, const TrendQuery& query);
+
+}  // namespace headroom
