@@ -20,7 +20,7 @@ struct TrendQuery {
 };
 
 struct Trend {
-  bool alert = false;  // the line is crossed now, or will be within the horizon
+  bool alert = false;                            // the line is crossed now, or will be within the horizon
   std::optional<double> consumption_per_second;  // absent until there is enough history
   std::optional<double> seconds_to_threshold;    // 0 once crossed; absent when nothing lasting heads for the line
   std::optional<double> earliest_seconds;
@@ -30,6 +30,7 @@ struct Trend {
 inline constexpr std::size_t kMaxHistorySamples = 400;
 
 // Adds a reading and thins older ones, so that the history stays bounded. The new reading is always the last sample.
+// It replaces a reading of the same time, and is ignored unless finite. An earlier time moves the history back.
 void append_sample(std::vector<Sample>& history, Sample sample);
 
 // Judges a history that `append_sample` built, as of its last sample.

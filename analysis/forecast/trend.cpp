@@ -1,0 +1,105 @@
+// Turns lasting growth into an alarm, and decides when a raised alarm may clear. See docs/forecast.md.
+#include "analysis/forecast/trend.h"
+
+#include <algorithm>
+
+#include "analysis/forecast/trend_growth.h"
+#include "analysis/forecast/trend_series.h"
+
+namespace headroom {
+namespace {
+
+using trend::Growth;
+using trend::Series;
+
+// Without lasting growth, the rate shown is the typical one over kRateSeconds, once kMinRateSeconds are known.
+constexpr double kMinRateSeconds = 60;
+constexpr double kRateSeconds = 300;
+
+// A raised alarm holds until the line is this many horizons away, so that it does not flap at the edge.
+constexpr double kClearHorizons = 1.5;
+// It also holds on the plain average of this much recent time, which carries it over a hesitation or a clock step.
+constexpr double kHoldSeconds = 180;
+// A longer interval is an outage or a jump of the clock, and says nothing about whether the growth stopped.
+constexpr double kGapSeconds = 600;
+
+// A disk is as good as full when its room is this share of the most that it had in the last hour, or this share of the
+// highest reading remembered. The first lapses, so that a disk that settles with a usable margin is let go.
+constexpr double kFullShareOfRecentRoom = 0.1;
+constexpr double kRecentRoomSeconds = 3600;
+constexpr double kFullShareOfHighestReading = 0.02;
+
+bool is_nearly_full(Series envelope, double threshold) {
+  const double recent_room = trend::last_seconds(envelope, kRecentRoomSeconds).front().available - threshold;
+  return envelope.back().available - threshold <=
+         std::max(kFullShareOfRecentRoom * recent_room, kFullShareOfHighestReading * envelope.front().available);
+}
+
+// Growth at the recent average. It proves nothing, and serves only to keep up an alarm that is already raised.
+std::optional<Growth> recent_growth(Series envelope, double room) {
+  double seconds = 0;
+  double consumed = 0;
+  double fastest = 0;
+  for (std::size_t i = envelope.size() - 1; i > 0 && seconds < kHoldSeconds; --i) {
+    const double interval = envelope[i].time_seconds - envelope[i - 1].time_seconds;
+    if (interval > kGapSeconds) continue;
+    const double fall = envelope[i - 1].available - envelope[i].available;
+    seconds += interval;
+    consumed += fall;
+    fastest = std::max(fastest, consumed / seconds);
+  }
+  if (consumed <= 0) return std::nullopt;
+  const double rate = consumed / seconds;
+  return Growth{.per_second = rate,
+                .seconds_to_threshold = room / rate,
+                .earliest_seconds = room / fastest,
+                .latest_seconds = std::nullopt};
+}
+
+bool is_due(const std::optional<Growth>& growth, double seconds) {
+  return growth && growth->seconds_to_threshold <= seconds;
+}
+
+std::optional<double> typical_rate(Series history) {
+  const double span = trend::span_seconds(history);
+  if (span < kMinRateSeconds) return std::nullopt;
+  return trend::median(trend::part_rates(history, std::min(span, kRateSeconds)));
+}
+
+}  // namespace
+
+Trend forecast_trend(std::span<const Sample> history, const TrendQuery& query) {
+  Trend result;
+  if (history.empty()) return result;
+  const double available = history.back().available;
+  const double room = available - query.threshold;
+
+  std::optional<Growth> growth;
+  const bool has_fallen = std::ranges::any_of(history, [&](const Sample& old) { return old.available > available; });
+  if (has_fallen || query.was_alerting) {
+    const std::vector<Sample> envelope = trend::retained_envelope(history);
+    growth = trend::find_lasting_growth(history, envelope, query);
+    if (query.was_alerting) {
+      const double clear_seconds = kClearHorizons * query.horizon_seconds;
+      if (!is_due(growth, clear_seconds)) {
+        if (const auto recent = recent_growth(envelope, room); is_due(recent, clear_seconds)) growth = recent;
+      }
+      result.alert = is_due(growth, clear_seconds) || is_nearly_full(envelope, query.threshold);
+    } else {
+      result.alert = is_due(growth, query.horizon_seconds) && growth->proven;
+    }
+  }
+
+  result.consumption_per_second = growth ? growth->per_second : typical_rate(history);
+  if (room < 0) {  // Strictly, as the kubelet compares.
+    result.alert = true;
+    result.seconds_to_threshold = result.earliest_seconds = result.latest_seconds = 0.0;
+  } else if (growth) {
+    result.seconds_to_threshold = growth->seconds_to_threshold;
+    result.earliest_seconds = growth->earliest_seconds;
+    result.latest_seconds = growth->latest_seconds;
+  }
+  return result;
+}
+
+}  // namespace headroom

@@ -1,0 +1,15 @@
+// Consumption that comes and goes: log rotation, image collection, periodic jobs.
+#pragma once
+
+#include "analysis/forecast/trend_series.h"
+
+namespace headroom::trend {
+
+// Is the growth in the last `window_seconds` only the present tooth of a sawtooth that turns above `threshold`?
+bool is_harmless_tooth(Series history, double window_seconds, double threshold);
+
+// The level that will meet the line first: the latest trough if every part of the window dips and recovers, and
+// otherwise the present reading. A leak under periodic jobs crosses during a job, not between two.
+double leading_level(Series history, double window_seconds);
+
+}  // namespace headroom::trend
