@@ -1,0 +1,44 @@
+{{- define "headroom.name" -}}
+{{- if contains "headroom" .Release.Name }}{{ .Release.Name }}{{ else }}{{ .Release.Name }}-headroom{{ end }}
+{{- end }}
+
+{{- define "headroom.selector" -}}
+app.kubernetes.io/name: headroom
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "headroom.labels" -}}
+{{ include "headroom.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end }}
+
+{{- define "headroom.clusterMetadata" -}}
+name: {{ include "headroom.name" . }}
+labels:
+  {{- include "headroom.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "headroom.metadata" -}}
+{{ include "headroom.clusterMetadata" . }}
+namespace: {{ .Release.Namespace | quote }}
+{{- end }}
+
+{{- define "headroom.openshift" -}}
+{{- if or .Values.openshift.enabled (.Capabilities.APIVersions.Has "security.openshift.io/v1") }}true{{ end }}
+{{- end }}
+
+{{- define "headroom.config" -}}
+{{- $own := dict "formatVersion" 1 "hostRoot" "/host" }}
+{{- $_ := set $own "httpAddress" (printf "%s:%d" .Values.listenHost (int .Values.http.port)) }}
+{{- if .Values.grpc.enabled }}
+{{- $_ := set $own "grpcAddress" (printf "%s:%d" .Values.listenHost (int .Values.grpc.port)) }}
+{{- $_ := set $own "tlsCert" "/etc/headroom-tls/tls.crt" }}
+{{- $_ := set $own "tlsKey" "/etc/headroom-tls/tls.key" }}
+{{- $_ := set $own "tlsClientCa" "/etc/headroom-tls/ca.crt" }}
+{{- end }}
+{{- $config := mergeOverwrite (deepCopy .Values.config) $own }}
+{{- if hasKey $config "socketGroup" }}
+{{- $_ := set $config "socketGroup" (toString $config.socketGroup) }}
+{{- end }}
+{{- toYaml $config }}
+{{- end }}

@@ -1,0 +1,12 @@
+{{- if .Values.createNamespace }}
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: {{ .Release.Namespace | quote }}
+  labels:
+    pod-security.kubernetes.io/enforce: privileged
+  {{- if include "headroom.openshift" . }}
+  annotations:
+    workload.openshift.io/allowed: management
+  {{- end }}
+{{- end }}

@@ -1,0 +1,68 @@
+image:
+  # The name that `tools/package image` gives it. Change it if you push the image to a registry.
+  repository: localhost/headroom
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Keys of headroomd.yaml(5). The chart sets hostRoot, httpAddress and those of gRPC over TCP.
+# taint, kubeletUrl and socketGroup each add the one right that they need.
+config:
+  interval: 10s
+  horizon: 15m
+  dryRun: false
+  taint: false
+  extendedResource: false
+  silences: []
+
+# The address that the pod listens on. Use "[::]" in an IPv6 cluster.
+listenHost: 0.0.0.0
+
+http:
+  port: 9477
+
+# gRPC over TCP, with mutual TLS.
+grpc:
+  enabled: false
+  port: 9478
+  # Also listen on this port of the node.
+  hostPort: null
+  # A Secret with tls.crt, tls.key, and in ca.crt the authority that signs clients.
+  secretName: ""
+
+# From tests/bench/agent_bench.py at 250 pods. With a CPU limit the pod could become Guaranteed, and OpenShift's
+# workload partitioning would pass it over.
+resources:
+  requests:
+    cpu: 10m
+    memory: 48Mi
+  limits:
+    memory: 128Mi
+
+priorityClassName: system-node-critical
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations:
+  - operator: Exists
+affinity: {}
+podAnnotations: {}
+podLabels: {}
+maxUnavailable: 10%
+
+# Confines each agent to Headroom's own fields of its own Node. Needs Kubernetes 1.30.
+admissionPolicy:
+  enabled: true
+
+# Adds the workload-partitioning annotations and the right to the privileged SCC. Also on when the cluster is OpenShift.
+openshift:
+  enabled: false
+
+# A PodMonitor for the Prometheus operator.
+podMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+# Render the Namespace too. For `helm template`: `helm install` needs it to exist beforehand.
+createNamespace: false
