@@ -1,0 +1,132 @@
+# promtool test rules packaging/monitoring/alerts_test.yaml
+rule_files: [alerts.yaml]
+evaluation_interval: 1m
+
+tests:
+  - name: a healthy node is silent, with an INFO finding and one failed write
+    interval: 1m
+    input_series:
+      - {series: 'up{job="headroom",instance="a"}', values: 1x60}
+      - {series: 'headroom_last_sample_timestamp_seconds{job="headroom",instance="a"}', values: 0+60x60}
+      - {series: 'headroom_source_up{job="headroom",instance="a",source="cri"}', values: 1x30 0x5 1x25}
+      - {series: 'headroom_signal_alert{job="headroom",instance="a",signal="memory.available"}', values: 0x60}
+      - {series: 'headroom_finding{job="headroom",instance="a",id="StrandedSiblings",severity="info"}', values: 1x60}
+      - {series: 'headroom_api_writes_total{job="headroom",instance="a",result="ok"}', values: 0+1x60}
+      - {series: 'headroom_api_writes_total{job="headroom",instance="a",result="error"}', values: 0x40 1x20}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 60m, exp_samples: []}
+
+  - name: a critical finding fires after a minute
+    interval: 1m
+    input_series:
+      - {series: 'headroom_finding{instance="a",id="KubeletRestartUnsafe",severity="critical"}', values: 1x5}
+    alert_rule_test:
+      - {alertname: HeadroomCriticalFinding, eval_time: 0m, exp_alerts: []}
+      - alertname: HeadroomCriticalFinding
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {instance: a, id: KubeletRestartUnsafe, severity: critical}
+            exp_annotations:
+              summary: KubeletRestartUnsafe on a
+              description: Run `headroom report` on the node for the evidence and the fix.
+
+  - name: a forecast fires at once, and only once
+    interval: 1m
+    input_series:
+      - {series: 'headroom_finding{instance="a",id="DiskPressureForecast",severity="warning"}', values: 1x30}
+    alert_rule_test:
+      - alertname: HeadroomEvictionForecast
+        eval_time: 0m
+        exp_alerts:
+          - exp_labels: {instance: a, id: DiskPressureForecast, severity: warning}
+            exp_annotations:
+              summary: DiskPressureForecast on a
+              description: Run `headroom report` on the node for the time left, the culprit and the victims.
+      - {alertname: HeadroomFinding, eval_time: 30m, exp_alerts: []}
+
+  - name: a lasting warning names its pod, and ends with its series
+    interval: 1m
+    input_series:
+      - series: 'headroom_finding{instance="a",id="PhantomCpuRequest",severity="warning",namespace="infra",pod="dns"}'
+        values: 1x20 stale
+    alert_rule_test:
+      - {alertname: HeadroomFinding, eval_time: 14m, exp_alerts: []}
+      - alertname: HeadroomFinding
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {instance: a, id: PhantomCpuRequest, severity: warning, namespace: infra, pod: dns}
+            exp_annotations:
+              summary: PhantomCpuRequest on a, pod infra/dns
+              description: Run `headroom report` on the node for the evidence and the fix.
+      - {alertname: HeadroomFinding, eval_time: 22m, exp_alerts: []}
+
+  - name: memory is forecast apart from the disks
+    interval: 1m
+    input_series:
+      - {series: 'headroom_signal_alert{instance="a",signal="memory.available"}', values: 1x5}
+      - {series: 'headroom_signal_alert{instance="a",signal="nodefs.available"}', values: 1x5}
+    alert_rule_test:
+      - alertname: HeadroomMemoryOrPidForecast
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {instance: a, signal: memory.available, severity: warning}
+            exp_annotations:
+              summary: memory.available on a is heading for its eviction threshold
+              description: Run `headroom report` on the node for the pods that drive it and the eviction order.
+
+  - name: an agent is down, and another job is not ours
+    interval: 1m
+    input_series:
+      - {series: 'up{job="headroom",instance="a"}', values: 0x20}
+      - {series: 'up{job="other",instance="a"}', values: 0x20}
+    alert_rule_test:
+      - alertname: HeadroomAgentDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: headroom, instance: a, severity: warning}
+            exp_annotations:
+              summary: The agent on a does not answer
+              description: Nothing expires its Node conditions, so they may be out of date.
+
+  - name: an agent answers but has stopped sampling
+    interval: 1m
+    input_series:
+      - {series: 'headroom_last_sample_timestamp_seconds{instance="a"}', values: 0x20}
+    alert_rule_test:
+      - {alertname: HeadroomSamplingStalled, eval_time: 10m, exp_alerts: []}
+      - alertname: HeadroomSamplingStalled
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: The agent on a has stopped sampling
+              description: Its other metrics are as old as its last sample.
+
+  - name: a source that fails on two nodes is one alert
+    interval: 1m
+    input_series:
+      - {series: 'headroom_source_up{job="headroom",instance="a",source="pods"}', values: 0x20}
+      - {series: 'headroom_source_up{job="headroom",instance="b",source="pods"}', values: 0x20}
+      - {series: 'headroom_source_up{job="headroom",instance="c",source="pods"}', values: 1x20}
+    alert_rule_test:
+      - alertname: HeadroomSourceFailed
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: headroom, source: pods, severity: warning}
+            exp_annotations:
+              summary: 2 agent(s) cannot read the source pods
+              description: Query `headroom_source_up == 0` for the nodes; `headroom report` there gives the error.
+
+  - name: every write is refused
+    interval: 1m
+    input_series:
+      - {series: 'headroom_api_writes_total{job="headroom",instance="a",result="ok"}', values: 7x20}
+      - {series: 'headroom_api_writes_total{job="headroom",instance="a",result="error"}', values: 0+1x20}
+    alert_rule_test:
+      - alertname: HeadroomPublishingFailed
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {job: headroom, severity: warning}
+            exp_annotations:
+              summary: 1 agent(s) cannot write to the API server
+              description: The agents' logs give the refusal. Check their RBAC and admission policies.
