@@ -7,8 +7,9 @@ namespace headroom {
 namespace {
 
 constexpr double kMinBurstWork = 10'000;
-constexpr double kUsualDriftHalfLifeSeconds = 120;
+constexpr double kMinHalfLifeSeconds = 120;
 constexpr double kUnusualDriftFactor = 4;
+constexpr double kDriftBytesPerInode = 64 << 10;
 constexpr double kDriftSlackSeconds = 2;  // writers come in bursts
 
 // Moves both toward zero by what they have in common.
@@ -25,6 +26,7 @@ double magnitude_of(std::int64_t value) { return std::abs(static_cast<double>(va
 void SearchPacer::advance(double seconds, const Limits& limits) {
   limits_ = limits;
   drift_seconds_ += seconds;
+  step_drift_bytes_ = 0;
   bucket_.refill(seconds, limits.routine_work_per_second + limits.extra_work_per_second,
                  std::max(kMinBurstWork, limits.burst_passes * static_cast<double>(pass_work_)));
 }
@@ -36,10 +38,28 @@ void SearchPacer::explain(DiskAmount found) {
   }
 }
 
-SearchPacer::Rate SearchPacer::usual_drift_per_second() const {
-  const double fade = std::exp2(-drift_seconds_ / kUsualDriftHalfLifeSeconds);
-  return {.bytes = fade * std::max(earlier_rate_.bytes, magnitude_of(sought_.bytes) / sought_seconds_),
-          .inodes = fade * std::max(earlier_rate_.inodes, magnitude_of(sought_.inodes) / sought_seconds_)};
+SearchPacer::UsualDrift SearchPacer::usual_drift() const {
+  // Forgetting brings on the next pass, so the dearer the pass, the longer the memory.
+  const double refill_seconds =
+      static_cast<double>(pass_work_) / (limits_.routine_work_per_second + limits_.extra_work_per_second);
+  const double fade = std::exp2(-drift_seconds_ / std::max(kMinHalfLifeSeconds, 2 * refill_seconds));
+  const double bytes = magnitude_of(sought_.bytes);
+  // Short-lived files cancel out over a pass, so where bytes drift, some drift in inodes is taken for granted.
+  const double inodes = std::max(magnitude_of(sought_.inodes), bytes / kDriftBytesPerInode);
+  return {.bytes_per_second = fade * std::max(earlier_.bytes_per_second, bytes / sought_seconds_),
+          .inodes_per_second = fade * std::max(earlier_.inodes_per_second, inodes / sought_seconds_),
+          .burst_bytes = fade * std::max(earlier_.burst_bytes, std::min(bytes, magnitude_of(sought_burst_bytes_)))};
+}
+
+bool SearchPacer::drift_is_unusual() const {
+  const UsualDrift usual = usual_drift();
+  const double seconds = drift_seconds_ + kDriftSlackSeconds;
+  const double bytes = magnitude_of(drift_.bytes);
+  // A writer that starts long after the last pass stands out in one step well before it does in the sum.
+  const double burst_bytes = std::min(bytes, magnitude_of(step_drift_bytes_));
+  return bytes > kUnusualDriftFactor * usual.bytes_per_second * seconds ||
+         magnitude_of(drift_.inodes) > kUnusualDriftFactor * usual.inodes_per_second * seconds ||
+         burst_bytes > kUnusualDriftFactor * std::max(usual.burst_bytes, usual.bytes_per_second * kDriftSlackSeconds);
 }
 
 bool SearchPacer::routine_due(double min_seconds) const {
@@ -48,15 +68,12 @@ bool SearchPacer::routine_due(double min_seconds) const {
 }
 
 bool SearchPacer::due() const {
-  if (drift_ == DiskAmount{} || !affordable()) return false;
-  const Rate usual = usual_drift_per_second();
-  const double seconds = kUnusualDriftFactor * (drift_seconds_ + kDriftSlackSeconds);
-  return magnitude_of(drift_.bytes) > usual.bytes * seconds || magnitude_of(drift_.inodes) > usual.inodes * seconds ||
-         routine_due(0);
+  return drift_ != DiskAmount{} && affordable() && (routine_due(0) || drift_is_unusual());
 }
 
 void SearchPacer::begin() {
-  earlier_rate_ = usual_drift_per_second();
+  earlier_ = usual_drift();
+  sought_burst_bytes_ = step_drift_bytes_;
   sought_ = std::exchange(drift_, {});
   sought_seconds_ = std::max(1.0, std::exchange(drift_seconds_, 0));
   running_work_ = 0;

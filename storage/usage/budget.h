@@ -35,7 +35,10 @@ class SearchPacer {
   };
 
   void advance(double seconds, const Limits& limits);
-  void add_drift(DiskAmount drift) { drift_ += drift; }
+  void add_drift(DiskAmount drift) {
+    drift_ += drift;
+    step_drift_bytes_ += drift.bytes;
+  }
 
   // Takes a change that was found late off the drift. It never makes new drift: the change may be one that an
   // earlier pass gave up on.
@@ -57,11 +60,13 @@ class SearchPacer {
   DiskAmount drift() const { return drift_; }
 
  private:
-  struct Rate {
-    double bytes = 0;
-    double inodes = 0;
+  struct UsualDrift {
+    double bytes_per_second = 0;
+    double inodes_per_second = 0;
+    double burst_bytes = 0;  // in one step
   };
-  Rate usual_drift_per_second() const;
+  UsualDrift usual_drift() const;
+  bool drift_is_unusual() const;
 
   Limits limits_;
   WorkBucket bucket_;
@@ -70,9 +75,11 @@ class SearchPacer {
   std::int64_t running_work_ = 0;
   DiskAmount drift_;  // since the last pass began
   double drift_seconds_ = 0;
+  std::int64_t step_drift_bytes_ = 0;
   DiskAmount sought_;  // what the last pass set out to find and nothing has explained
   double sought_seconds_ = 1;
-  Rate earlier_rate_;
+  std::int64_t sought_burst_bytes_ = 0;
+  UsualDrift earlier_;
 };
 
 }  // namespace headroom

@@ -89,10 +89,13 @@ bool OpenFileSearch::inspect(const OwnedProcess& process, int descriptors, const
   if (in_layer && !on_overlay_root(process, *file)) return true;
 
   if (file->links > 0) {
-    callbacks_.on_written_file(process.owner, {.path = path, .inode = file->inode, .in_layer = in_layer});
+    callbacks_.on_file(process.owner, {.path = path, .inode = file->inode, .in_layer = in_layer});
   } else {
     if (path.ends_with(kDeletedSuffix)) path.remove_suffix(kDeletedSuffix.size());
+    const std::size_t known = deleted_.size();
     note_deleted(process, descriptor, path, *file);
+    if (deleted_.size() == known) return true;
+    callbacks_.on_file(process.owner, {.path = path, .inode = file->inode, .in_layer = in_layer, .deleted = true});
   }
   return true;
 }

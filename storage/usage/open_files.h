@@ -16,10 +16,12 @@
 
 namespace headroom {
 
-struct WrittenFile {
+// A regular file on the filesystem that is open for writing, or deleted.
+struct OpenFile {
   std::string_view path;  // as the process sees it
   std::uint64_t inode = 0;
   bool in_layer = false;  // on the process's overlay root
+  bool deleted = false;   // newly seen so; its directory may still count it
 };
 
 // It only ever stats through /proc, so it holds no file open itself.
@@ -27,7 +29,7 @@ class OpenFileSearch {
  public:
   struct Callbacks {
     std::function<bool(const std::string& owner)> has_layer;
-    std::function<void(const std::string& owner, const WrittenFile&)> on_written_file;
+    std::function<void(const std::string& owner, const OpenFile&)> on_file;
   };
 
   OpenFileSearch(std::string proc_path, Callbacks callbacks, UsageLedger& ledger)

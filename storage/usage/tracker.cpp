@@ -46,15 +46,6 @@ TreeJob job_of_lane(LaneId lane) {
   return lane == kRescan ? TreeJob::kRescan : lane == kCheck ? TreeJob::kCheck : TreeJob::kWalk;
 }
 
-struct TrackedRoot {
-  std::unique_ptr<UsageTree> tree;
-  std::bitset<kLaneCount> waiting;
-  bool has_hot_entries = false;
-  bool wanted = true;
-  double walked_at_seconds = 0;
-  double rest_until_seconds = std::numeric_limits<double>::lowest();
-};
-
 std::optional<DiskAmount> read_used_amount(const std::string& path) {
   struct statvfs status {};
   if (::statvfs(path.c_str(), &status) != 0) return std::nullopt;
@@ -76,15 +67,24 @@ std::vector<std::string_view> split_open_path(std::string_view path) {
 
 }  // namespace
 
+struct TrackedRoot {
+  std::unique_ptr<UsageTree> tree;
+  std::bitset<kLaneCount> waiting;
+  bool has_hot_entries = false;
+  bool wanted = true;
+  double walked_at_seconds = 0;
+  double rest_until_seconds = std::numeric_limits<double>::lowest();
+};
+
 class UsageTracker::State {
  public:
   explicit State(Options options)
       : options_(std::move(options)),
-        open_files_(options_.proc_path,
-                    {.has_layer = [this](const std::string& owner) { return has_layer(owner); },
-                     .on_written_file = [this](const std::string& owner,
-                                               const WrittenFile& file) { adopt_written_file(owner, file); }},
-                    ledger_) {}
+        open_files_(
+            options_.proc_path,
+            {.has_layer = [this](const std::string& owner) { return has_layer(owner); },
+             .on_file = [this](const std::string& owner, const OpenFile& file) { adopt_open_file(owner, file); }},
+            ledger_) {}
 
   void set_roots(const std::vector<UsageRoot>& roots);
   bool step(double now_seconds);
@@ -113,7 +113,7 @@ class UsageTracker::State {
   void restart(TrackedRoot& root, UsageRoot description);
 
   bool has_layer(const std::string& owner) const;
-  void adopt_written_file(const std::string& owner, const WrittenFile& file);
+  void adopt_open_file(const std::string& owner, const OpenFile& file);
 
   bool stopping() const { return options_.stop != nullptr && options_.stop->load(std::memory_order_relaxed); }
   std::array<SearchPacer*, 4> pacers() { return {&hot_pacer_, &open_pacer_, &check_pacer_, &walk_pacer_}; }
@@ -195,17 +195,17 @@ bool UsageTracker::State::step(double now_seconds) {
 // The fixed parts suit a node of many small roots. The rest grows with the trees, as the cost of walking them does.
 void UsageTracker::State::refill(double seconds) {
   const auto entries = static_cast<double>(ledger_.entries);
-  hot_bucket_.refill(seconds, 80 + entries / 10'000, 400);
+  hot_bucket_.refill(seconds, 60 + entries / 25'000, 400);
   rescan_bucket_.refill(seconds, 200 + entries / 1000, 50'000);
-  small_sweep_bucket_.refill(seconds, 200, 1000);
-  large_sweep_bucket_.refill(seconds, 100 + entries / 2500, 1000 + entries / 1000);
-  hot_pacer_.advance(seconds, {.routine_work_per_second = 20, .extra_work_per_second = 100, .burst_passes = 4});
-  open_pacer_.advance(seconds, {.routine_work_per_second = 100, .extra_work_per_second = 200, .burst_passes = 4});
-  check_pacer_.advance(
-      seconds, {.routine_work_per_second = 50 + entries / 380, .extra_work_per_second = 100, .burst_passes = 3});
+  small_sweep_bucket_.refill(seconds, 120, 1000);
+  large_sweep_bucket_.refill(seconds, 100 + entries / 5000, 1000 + entries / 1000);
+  hot_pacer_.advance(seconds, {.routine_work_per_second = 10, .extra_work_per_second = 60, .burst_passes = 4});
+  open_pacer_.advance(seconds, {.routine_work_per_second = 70, .extra_work_per_second = 150, .burst_passes = 4});
+  check_pacer_.advance(seconds,
+                       {.routine_work_per_second = 30 + entries / 420, .extra_work_per_second = 60, .burst_passes = 3});
   walk_pacer_.expect_work(ledger_.entries + 8 * (ledger_.directories + std::ssize(ordered_)));
   walk_pacer_.advance(
-      seconds, {.routine_work_per_second = 20, .extra_work_per_second = 50 + entries / 2000, .burst_passes = 1.5});
+      seconds, {.routine_work_per_second = 10, .extra_work_per_second = 50 + entries / 2000, .burst_passes = 1.5});
 }
 
 void UsageTracker::State::read_filesystem() {
@@ -408,10 +408,10 @@ bool UsageTracker::State::has_layer(const std::string& owner) const {
          std::ranges::any_of(roots->second, [](const TrackedRoot* root) { return root->tree->root().is_layer; });
 }
 
-void UsageTracker::State::adopt_written_file(const std::string& owner, const WrittenFile& file) {
+void UsageTracker::State::adopt_open_file(const std::string& owner, const OpenFile& file) {
   const auto roots = by_owner_.find(owner);
   if (roots == by_owner_.end()) return;
-  if (!file.in_layer &&
+  if (!file.in_layer && !file.deleted &&
       std::ranges::any_of(roots->second, [&](TrackedRoot* root) { return root->tree->keep_hot(file.inode); })) {
     return;
   }

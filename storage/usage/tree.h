@@ -45,8 +45,9 @@ class UsageTree {
 
   // For a file that is open for writing. False if it is not among the hot entries.
   bool keep_hot(std::uint64_t inode);
-  // Looks for it under each suffix of the path that its process sees, and makes it hot. Overlayfs may show another
-  // inode number than the upper directory has, so with `whole_path` the path alone decides.
+  // Looks for it under each suffix of the path that its process sees, and makes it hot. If it is not there, checks
+  // the directories where it should have been. Overlayfs may show another inode number than the upper directory has,
+  // so with `whole_path` the path alone decides.
   bool adopt_open_file(std::span<const std::string_view> path, std::uint64_t inode, bool whole_path);
 
   void set_owner(const std::string& owner, bool is_layer) {

@@ -339,9 +339,9 @@ TEST_CASE("searches back off under steady untracked writes, but answer a larger 
     return 1;
   };
   int passes = 0;
-  for (int i = 0; i < 605; ++i) passes += second(kUsageMiB);
+  for (int i = 0; i < 655; ++i) passes += second(kUsageMiB);
   CHECK(passes == 11);
-  CHECK(second(100 * kUsageMiB) == 1);
+  CHECK(second(20 * kUsageMiB) == 1);
 }
 
 }  // namespace
