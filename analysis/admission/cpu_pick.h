@@ -1,0 +1,17 @@
+// Which CPUs the static policy takes.
+#pragma once
+
+#include <optional>
+
+#include "analysis/admission/cpu_policy.h"
+#include "analysis/admission/machine.h"
+
+namespace headroom {
+
+// distribute-cpus-across-numa weighs every combination of NUMA nodes. Past this many, Headroom packs instead.
+inline constexpr std::size_t kMostNumaNodesToSpread = 8;
+
+// Nothing if `available` has fewer than `count`.
+std::optional<CpuSet> pick_cpus(const Machine& machine, const CpuPolicy& policy, const CpuSet& available, int count);
+
+}  // namespace headroom

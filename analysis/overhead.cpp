@@ -1,0 +1,151 @@
+#include "analysis/overhead.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace headroom {
+namespace {
+
+constexpr double kLastingSeconds = 60;
+constexpr std::int64_t kMemorySlackBytes = kMiB;
+constexpr std::int64_t kCpuSlackMillis = 20;
+constexpr std::int64_t kKataDefaultMemoryBytes = 2048 * kMiB;
+
+// Everything of the pod's on the host that is not one of its containers.
+struct HostSide {
+  void add(const v1::Cgroups::Child& cgroup) {
+    if (cgroup.use().has_working_set_bytes()) bytes = bytes.value_or(0) + cgroup.use().working_set_bytes();
+    if (cgroup.use().has_cpu_seconds()) cpu_seconds = cpu_seconds.value_or(0) + cgroup.use().cpu_seconds();
+    shared_bytes += cgroup.use().shared_memory_bytes();
+    for (const v1::Cgroups::Process& process : cgroup.processes()) processes.push_back(&process);
+  }
+
+  std::optional<std::int64_t> bytes;
+  std::int64_t shared_bytes = 0;
+  std::optional<double> cpu_seconds;
+  std::vector<const v1::Cgroups::Process*> processes;
+  bool containers_on_host = false;
+};
+
+HostSide host_side_of(const PodState& pod) {
+  HostSide host;
+  if (pod.cgroup == nullptr) return host;
+  const std::vector<PodContainer> containers = containers_of(*pod.pod);
+  for (const v1::Cgroups::Child& child : pod.cgroup->children()) {
+    if (std::ranges::any_of(containers, [&](const PodContainer& each) { return each.id() == child.id(); })) {
+      host.containers_on_host = true;
+    } else {
+      host.add(child);
+    }
+  }
+  host.add(pod.cgroup->outside());
+  return host;
+}
+
+bool runs_a_guest(const PodState& pod, const HostSide& host) {
+  const auto is_kata = [](const v1::Cgroups::Child& child) { return child.id().starts_with("kata_"); };
+  if (contains(pod.pod->spec().runtime_class_name(), "kata")) return true;
+  return pod.cgroup != nullptr &&
+         (pod.cgroup->has_outside() || std::ranges::any_of(pod.cgroup->children(), is_kata) ||
+          std::ranges::any_of(host.processes, [](const auto* each) { return each->guest_cpu_seconds() > 0; }));
+}
+
+// Kata's Go runtime with its default 1 vCPU and 2 GiB, to which the containers' limits are added.
+void size_guest(const v1::Pod& pod, v1::Overhead& overhead) {
+  Quantity cpus = Quantity::from_value(1);
+  Quantity memory = Quantity::from_value(kKataDefaultMemoryBytes);
+  for (const PodContainer& container : containers_of(pod)) {
+    if (container.role == PodContainer::Role::kInit) continue;
+    for (const auto& [resource, limit] : ResourceList(container.spec->resources().limits())) {
+      if (resource == kCpu) cpus += limit;
+      if (resource == kMemory || is_hugepages(resource)) memory += limit;
+    }
+  }
+  overhead.set_guest_vcpus(static_cast<int>(std::min<std::int64_t>(cpus.value(), CpuSet::kMaxCpus)));
+  overhead.set_guest_memory_bytes(memory.value());
+  overhead.add_notes("The guest's size follows from the limits and the defaults of Kata's Go runtime; it is not overhead.");
+}
+
+void measure_memory(const HostSide& host, bool guest, std::int64_t shim_bytes, v1::Overhead& overhead) {
+  if (!host.bytes) return;
+  if (!guest) {
+    overhead.set_measured_memory_bytes(*host.bytes + shim_bytes);
+  } else if (host.shared_bytes >= 16 * kMiB) {  // less than any guest's kernel: then the guest's memory is elsewhere
+    overhead.set_measured_memory_bytes(std::max<std::int64_t>(*host.bytes - host.shared_bytes, 0) + shim_bytes);
+    overhead.set_inseparable_memory_bytes(host.shared_bytes);
+    overhead.add_notes("The guest kernel and agent are overhead too, but cannot be separated from the guest's memory.");
+  } else {
+    overhead.set_inseparable_memory_bytes(*host.bytes);
+    overhead.add_notes("The guest's memory is not shared memory, so the hypervisor's own cannot be separated from it.");
+  }
+}
+
+void measure_cpu(Context& context, const PodState& pod, const HostSide& host, bool guest, v1::Overhead& overhead) {
+  if (!host.cpu_seconds || (guest && host.processes.empty())) return;
+  double seconds = *host.cpu_seconds + pod.cgroup->shim().cpu_seconds();
+  for (const v1::Cgroups::Process* process : host.processes) seconds -= process->guest_cpu_seconds();
+  if (const auto rate = context.recall.rate("overhead/" + pod.uid, seconds)) {
+    overhead.set_measured_cpu_millis(std::llround(std::clamp(*rate, 0.0, double{CpuSet::kMaxCpus}) * 1000));
+  }
+}
+
+// Zero if the declared amount is enough; otherwise the measured one with a quarter to spare, in whole steps.
+std::int64_t advised(std::int64_t declared, std::int64_t measured, std::int64_t slack, std::int64_t step) {
+  if (measured - declared <= std::max(declared / 10, slack)) return 0;
+  return (measured + measured / 4 + step - 1) / step * step;
+}
+
+void judge(Context& context, const PodState& pod, const HostSide& host, const v1::Overhead& overhead) {
+  const std::int64_t memory =
+      advised(overhead.declared_memory_bytes(), overhead.measured_memory_bytes(), kMemorySlackBytes, kMiB);
+  const std::int64_t cpu = advised(overhead.declared_cpu_millis(), overhead.measured_cpu_millis(), kCpuSlackMillis, 10);
+  if (memory == 0 && cpu == 0) return;
+  std::vector<std::string> excess;
+  if (memory > 0) {
+    excess.push_back(fmt::format("{} of memory against {} declared", format_bytes(overhead.measured_memory_bytes()),
+                                 format_bytes(overhead.declared_memory_bytes())));
+  }
+  if (cpu > 0) {
+    excess.push_back(fmt::format("{}m of CPU against {}m declared", overhead.measured_cpu_millis(),
+                                 overhead.declared_cpu_millis()));
+  }
+  FindingText text{.id = finding::kOverheadMismatch, .pod = pod.name, .evidence = excess};
+  std::vector<const v1::Cgroups::Process*> processes = host.processes;
+  if (pod.cgroup->has_shim()) processes.push_back(&pod.cgroup->shim());
+  for (const v1::Cgroups::Process* each : processes) {
+    text.evidence.push_back(
+        fmt::format("process {} holds {} of private memory", each->name(), format_bytes(each->private_bytes())));
+  }
+  text.message = fmt::format("It costs the host more than its overhead: {}.", join(excess, ", and "));
+  text.fix = fmt::format("In RuntimeClass {} set overhead.podFixed to {{cpu: {}, memory: {}}}, then recreate the pod.",
+                         overhead.runtime_class(), format_millis(std::max(cpu, overhead.declared_cpu_millis())),
+                         Quantity::from_value(std::max(memory, overhead.declared_memory_bytes()), true).str());
+  context.raise(text, kLastingSeconds);
+}
+
+}  // namespace
+
+void account_overhead(Context& context) {
+  for (const PodState& pod : context.node.pods) {
+    if (pod.pod->spec().overhead().empty()) continue;
+    const ResourceList declared(pod.pod->spec().overhead());
+    v1::Overhead& overhead = *context.report.add_overheads();
+    overhead.set_pod(pod.name);
+    overhead.set_runtime_class(pod.pod->spec().runtime_class_name());
+    overhead.set_declared_cpu_millis(declared[kCpu].millis());
+    overhead.set_declared_memory_bytes(declared[kMemory].value());
+    const HostSide host = host_side_of(pod);
+    const bool guest = runs_a_guest(pod, host);
+    if (guest) size_guest(*pod.pod, overhead);
+    // Until its containers are known by id, their cgroups would pass for overhead.
+    if (pod.cgroup == nullptr || (!guest && !host.containers_on_host)) continue;
+    measure_memory(host, guest, pod.cgroup->shim().private_bytes(), overhead);
+    measure_cpu(context, pod, host, guest, overhead);
+    judge(context, pod, host, overhead);
+  }
+}
+
+}  // namespace headroom

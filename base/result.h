@@ -1,0 +1,66 @@
+// Expected failures as values.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+
+namespace headroom {
+
+struct Error {
+  std::string message;
+  bool absent = false;  // the thing does not exist, which is often routine
+
+  Error within(std::string_view context) const { return {fmt::format("{}: {}", context, message), absent}; }
+};
+
+template <class... Args>
+Error failure(fmt::format_string<Args...> format, Args&&... args) {
+  return {fmt::format(format, std::forward<Args>(args)...)};
+}
+
+inline Error absence(std::string message) { return {std::move(message), true}; }
+
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  Result(T value) : state_(std::in_place_index<0>, std::move(value)) {}
+  Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
+
+  explicit operator bool() const { return state_.index() == 0; }
+  T& operator*() & { return std::get<0>(state_); }
+  const T& operator*() const& { return std::get<0>(state_); }
+  T&& operator*() && { return std::get<0>(std::move(state_)); }
+  T* operator->() { return &std::get<0>(state_); }
+  const T* operator->() const { return &std::get<0>(state_); }
+  const Error& error() const { return std::get<1>(state_); }
+  T value_or(T fallback) const { return *this ? **this : std::move(fallback); }
+
+ private:
+  std::variant<T, Error> state_;
+};
+
+class [[nodiscard]] Status {
+ public:
+  Status() = default;
+  Status(Error error) : failed_(true), error_(std::move(error)) {}
+
+  explicit operator bool() const { return !failed_; }
+  const Error& error() const { return error_; }
+  Status within(std::string_view context) const { return failed_ ? Status(error_.within(context)) : Status(); }
+
+ private:
+  bool failed_ = false;
+  Error error_;
+};
+
+}  // namespace headroom
+
+// Returns the error of a failed Result or Status to the caller.
+#define HEADROOM_TRY(expression)                                        \
+  do {                                                                  \
+    if (const auto& tried = (expression); !tried) return tried.error(); \
+  } while (false)

@@ -1,0 +1,31 @@
+project('headroom', 'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 1.0',
+  default_options: [
+    'cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2', 'werror=true', 'b_pie=true',
+    # Protobuf's headers take most of a file's compile time, so files are compiled in groups.
+    'unity=on', 'unity_size=8',
+  ],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  '-Wshadow', '-Wno-missing-field-initializers', '-fstack-protector-strong', '-ffunction-sections', '-fdata-sections',
+  '-DHEADROOM_VERSION="@0@"'.format(meson.project_version()),
+  # g++ 12 reports overlaps that cannot happen inside std::string.
+  cpp.get_supported_arguments('-Wno-restrict'),
+  language: 'cpp',
+)
+add_project_link_arguments('-Wl,--gc-sections', '-Wl,-z,relro', '-Wl,-z,now', language: 'cpp')
+
+fmt = dependency('fmt')
+protobuf = dependency('protobuf')
+threads = dependency('threads')
+grpc = dependency('grpc++')
+root = include_directories('.')
+
+subdir('api')
+foreach folder : ['base', 'model', 'document', 'analysis']
+  subdir(folder)
+endforeach

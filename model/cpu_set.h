@@ -1,0 +1,50 @@
+// A set of logical CPUs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headroom {
+
+class CpuSet {
+ public:
+  static constexpr int kMaxCpus = 8192;  // the kernel's largest NR_CPUS
+
+  CpuSet() = default;
+  CpuSet(std::initializer_list<int> cpus);
+
+  // A Linux CPU list such as "0-3,8".
+  static std::optional<CpuSet> parse(std::string_view list);
+  // For a list that was checked when it was read.
+  static CpuSet of(std::string_view list) { return parse(list).value_or(CpuSet()); }
+
+  // Ignores an id outside 0 to kMaxCpus - 1.
+  void add(int cpu);
+  bool has(int cpu) const;
+  int size() const;
+  int count_in(const CpuSet& other) const;
+  bool empty() const { return words_.empty(); }
+  bool meets(const CpuSet& other) const { return count_in(other) > 0; }
+  bool within(const CpuSet& other) const { return count_in(other) == size(); }
+  std::vector<int> ids() const;
+  std::string str() const;
+
+  CpuSet& operator|=(const CpuSet& other);
+  CpuSet& operator&=(const CpuSet& other);
+  CpuSet& operator-=(const CpuSet& other);
+  friend CpuSet operator|(CpuSet left, const CpuSet& right) { return std::move(left |= right); }
+  friend CpuSet operator&(CpuSet left, const CpuSet& right) { return std::move(left &= right); }
+  friend CpuSet operator-(CpuSet left, const CpuSet& right) { return std::move(left -= right); }
+  bool operator==(const CpuSet&) const = default;
+
+ private:
+  std::uint64_t word(std::size_t index) const { return index < words_.size() ? words_[index] : 0; }
+  CpuSet& trimmed();
+
+  std::vector<std::uint64_t> words_;  // the last is never 0
+};
+
+}  // namespace headroom

@@ -1,0 +1,51 @@
+// What a pod is: its names, its state and its containers.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "headroom/v1/objects.pb.h"
+#include "model/resources.h"
+
+namespace headroom {
+
+inline constexpr std::string_view kMirrorAnnotation = "kubernetes.io/config.mirror";
+inline constexpr std::string_view kConfigHashAnnotation = "kubernetes.io/config.hash";
+inline constexpr std::string_view kConfigSourceAnnotation = "kubernetes.io/config.source";
+inline constexpr std::string_view kWorkloadTargetPrefix = "target.workload.openshift.io/";
+
+// "namespace/name"
+std::string qualified_name(const v1::ObjectMeta& metadata);
+// The UID that names its cgroup, directories and checkpoint entry. A mirror pod's own UID is another.
+std::string uid_on_node(const v1::Pod& pod);
+
+bool is_finished(const v1::Pod& pod);
+bool is_static(const v1::Pod& pod);
+int priority_of(const v1::Pod& pod);
+// Never evicted by the kubelet.
+bool is_critical(const v1::Pod& pod);
+bool is_vm_launcher(const v1::Pod& pod);
+// It asks OpenShift's workload partitioning to pin it.
+bool has_workload_target(const v1::Pod& pod);
+const v1::OwnerReference* controller_of(const v1::ObjectMeta& metadata);
+
+struct PodContainer {
+  enum class Role { kInit, kSidecar, kApp };
+  const v1::Container* spec = nullptr;
+  const v1::ContainerStatus* status = nullptr;  // null until the kubelet reports it
+  Role role = Role::kApp;
+
+  const std::string& name() const { return spec->name(); }
+  bool running() const { return status != nullptr && status->state().has_running(); }
+  // Without the runtime's prefix.
+  std::string_view id() const;
+};
+
+// In the order in which they start.
+std::vector<PodContainer> containers_of(const v1::Pod& pod);
+
+const v1::Condition* find_condition(const google::protobuf::RepeatedPtrField<v1::Condition>& conditions,
+                                    std::string_view type);
+bool condition_holds(const google::protobuf::RepeatedPtrField<v1::Condition>& conditions, std::string_view type);
+
+}  // namespace headroom

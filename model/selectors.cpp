@@ -1,0 +1,101 @@
+#include "model/selectors.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace headroom {
+namespace {
+
+using Requirements = google::protobuf::RepeatedPtrField<v1::Requirement>;
+
+bool all_hold(const Requirements& requirements, const StringMap& labels) {
+  return std::all_of(requirements.begin(), requirements.end(), [&](const v1::Requirement& each) {
+    const auto found = labels.find(each.key());
+    return requirement_holds(each.operator_(), each.values(), found == labels.end() ? nullptr : &found->second);
+  });
+}
+
+bool has_all_labels(const StringMap& wanted, const StringMap& labels) {
+  return std::all_of(wanted.begin(), wanted.end(), [&](const auto& entry) {
+    return labels.contains(entry.first) && labels.at(entry.first) == entry.second;
+  });
+}
+
+std::optional<v1::Requirement> parse_requirement(std::string_view text) {
+  v1::Requirement requirement;
+  const auto made = [&](std::string_view key, const char* op) {
+    key = trim(key);
+    requirement.set_key(std::string(key));
+    requirement.set_operator_(op);
+    return key.empty() || key.find_first_of(" !=()<>") != std::string_view::npos ? std::nullopt
+                                                                                 : std::optional(requirement);
+  };
+  if (const auto [head, list] = cut(text, '('); list.ends_with(')')) {
+    const auto parts = words(head);
+    if (parts.size() != 2 || (parts[1] != "in" && parts[1] != "notin")) return std::nullopt;
+    for (const auto value : split(list.substr(0, list.size() - 1), ',')) requirement.add_values(std::string(trim(value)));
+    return made(parts[0], parts[1] == "in" ? "In" : "NotIn");
+  }
+  if (!contains(text, "=")) return text.starts_with('!') ? made(text.substr(1), "DoesNotExist") : made(text, "Exists");
+  const auto [key, value] = cut(text, '=');
+  requirement.add_values(std::string(trim(value.starts_with('=') ? value.substr(1) : value)));
+  return key.ends_with('!') ? made(key.substr(0, key.size() - 1), "NotIn") : made(key, "In");
+}
+
+}  // namespace
+
+bool requirement_holds(std::string_view op, const google::protobuf::RepeatedPtrField<std::string>& values,
+                       const std::string* value) {
+  const bool listed = value != nullptr && std::find(values.begin(), values.end(), *value) != values.end();
+  if (op == "In") return listed;
+  if (op == "NotIn") return !listed;
+  if (op == "Exists") return value != nullptr;
+  if (op == "DoesNotExist") return value == nullptr;
+  if (value == nullptr || values.size() != 1) return false;
+  const auto have = parse_int(*value);
+  const auto bound = parse_int(values[0]);
+  return have && bound && ((op == "Gt" && *have > *bound) || (op == "Lt" && *have < *bound));
+}
+
+bool selects(const v1::LabelSelector& selector, const StringMap& labels) {
+  return has_all_labels(selector.match_labels(), labels) && all_hold(selector.match_expressions(), labels);
+}
+
+Result<v1::LabelSelector> parse_selector(std::string_view text) {
+  v1::LabelSelector selector;
+  while (!trim(text).empty()) {
+    const auto open = text.find('(');
+    const auto end = text.find(',', open < text.find(',') ? text.find(')') : 0);
+    auto requirement = parse_requirement(trim(text.substr(0, end)));
+    if (!requirement) return failure("{} is not a label selector", in_quotes(text.substr(0, end)));
+    *selector.add_match_expressions() = *std::move(requirement);
+    text = end == std::string_view::npos ? "" : text.substr(end + 1);
+  }
+  return selector;
+}
+
+bool matches_node(const v1::Pod& pod, const v1::Node& node) {
+  const StringMap& labels = node.metadata().labels();
+  if (!has_all_labels(pod.spec().node_selector(), labels)) return false;
+  const v1::Affinity::Nodes& affinity = pod.spec().affinity().node_affinity();
+  if (!affinity.has_required_during_scheduling_ignored_during_execution()) return true;
+  StringMap fields;
+  fields["metadata.name"] = node.metadata().name();
+  const auto& terms = affinity.required_during_scheduling_ignored_during_execution().node_selector_terms();
+  return std::any_of(terms.begin(), terms.end(), [&](const v1::Affinity::NodeTerm& term) {
+    const bool empty = term.match_expressions().empty() && term.match_fields().empty();
+    return !empty && all_hold(term.match_expressions(), labels) && all_hold(term.match_fields(), fields);
+  });
+}
+
+bool tolerates(const v1::Pod& pod, const v1::Taint& taint) {
+  const auto& tolerations = pod.spec().tolerations();
+  return std::any_of(tolerations.begin(), tolerations.end(), [&](const v1::Toleration& each) {
+    return (each.effect().empty() || each.effect() == taint.effect()) &&
+           (each.key().empty() || each.key() == taint.key()) &&
+           (each.operator_() == "Exists" || each.value() == taint.value());
+  });
+}
+
+}  // namespace headroom
