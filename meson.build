@@ -26,6 +26,15 @@ grpc = dependency('grpc++')
 root = include_directories('.')
 
 subdir('api')
-foreach folder : ['base', 'model', 'document', 'analysis']
+foreach folder : [
+  'base', 'model', 'document', 'analysis',
+  'rpc', 'topology', 'cgroup', 'cri', 'kubelet', 'storage', 'kube', 'collect',
+  'agent', 'cli',
+]
   subdir(folder)
 endforeach
+
+executable('headroomd', 'agent/main.cpp', dependencies: agent, install: true)
+executable('headroom', 'cli/main.cpp', dependencies: cli, install: true)
+executable('example-client', 'examples/client.cpp', dependencies: service)
+subdir('packaging')

@@ -30,7 +30,8 @@ ResourceList node_capacity(const v1::Snapshot& snapshot) {
   const v1::Topology& topology = snapshot.topology();
   if (topology.has_memory_bytes()) capacity.set(kMemory, Quantity::from_value(topology.memory_bytes(), true));
   for (const auto& [resource, bytes] : topology.hugepages()) capacity.set(resource, Quantity::from_value(bytes, true));
-  for (const auto& [resource, amount] : ResourceList(snapshot.node().status().capacity())) capacity.set(resource, amount);
+  for (const auto& [resource, amount] : ResourceList(snapshot.node().status().capacity()))
+    capacity.set(resource, amount);
   if (snapshot.has_topology()) capacity.set(kCpu, Quantity::from_value(topology.cpus_size()));
   if (const v1::Filesystem* nodefs = find_filesystem(snapshot, v1::Filesystem::NODEFS)) {
     capacity.set(kEphemeralStorage, Quantity::from_value(nodefs->capacity_bytes()));
@@ -72,9 +73,10 @@ ResourceList node_allocatable(const v1::Snapshot& snapshot, std::vector<std::str
   ResourceList allocatable = snapshot.has_kubelet() ? worked_out(snapshot) : ResourceList();
   for (const auto& [resource, advertised] : ResourceList(snapshot.node().status().allocatable())) {
     if (allocatable.has(resource) && allocatable[resource] != advertised && !is_extended(resource)) {
-      notes.push_back(fmt::format("The Node advertises {} of {}, where the kubelet's configuration gives {}. "
-                                  "The Node's figure is used.",
-                                  advertised.str(), resource, allocatable[resource].str()));
+      notes.push_back(
+          fmt::format("The Node advertises {} of {}, where the kubelet's configuration gives {}. "
+                      "The Node's figure is used.",
+                      advertised.str(), resource, allocatable[resource].str()));
     }
     allocatable.set(resource, advertised);
   }

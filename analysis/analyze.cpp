@@ -84,8 +84,9 @@ Analysis analyze(const NodeState& node) {
   forecast_pressure(context, signals, account_pod_storage(context));
   forecast_limits(context);
 
-  std::stable_sort(report.mutable_findings()->pointer_begin(), report.mutable_findings()->pointer_end(),
-                   [](const v1::Finding* left, const v1::Finding* right) { return left->severity() > right->severity(); });
+  std::stable_sort(
+      report.mutable_findings()->pointer_begin(), report.mutable_findings()->pointer_end(),
+      [](const v1::Finding* left, const v1::Finding* right) { return left->severity() > right->severity(); });
   analysis.history = recall.finish();
   return analysis;
 }

@@ -70,7 +70,8 @@ void join_cpus(NodeState& node, const PodIndex& by_uid) {
   } else if (policy.is_static && snapshot.has_pod_resources()) {
     join_pod_resources(node);
   } else if (policy.is_static) {
-    assignments_known = snapshot.checkpoint().damage().empty() && !failed_source(snapshot.sources(), source::kCheckpoint);
+    assignments_known =
+        snapshot.checkpoint().damage().empty() && !failed_source(snapshot.sources(), source::kCheckpoint);
   }
 
   if (!node.config().reserved_system_cpus().empty()) node.reserved = CpuSet::of(node.config().reserved_system_cpus());

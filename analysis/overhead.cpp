@@ -66,7 +66,8 @@ void size_guest(const v1::Pod& pod, v1::Overhead& overhead) {
   }
   overhead.set_guest_vcpus(static_cast<int>(std::min<std::int64_t>(cpus.value(), CpuSet::kMaxCpus)));
   overhead.set_guest_memory_bytes(memory.value());
-  overhead.add_notes("The guest's size follows from the limits and the defaults of Kata's Go runtime; it is not overhead.");
+  overhead.add_notes(
+      "The guest's size follows from the limits and the defaults of Kata's Go runtime; it is not overhead.");
 }
 
 void measure_memory(const HostSide& host, bool guest, std::int64_t shim_bytes, v1::Overhead& overhead) {
@@ -109,8 +110,8 @@ void judge(Context& context, const PodState& pod, const HostSide& host, const v1
                                  format_bytes(overhead.declared_memory_bytes())));
   }
   if (cpu > 0) {
-    excess.push_back(fmt::format("{}m of CPU against {}m declared", overhead.measured_cpu_millis(),
-                                 overhead.declared_cpu_millis()));
+    excess.push_back(
+        fmt::format("{}m of CPU against {}m declared", overhead.measured_cpu_millis(), overhead.declared_cpu_millis()));
   }
   FindingText text{.id = finding::kOverheadMismatch, .pod = pod.name, .evidence = excess};
   std::vector<const v1::Cgroups::Process*> processes = host.processes;

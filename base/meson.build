@@ -1,5 +1,5 @@
 base_sources = files(
-  'file.cpp', 'host_root.cpp', 'text.cpp', 'units.cpp',
+  'file.cpp', 'host_root.cpp', 'mountinfo.cpp', 'process.cpp', 'text.cpp', 'units.cpp',
 )
 
 base_dependencies = [fmt, threads]

@@ -14,7 +14,8 @@ namespace pb = google::protobuf;
 using Element = simdjson::dom::element;
 using Field = pb::FieldDescriptor;
 
-// An error's message grows from the inside out: ": must be a list", then ".containers: must…", then ".spec.containers…".
+// An error's message grows from the inside out: ": must be a list", then ".containers: must…", then
+// ".spec.containers…".
 Error must_be(std::string_view what) { return failure(": must be {}", what); }
 Error under(std::string_view step, const Status& inner) { return failure("{}{}", step, inner.error().message); }
 

@@ -101,7 +101,8 @@ Status decode_document(std::string_view text, google::protobuf::Message& message
 
 std::string to_json(const google::protobuf::Message& message, JsonStyle style) {
   google::protobuf::util::JsonPrintOptions options;
-  options.add_whitespace = options.always_print_primitive_fields = style == JsonStyle::kAnswer;
+  options.add_whitespace = style == JsonStyle::kAnswer;
+  options.always_print_primitive_fields = style != JsonStyle::kCompact;
   std::string json;
   // Only an instant outside the years 1 to 9999 could fail, and none can be decoded or made.
   if (!google::protobuf::util::MessageToJsonString(message, &json, options).ok()) std::abort();

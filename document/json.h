@@ -52,8 +52,9 @@ Status decode_document(std::string_view text, google::protobuf::Message& message
                        Json::UnknownKeys unknown = Json::UnknownKeys::kIgnore);
 
 enum class JsonStyle {
-  kCompact,  // one line; plain zeroes and empty lists are left out
-  kAnswer,   // indented; known zeroes and empty lists are printed
+  kCompact,     // one line; plain zeroes and empty lists are left out
+  kAnswerLine,  // one line; known zeroes and empty lists are printed
+  kAnswer,      // indented; known zeroes and empty lists are printed
 };
 
 std::string to_json(const google::protobuf::Message& message, JsonStyle style);

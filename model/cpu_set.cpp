@@ -34,7 +34,9 @@ void CpuSet::add(int cpu) {
   words_[index] |= std::uint64_t{1} << (cpu % 64);
 }
 
-bool CpuSet::has(int cpu) const { return cpu >= 0 && (word(static_cast<std::size_t>(cpu / 64)) >> (cpu % 64) & 1) != 0; }
+bool CpuSet::has(int cpu) const {
+  return cpu >= 0 && (word(static_cast<std::size_t>(cpu / 64)) >> (cpu % 64) & 1) != 0;
+}
 
 int CpuSet::size() const { return count_in(*this); }
 

@@ -35,7 +35,8 @@ std::map<std::string, std::string> flatten_settings(const v1::KubeletConfigurati
     for (int i = 0; field->is_map() && i < reflection.FieldSize(config, field); ++i) {
       const auto& entry = reflection.GetRepeatedMessage(config, field, i);
       const std::string key = setting_text(entry, field->message_type()->map_key());
-      settings[fmt::format("{}[{}]", field->json_name(), key)] = setting_text(entry, field->message_type()->map_value());
+      settings[fmt::format("{}[{}]", field->json_name(), key)] =
+          setting_text(entry, field->message_type()->map_value());
     }
   }
   return settings;

@@ -18,8 +18,12 @@ const v1::ContainerStatus* find_status(const google::protobuf::RepeatedPtrField<
 
 }  // namespace
 
+std::string_view namespace_of(const v1::ObjectMeta& metadata) {
+  return metadata.namespace_().empty() ? std::string_view("default") : metadata.namespace_();
+}
+
 std::string qualified_name(const v1::ObjectMeta& metadata) {
-  return (metadata.namespace_().empty() ? "default" : metadata.namespace_()) + "/" + metadata.name();
+  return std::string(namespace_of(metadata)) + "/" + metadata.name();
 }
 
 std::string uid_on_node(const v1::Pod& pod) {

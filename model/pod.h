@@ -14,6 +14,8 @@ inline constexpr std::string_view kConfigHashAnnotation = "kubernetes.io/config.
 inline constexpr std::string_view kConfigSourceAnnotation = "kubernetes.io/config.source";
 inline constexpr std::string_view kWorkloadTargetPrefix = "target.workload.openshift.io/";
 
+// "default" where a manifest leaves it out.
+std::string_view namespace_of(const v1::ObjectMeta& metadata);
 // "namespace/name"
 std::string qualified_name(const v1::ObjectMeta& metadata);
 // The UID that names its cgroup, directories and checkpoint entry. A mirror pod's own UID is another.

@@ -34,7 +34,8 @@ std::optional<v1::Requirement> parse_requirement(std::string_view text) {
   if (const auto [head, list] = cut(text, '('); list.ends_with(')')) {
     const auto parts = words(head);
     if (parts.size() != 2 || (parts[1] != "in" && parts[1] != "notin")) return std::nullopt;
-    for (const auto value : split(list.substr(0, list.size() - 1), ',')) requirement.add_values(std::string(trim(value)));
+    for (const auto value : split(list.substr(0, list.size() - 1), ','))
+      requirement.add_values(std::string(trim(value)));
     return made(parts[0], parts[1] == "in" ? "In" : "NotIn");
   }
   if (!contains(text, "=")) return text.starts_with('!') ? made(text.substr(1), "DoesNotExist") : made(text, "Exists");

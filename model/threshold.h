@@ -14,9 +14,9 @@ inline constexpr std::string_view kPidAvailable = "pid.available";
 inline constexpr std::string_view kNodefsAvailable = "nodefs.available";
 
 inline constexpr std::array<std::string_view, 9> kSignalNames{
-    kNodefsAvailable,        "nodefs.inodesFree",      "imagefs.available", "imagefs.inodesFree",
-    "containerfs.available", "containerfs.inodesFree", kMemoryAvailable,    kAllocatableMemoryAvailable,
-    kPidAvailable};
+    kNodefsAvailable,     "nodefs.inodesFree",         "imagefs.available",
+    "imagefs.inodesFree", "containerfs.available",     "containerfs.inodesFree",
+    kMemoryAvailable,     kAllocatableMemoryAvailable, kPidAvailable};
 
 inline bool is_inode_signal(std::string_view name) { return name.ends_with("fs.inodesFree"); }
 inline bool is_disk_signal(std::string_view name) { return name.ends_with("fs.available") || is_inode_signal(name); }

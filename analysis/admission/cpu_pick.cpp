@@ -112,7 +112,8 @@ std::optional<CpuSet> pick_across_numa(const Machine& machine, const CpuPolicy& 
                                        int count) {
   const Groups nodes = PackedPick(machine, available, count).numa_nodes();
   SpreadRequest request{.count = count, .unit = policy.full_pcpus_only ? machine.cpus_per_core : 1};
-  const int units_per_node = (machine.online.size() - 1) / request.unit / static_cast<int>(machine.numa_nodes.size()) + 1;
+  const int units_per_node =
+      (machine.online.size() - 1) / request.unit / static_cast<int>(machine.numa_nodes.size()) + 1;
   request.fewest_nodes = (count - 1) / request.unit / units_per_node + 1;
   for (const CpuGroup* node : nodes) request.available.push_back(node->cpus.count_in(available));
   const auto shares = spread_across_numa(request);

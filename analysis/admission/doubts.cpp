@@ -40,7 +40,8 @@ FitReasons unmodelled_choices(const Attempt& attempt) {
     reasons.push_back(not_modelled("the feature gate PodLevelResourceManagers is on"));
   }
   if (attempt.needs.empty()) return reasons;
-  for (const std::string& option : policy.unknown_options) reasons.push_back(not_modelled("the option " + option + " is set"));
+  for (const std::string& option : policy.unknown_options)
+    reasons.push_back(not_modelled("the option " + option + " is set"));
   if (!policy.topology_rejects()) return reasons;
   const bool misaligned = attempt.cpus.rejection && attempt.cpus.rejection->code == kTopologyAffinityError;
   // These change which CPUs one container gets, and so what is left for the next.

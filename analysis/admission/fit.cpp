@@ -24,7 +24,8 @@ bool fill_overhead(const NodeState& node, v1::Pod& pod) {
 v1::Fit::Largest largest_pod(const Attempt& attempt) {
   const NodeState& node = attempt.node;
   const ResourceList overhead(attempt.pod.spec().overhead());
-  const bool open = node.spare(kPods).value_or(Quantity::from_value(1)).positive() && pressure_refusals(attempt).empty();
+  const bool open =
+      node.spare(kPods).value_or(Quantity::from_value(1)).positive() && pressure_refusals(attempt).empty();
   const auto room = [&](std::string_view resource) -> std::optional<Quantity> {
     const auto spare = node.spare(resource);
     if (!spare) return std::nullopt;
@@ -63,7 +64,8 @@ void list_unchecked(const Attempt& attempt, bool writes_given, v1::Fit& fit) {
     fit.add_not_checked(fmt::format("the taint {}: the kubelet ignores it but the scheduler will not", taint.key()));
   }
   if (!writes_given) fit.add_not_checked("what it will write to disk: not given");
-  if (!attempt.report.storage().has_writable_bytes()) fit.add_not_checked("disk thresholds: the filesystems are unknown");
+  if (!attempt.report.storage().has_writable_bytes())
+    fit.add_not_checked("disk thresholds: the filesystems are unknown");
   fit.add_not_checked("host ports, volumes, sysctls, LimitRange defaults and the scheduler's own rules");
 }
 
@@ -84,7 +86,8 @@ Judgement judge_attempt(const Attempt& attempt, std::optional<std::int64_t> writ
   }
   if (auto found = placement_refusals(attempt); !found.empty()) return {v1::Fit::REJECTED, found};
   for (FitReason& veto : unmodelled_vetoes(attempt)) doubts.push_back(std::move(veto));
-  if (const v1::Source* failed = failed_source(attempt.node.snapshot.sources(), source::kFilesystems); failed && writes_bytes) {
+  if (const v1::Source* failed = failed_source(attempt.node.snapshot.sources(), source::kFilesystems);
+      failed && writes_bytes) {
     doubts.push_back({"SourceFailed", "filesystems could not be read: " + failed->detail()});
   }
   if (!doubts.empty()) return {v1::Fit::UNKNOWN, doubts};
@@ -100,8 +103,8 @@ v1::Fit check_fit(const NodeState& node, const v1::Report& report, v1::Pod pod,
   fit.set_pod(qualified_name(pod.metadata()));
   pod.clear_status();
   if (!fill_overhead(node, pod)) {
-    fit.add_not_checked(fmt::format("the overhead of RuntimeClass {}: give it as spec.overhead",
-                                    pod.spec().runtime_class_name()));
+    fit.add_not_checked(
+        fmt::format("the overhead of RuntimeClass {}: give it as spec.overhead", pod.spec().runtime_class_name()));
   }
   Attempt attempt{node, report, pod, pod_requests(pod, node.minor)};
   if (node.config().cpu_manager_policy() == "static") attempt.needs = exclusive_needs(pod);

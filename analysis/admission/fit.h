@@ -8,6 +8,7 @@
 namespace headroom {
 
 // `pod` is defaulted; `report` is the node's own.
-v1::Fit check_fit(const NodeState& node, const v1::Report& report, v1::Pod pod, std::optional<std::int64_t> writes_bytes);
+v1::Fit check_fit(const NodeState& node, const v1::Report& report, v1::Pod pod,
+                  std::optional<std::int64_t> writes_bytes);
 
 }  // namespace headroom

@@ -8,8 +8,8 @@
 
 namespace headroom {
 
-// The CPUs of the nodes that win for `count` CPUs, or nothing if the policy refuses. A hint must hold all of `reusable`.
-// Takes time quadratic in the nodes, where the kubelet tries every subset.
+// The CPUs of the nodes that win for `count` CPUs, or nothing if the policy refuses. A hint must hold all of
+// `reusable`. Takes time quadratic in the nodes, where the kubelet tries every subset.
 std::optional<CpuSet> align_to_numa(const Machine& machine, const CpuPolicy& policy, const CpuSet& free,
                                     const CpuSet& reusable, int count);
 

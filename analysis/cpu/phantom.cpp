@@ -63,7 +63,8 @@ std::optional<Cause> rewrite_obstacle(const v1::Pod& pod, bool skips_empty_conta
 Cause phantom_cause(const NodeState& node, const PodState& state) {
   const v1::Pod& pod = *state.pod;
   if (!state.held.empty()) {
-    return {"the checkpoint assigns it reserved CPUs", "Recreate the pod, so that it gets CPUs outside the reservation"};
+    return {"the checkpoint assigns it reserved CPUs",
+            "Recreate the pod, so that it gets CPUs outside the reservation"};
   }
   if (has_key(pod.spec().resources().requests(), kCpu)) {
     return {"its pod-level CPU request is never rewritten by workload partitioning",
@@ -82,8 +83,9 @@ Cause phantom_cause(const NodeState& node, const PodState& state) {
   if (is_static(pod) && node.minor >= kFirstMinorThatSkipsEmptyContainers) obstacle = rewrite_obstacle(pod, true);
   if (is_static(pod) && !obstacle) obstacle = rewrite_obstacle(pod, false);
   if (node.snapshot.kubelet().workload_partitioning()) {
-    return obstacle.value_or(Cause{"it asks for workload partitioning, but was created without being rewritten",
-                                   "Recreate the pod (for a static pod, restart the kubelet), so that it is rewritten"});
+    return obstacle.value_or(
+        Cause{"it asks for workload partitioning, but was created without being rewritten",
+              "Recreate the pod (for a static pod, restart the kubelet), so that it is rewritten"});
   }
   if (!obstacle) return outside;
   return {fmt::format("it is pinned from outside the kubelet; under workload partitioning, {}", obstacle->text),
@@ -126,9 +128,9 @@ FindingText describe_phantom(const NodeState& node, const Phantom& phantom, cons
   text.fix = cause.fix + ".";
   if (node.pool && node.pool->policy.reserved_outside_pool && cpu.exclusive_cpus_corrected() > 0 &&
       cpu.exclusive_cpus_corrected() == node.pool->free.size()) {
-    text.fix += fmt::format(
-        " Then do not give all {} away: with the last shared CPU taken, the kubelet cannot start again.",
-        count_of(cpu.exclusive_cpus_corrected(), "CPU"));
+    text.fix +=
+        fmt::format(" Then do not give all {} away: with the last shared CPU taken, the kubelet cannot start again.",
+                    count_of(cpu.exclusive_cpus_corrected(), "CPU"));
   }
   return text;
 }

@@ -17,7 +17,8 @@ std::optional<std::string> drift_of(const NodeState& node, const PodState& pod, 
                        effective.str(), taken.str());
   }
   // OpenShift's mixed CPUs add some reserved CPUs on purpose.
-  if (node.reserved && lookup(pod.pod->metadata().annotations(), "cpu-shared.crio.io/" + container.name()) == "enable") {
+  if (node.reserved &&
+      lookup(pod.pod->metadata().annotations(), "cpu-shared.crio.io/" + container.name()) == "enable") {
     effective -= *node.reserved - assigned->second;
   }
   if (effective == assigned->second) return std::nullopt;

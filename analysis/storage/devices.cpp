@@ -112,9 +112,9 @@ void total_nodefs(Context& context, const v1::Filesystem& nodefs, std::optional<
   const NodeState& node = context.node;
   v1::StorageReport& storage = *context.report.mutable_storage();
   storage.set_writable_bytes(std::max<std::int64_t>(nodefs.available_bytes() - line.value_or(0), 0));
-  const bool holdings_known = node.snapshot.has_usage() ? std::ranges::none_of(node.snapshot.usage().pods(),
-                                                                               &v1::DiskUsage::Pod::incomplete)
-                                                        : node.pods_known() && node.pods.empty();
+  const bool holdings_known = node.snapshot.has_usage()
+                                  ? std::ranges::none_of(node.snapshot.usage().pods(), &v1::DiskUsage::Pod::incomplete)
+                                  : node.pods_known() && node.pods.empty();
   if (holdings_known && storage.has_allocatable_bytes()) {
     const std::int64_t held = sum_all_pods(node.snapshot.usage(), kActualKinds, nodefs.device()).bytes;
     storage.set_corrected_allocatable_bytes(std::min(storage.allocatable_bytes(), held + storage.writable_bytes()));
@@ -135,12 +135,15 @@ void total_nodefs(Context& context, const v1::Filesystem& nodefs, std::optional<
 void account_devices(Context& context, const std::vector<SignalState>& signals) {
   const NodeState& node = context.node;
   v1::StorageReport& storage = *context.report.mutable_storage();
-  if (node.allocatable.has(kEphemeralStorage)) storage.set_allocatable_bytes(node.allocatable[kEphemeralStorage].value());
+  if (node.allocatable.has(kEphemeralStorage))
+    storage.set_allocatable_bytes(node.allocatable[kEphemeralStorage].value());
   list_devices(node, signals, storage);
   // Without imagefs, its thresholds may or may not apply to the same device.
   const auto layout = layout_of(node.snapshot);
   if (!layout) return;
-  storage.set_layout(layout == Layout::kSingle ? "single" : layout == Layout::kSplitDisk ? "split-disk" : "split-image");
+  storage.set_layout(layout == Layout::kSingle      ? "single"
+                     : layout == Layout::kSplitDisk ? "split-disk"
+                                                    : "split-image");
   check_watched(context, signals);
   const v1::Filesystem& nodefs = *find_filesystem(node.snapshot, v1::Filesystem::NODEFS);
   if (node.snapshot.has_kubelet()) total_nodefs(context, nodefs, byte_line(signals, nodefs.device()));

@@ -66,7 +66,8 @@ void list_limits(const NodeState& node, const PodState& pod, v1::StorageReport& 
 }
 
 double fullness(const Limit* limit) {
-  return static_cast<double>(limit->used_bytes()) / static_cast<double>(std::max<std::int64_t>(limit->limit_bytes(), 1));
+  return static_cast<double>(limit->used_bytes()) /
+         static_cast<double>(std::max<std::int64_t>(limit->limit_bytes(), 1));
 }
 
 std::string describe_limit(const Limit& limit) {
@@ -87,8 +88,9 @@ void raise_for_pod(Context& context, const std::vector<const Limit*>& alerting) 
   const Limit& first = enforced == alerting.end() ? *alerting.front() : **enforced;
   FindingText text{.id = finding::kStorageLimitForecast, .pod = first.pod()};
   for (const Limit* limit : alerting) text.evidence.push_back(describe_limit(*limit));
-  text.message = fmt::format("{}: {}.", first.enforced() ? "The kubelet will evict it" : "Its limit will not hold it back",
-                             describe_limit(first));
+  text.message =
+      fmt::format("{}: {}.", first.enforced() ? "The kubelet will evict it" : "Its limit will not hold it back",
+                  describe_limit(first));
   text.fix = fmt::format("Make it write less, or recreate it with a larger {}.",
                          first.kind() == Limit::EMPTY_DIR ? "sizeLimit" : "ephemeral-storage limit");
   context.raise(text);

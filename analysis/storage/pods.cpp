@@ -66,7 +66,8 @@ void check_hidden(Context& context, const PodState& pod, const PodRow& row) {
   text.message = fmt::format(
       "Holds {} in deleted files. The kubelet counts only {} for it, so under disk pressure it may evict others first.",
       format_bytes(row.hidden_bytes()), format_bytes(row.counted_bytes()));
-  text.fix = "Make the process close or reopen the file, or restart its container. Storage limits do not see such files.";
+  text.fix =
+      "Make the process close or reopen the file, or restart its container. Storage limits do not see such files.";
   context.raise(text, kHiddenSettleSeconds);
 }
 
@@ -86,8 +87,9 @@ std::vector<PodGrowth> account_pod_storage(Context& context) {
       growing.emplace_back(-row.growth_bytes_per_second(), pod.name);
     }
   }
-  std::stable_sort(storage.mutable_pods()->pointer_begin(), storage.mutable_pods()->pointer_end(),
-                   [](const PodRow* left, const PodRow* right) { return left->actual_bytes() > right->actual_bytes(); });
+  std::stable_sort(
+      storage.mutable_pods()->pointer_begin(), storage.mutable_pods()->pointer_end(),
+      [](const PodRow* left, const PodRow* right) { return left->actual_bytes() > right->actual_bytes(); });
   std::ranges::sort(growing);
   for (const auto& [rate, pod] : growing) storage.add_growing(pod);
   return growth;

@@ -32,7 +32,8 @@ v1::Forecast forecast_eviction(Context& context, const SignalState& signal, cons
     if (!threshold || !pressure.seconds_to_threshold) return;
     // Collection spares the pods only if it clears every threshold, with the minimum reclaim on top.
     const bool cured = std::min(signal.available, *threshold) + reclaimable - signal.minimum_reclaim >= line;
-    const auto beyond_line = static_cast<double>(std::min(signal.available, line) + (cured ? reclaimable : 0) - *threshold);
+    const auto beyond_line =
+        static_cast<double>(std::min(signal.available, line) + (cured ? reclaimable : 0) - *threshold);
     const bool due = !cured && signal.available < *threshold;
     if (!due && beyond_line > 0 && rate <= 0) return;
     const double at = *pressure.seconds_to_threshold + (beyond_line > 0 ? beyond_line / rate : 0) + wait_seconds;
@@ -122,7 +123,8 @@ std::string signal_outlook(const v1::Signal& signal) {
   const std::string state = fmt::format("{} is {}", signal.name(), amount(signal.available()));
   const std::string line = amount(std::max(signal.threshold(), signal.soft_threshold()));
   if (signal.met()) return fmt::format("{}, below its threshold of {}", state, line);
-  if (!signal.pressure().has_seconds_to_threshold()) return fmt::format("{}, close to its threshold of {}", state, line);
+  if (!signal.pressure().has_seconds_to_threshold())
+    return fmt::format("{}, close to its threshold of {}", state, line);
   return fmt::format("{} and will meet its threshold of {} in about {}", state, line,
                      format_duration(signal.pressure().seconds_to_threshold()));
 }
@@ -143,9 +145,10 @@ void raise_disk_pressure(Context& context) {
   text.fix = first->drivers().empty()
                  ? "Free space on that device, or grow it. No pod is seen to be growing: look at the largest pods, and "
                    "at images, journals and hostPath volumes, which no eviction frees."
-                 : fmt::format("Stop or move {}, or free space on that device. An ephemeral-storage request that "
-                               "covers its use, or a higher priority, moves a pod down the kubelet's list.",
-                               first->drivers(0));
+                 : fmt::format(
+                       "Stop or move {}, or free space on that device. An ephemeral-storage request that "
+                       "covers its use, or a higher priority, moves a pod down the kubelet's list.",
+                       first->drivers(0));
   context.raise(text);
 }
 
@@ -164,7 +167,8 @@ const v1::Signal* most_urgent_disk_signal(const v1::Report& report) {
   return first;
 }
 
-void forecast_pressure(Context& context, const std::vector<SignalState>& signals, const std::vector<PodGrowth>& growth) {
+void forecast_pressure(Context& context, const std::vector<SignalState>& signals,
+                       const std::vector<PodGrowth>& growth) {
   for (const SignalState& signal : signals) report_signal(context, signal, growth);
   order_victims(context, signals);
   raise_disk_pressure(context);

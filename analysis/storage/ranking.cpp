@@ -28,7 +28,8 @@ UsageSum ranked_usage(const PodState& pod, v1::Filesystem::Role role, Layout lay
 // Lower goes first.
 using Rank = std::array<std::int64_t, 3>;
 
-Rank rank_by_excess(const PodState& pod, std::optional<std::int64_t> use, std::int64_t allowance, std::int64_t request) {
+Rank rank_by_excess(const PodState& pod, std::optional<std::int64_t> use, std::int64_t allowance,
+                    std::int64_t request) {
   if (!use) return {0, priority_of(*pod.pod), 0};
   return {*use > allowance ? 1 : 2, priority_of(*pod.pod), request - *use};
 }

@@ -1,0 +1,45 @@
+#include "agent/affinity.h"
+
+#include <sched.h>
+
+#include <array>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace headroom {
+namespace {
+
+using CpuMask = std::array<cpu_set_t, CpuSet::kMaxCpus / CPU_SETSIZE>;
+
+}  // namespace
+
+CpuSet harmless_cpus(const NodeState& node, bool system_service, const CpuSet& started_on) {
+  if (!node.machine) return {};
+  CpuSet cpus = node.machine->online - node.held - CpuSet::of(node.snapshot.topology().isolated_cpus());
+  if (system_service && node.reserved && cpus.meets(*node.reserved)) cpus &= *node.reserved;
+  return cpus.meets(started_on) ? cpus & started_on : cpus;
+}
+
+CpuSet own_affinity() {
+  CpuMask mask{};
+  CpuSet cpus;
+  if (::sched_getaffinity(0, sizeof(mask), mask.data()) != 0) return cpus;
+  for (int cpu = 0; cpu < CpuSet::kMaxCpus; ++cpu) {
+    if (CPU_ISSET_S(cpu, sizeof(mask), mask.data())) cpus.add(cpu);
+  }
+  return cpus;
+}
+
+void move_all_threads(const CpuSet& cpus) {
+  const auto threads = Directory::open("/proc/self/task");
+  if (cpus.empty() || !threads) return;
+  CpuMask mask{};
+  for (const int cpu : cpus.ids()) CPU_SET_S(cpu, sizeof(mask), mask.data());
+  // This fails only where our cpuset allows none of them, and then the kubelet is placing us.
+  for (const std::string& thread : threads->subdirectories()) {
+    ::sched_setaffinity(static_cast<pid_t>(parse_int(thread).value_or(0)), sizeof(mask), mask.data());
+  }
+}
+
+}  // namespace headroom

@@ -1,0 +1,25 @@
+#include <malloc.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "agent/daemon.h"
+#include "agent/log.h"
+
+int main(int argc, char** argv) {
+  using headroom::Level;
+  ::umask(077);
+  std::signal(SIGPIPE, SIG_IGN);
+  // By default each thread keeps a heap of its own, and the free memory in it.
+  ::mallopt(M_ARENA_MAX, 2);
+
+  const auto settings = headroom::load_settings(argc, argv);
+  if (!settings) {
+    headroom::log(Level::kError, settings.error().message);
+    return 2;
+  }
+  if (!*settings) return 0;
+  const headroom::Status status = headroom::run_agent(**settings);
+  if (!status) headroom::log(Level::kError, status.error().message);
+  return status ? 0 : 1;
+}

@@ -1,0 +1,37 @@
+// The history that outlives a restart.
+#pragma once
+
+#include <string>
+
+#include "base/guard.h"
+#include "headroom/internal/v1/files.pb.h"
+
+namespace headroom {
+
+struct BootClock {
+  std::string boot_id;
+  double boot_time = 0;  // the wall clock minus the time since boot: it changes only when the clock is stepped
+  double now = 0;
+};
+
+// Pure. Times are moved by any step that the clock has taken since the save.
+Result<v1::History> decode_state(std::string_view text, const BootClock& clock);
+std::string encode_state(const v1::History& history, const BootClock& clock);
+
+class StateFile {
+ public:
+  explicit StateFile(const std::string& directory) : directory_(directory), path_(directory + "/state.json") {}
+
+  // A damaged file is set aside with a warning, and the history starts empty.
+  v1::History load(const BootClock& clock) const;
+  // A failure is logged once, and leaves the last file as it was.
+  void save(const v1::History& history, const BootClock& clock);
+
+ private:
+  std::string directory_;
+  std::string path_;
+  HangGuard guard_;
+  bool failing_ = false;
+};
+
+}  // namespace headroom

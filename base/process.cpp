@@ -1,0 +1,63 @@
+#include "base/process.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace headroom {
+
+Process::Process(const std::string& proc_path, int pid)
+    : directory_(fmt::format("{}/{}/", proc_path, pid)), pid_(pid) {}
+
+std::string Process::read(const char* file) const { return read_file(directory_ + file).value_or(""); }
+
+std::string Process::name() const { return std::string(trim(read("comm"))); }
+
+std::vector<std::string> Process::arguments() const {
+  const std::string line = read("cmdline");
+  std::vector<std::string> all;
+  for (const std::string_view word : split(line, '\0')) all.emplace_back(word);
+  if (!all.empty() && all.back().empty()) all.pop_back();
+  return all;
+}
+
+std::string Process::status(std::string_view key) const {
+  const std::string text = read("status");
+  for (const std::string_view line : split(text, '\n')) {
+    if (const auto [name, value] = cut(line, ':'); name == key) return std::string(trim(value));
+  }
+  return "";
+}
+
+std::optional<std::int64_t> Process::stat_field(std::size_t number) const {
+  // The second field is the name, which may hold spaces and brackets.
+  const std::string text = read("stat");
+  const auto fields = words(std::string_view(text).substr(text.rfind(')') + 1));
+  return number >= 3 && number - 3 < fields.size() ? parse_int(fields[number - 3]) : std::nullopt;
+}
+
+std::vector<Process> find_daemons(const std::string& proc_path, const std::vector<std::string_view>& names) {
+  constexpr std::size_t kStartTime = 22;
+  const auto proc = Directory::open(proc_path);
+  if (!proc) return {};
+  std::vector<std::pair<std::int64_t, int>> found;
+  for (const std::string& entry : proc->subdirectories()) {
+    const auto pid = parse_int(entry);
+    if (!pid) continue;
+    const Process process(proc_path, static_cast<int>(*pid));
+    if (std::ranges::find(names, process.name()) == names.end()) continue;
+    const std::int64_t user = parse_int(cut(process.status("Uid"), '\t').first).value_or(0);
+    if ((user != 0 && user != ::geteuid()) || contains(process.read("cgroup"), "kubepods")) continue;
+    found.emplace_back(process.stat_field(kStartTime).value_or(0), process.pid());
+  }
+  std::ranges::sort(found);
+  std::vector<Process> daemons;
+  daemons.reserve(found.size());
+  for (const auto& [started, pid] : found) daemons.emplace_back(proc_path, pid);
+  return daemons;
+}
+
+}  // namespace headroom

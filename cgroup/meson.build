@@ -1,0 +1,9 @@
+cgroup_sources = files(
+  'layout.cpp', 'reader.cpp', 'use.cpp',
+)
+
+cgroup_dependencies = [model, dependency('libcgroup')]
+cgroup = declare_dependency(
+  link_with: static_library('cgroup', cgroup_sources, dependencies: cgroup_dependencies),
+  dependencies: cgroup_dependencies,
+)

@@ -1,0 +1,136 @@
+#include "cgroup/reader.h"
+
+#include <algorithm>
+
+#include "base/process.h"
+#include "base/text.h"
+#include "cgroup/layout.h"
+#include "cgroup/use.h"
+#include "model/pod.h"
+
+namespace headroom {
+namespace {
+
+using MaybeCpus = std::optional<CpuSet>;
+
+// The file is missing where the controller is off; the parent's set then holds.
+MaybeCpus effective_cpus(const Directory& parent, const std::string& name, const MaybeCpus& inherited) {
+  const auto text = parent.read(name + "/cpuset.cpus.effective");
+  if (!text) return text.error().absent ? inherited : std::nullopt;
+  return CpuSet::parse(trim(*text));
+}
+
+// crun keeps the processes in a child named "container". Below that, a parent's set lacks the CPUs of an isolated
+// child.
+MaybeCpus container_cpus(const Directory& pod, std::string name, const MaybeCpus& inherited) {
+  constexpr std::size_t kMostChildren = 16;
+  MaybeCpus cpus = effective_cpus(pod, name, inherited);
+  std::vector<std::string> children = child_cgroups(pod, name);
+  if (std::ranges::find(children, "container") != children.end()) {
+    name += "/container";
+    cpus = effective_cpus(pod, name, cpus);
+    children = child_cgroups(pod, name);
+  }
+  children.resize(std::min(children.size(), kMostChildren));
+  for (const std::string& child : children) {
+    if (cpus) *cpus |= effective_cpus(pod, name + "/" + child, std::nullopt).value_or(CpuSet());
+  }
+  return cpus;
+}
+
+// Only if every thread lies within the runtime's mask. The first that does not ends the search.
+MaybeCpus inherited_thread_cpus(const CgroupQuery& query, const CpuSet& runtime, const Directory& pod,
+                                const std::string& name) {
+  constexpr std::size_t kMostThreads = 128;
+  const std::vector<int> threads = cgroup_members(pod, name, "cgroup.threads");
+  const std::size_t stride = threads.size() / kMostThreads + 1;
+  CpuSet all;
+  for (std::size_t i = 0; i < threads.size(); i += stride) {
+    all |= CpuSet::of(Process(query.proc_path, threads[i]).status("Cpus_allowed_list"));
+    if (!all.within(runtime)) return std::nullopt;
+  }
+  return all;
+}
+
+// With sandbox_cgroup_only=false, Kata leaves all but the vCPUs outside the pod.
+void add_outside_cgroup(const CgroupQuery& query, const Directory& mount, const std::string& sandbox,
+                        v1::Cgroups::Pod& pod) {
+  if (sandbox.empty()) return;
+  for (const char* parent : {"kata_overhead", "."}) {
+    for (const std::string& name : child_cgroups(mount, parent)) {
+      if (name != sandbox && !name.ends_with(":" + sandbox)) continue;
+      pod.mutable_outside()->set_id(sandbox);
+      measure_cgroup(mount, fmt::format("{}/{}", parent, name), query.proc_path, *pod.mutable_outside());
+      return;
+    }
+  }
+}
+
+// containerd's shim is the parent of the sandbox's first process, and lives in the runtime's cgroup.
+void add_shim(const CgroupQuery& query, const Directory& directory, v1::Cgroups::Pod& pod) {
+  if (query.proc_path.empty() || pod.has_outside()) return;
+  const std::vector<int> members = cgroup_members(directory, ".", "cgroup.procs");
+  if (members.empty()) return;
+  const auto parent = parse_int(Process(query.proc_path, std::ranges::min(members)).status("PPid"));
+  if (!parent || std::ranges::find(members, *parent) != members.end()) return;
+  const v1::Cgroups::Process shim = measure_process(query.proc_path, static_cast<int>(*parent));
+  if (shim.name().starts_with("containerd-shim")) *pod.mutable_shim() = shim;
+}
+
+void read_pod_cgroup(const CgroupQuery& query, const Directory& directory, const MaybeCpus& inherited,
+                     v1::Cgroups::Pod& pod) {
+  const MaybeCpus pod_cpus = effective_cpus(directory, ".", inherited);
+  if (pod_cpus) pod.set_effective_cpus(pod_cpus->str());
+  if (const auto bytes = working_set_bytes(directory, ".")) pod.set_working_set_bytes(*bytes);
+  if (const auto tasks = parse_int(trim(directory.read("pids.current").value_or("")))) pod.set_tasks(*tasks);
+  for (const std::string& name : directory.subdirectories()) {
+    v1::Cgroups::Child& child = *pod.add_children();
+    child.set_id(printable(child_id_of(name)));
+    if (query.overhead_pods.contains(pod.uid())) measure_cgroup(directory, name, query.proc_path, child);
+    const MaybeCpus cpus = container_cpus(directory, name, pod_cpus);
+    if (!cpus || cpus->empty()) continue;
+    child.set_effective_cpus(cpus->str());
+    if (!query.runtime_cpus || cpus->within(*query.runtime_cpus)) continue;
+    const MaybeCpus threads = inherited_thread_cpus(query, *query.runtime_cpus, directory, name);
+    if (threads) child.set_thread_cpus(threads->str());
+  }
+}
+
+}  // namespace
+
+std::map<std::string, std::string> pods_with_overhead(const v1::Pods& pods) {
+  std::map<std::string, std::string> found;
+  for (const v1::Pod& pod : pods.items()) {
+    if (!pod.spec().overhead().empty()) found.emplace(uid_on_node(pod), "");
+  }
+  return found;
+}
+
+Result<CgroupReading> read_cgroups(const CgroupQuery& query) {
+  const auto mount = Directory::open(query.mount_path);
+  if (!mount) return Error{mount.error().message};
+  if (!mount->read("cgroup.controllers") && (mount->child("cpuset") || mount->child("memory"))) {
+    return absence("the node uses cgroup v1, so placement is unknown");
+  }
+  const auto top_path = find_pods_cgroup(*mount, query.configured_root);
+  if (!top_path) return absence("there is no cgroup for pods, so placement is unknown");
+  const auto top = mount->child(*top_path);
+  if (!top) return Error{top.error().message};
+
+  CgroupReading reading{.pods_path = query.mount_path + "/" + *top_path};
+  if (query.runtime_cpus) reading.cgroups.set_runtime_cpus(query.runtime_cpus->str());
+  const MaybeCpus top_cpus = effective_cpus(*top, ".", effective_cpus(*mount, ".", std::nullopt));
+  for_each_pod_cgroup(*top, [&](const std::string& uid, const Directory& directory, const Directory& parent) {
+    v1::Cgroups::Pod& pod = *reading.cgroups.add_pods();
+    pod.set_uid(printable(uid));
+    const bool has_own = ::faccessat(directory.fd(), "cpuset.cpus.effective", F_OK, 0) == 0;
+    read_pod_cgroup(query, directory, has_own ? std::nullopt : effective_cpus(parent, ".", top_cpus), pod);
+    if (const auto overhead = query.overhead_pods.find(uid); overhead != query.overhead_pods.end()) {
+      add_outside_cgroup(query, *mount, overhead->second, pod);
+      add_shim(query, directory, pod);
+    }
+  });
+  return reading;
+}
+
+}  // namespace headroom

@@ -1,0 +1,23 @@
+// Memory, CPU time and PIDs in use, counted as the kubelet counts them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "headroom/v1/snapshot.pb.h"
+
+namespace headroom {
+
+std::optional<std::int64_t> working_set_bytes(const Directory& parent, const std::string& name);
+// Fills in a cgroup's use and its processes. `proc_path` is empty where there are no processes to look at.
+void measure_cgroup(const Directory& parent, const std::string& name, const std::string& proc_path,
+                    v1::Cgroups::Child& child);
+v1::Cgroups::Process measure_process(const std::string& proc_path, int pid);
+
+// The memory and PID signals. `pods_path` is the pods' top cgroup, or empty.
+Result<std::vector<v1::Gauge>> read_gauges(const std::string& mount_path, const std::string& pods_path,
+                                           const std::string& proc_path);
+
+}  // namespace headroom

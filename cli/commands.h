@@ -1,0 +1,61 @@
+// The commands of `headroom`. Each prints its answer and gives the exit status.
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "cli/page.h"
+
+namespace headroom {
+
+enum class Exit { kWell = 0, kFound = 1, kBadInput = 2, kUnknown = 3 };
+
+struct Options {
+  std::string output = "text";
+  bool verbose = false;
+
+  // One node.
+  std::string from;
+  std::string agent;
+  std::string tls_ca;
+  std::string tls_cert;
+  std::string tls_key;
+  std::string host_root;
+  std::string node_name;
+
+  // A cluster.
+  std::string kubeconfig;
+  std::string context;
+  std::string objects;
+  std::string selector;
+  std::string pod_selector;
+  std::vector<std::string> nodes;
+  bool all = false;
+  bool dry_run = false;
+
+  std::string file;
+  std::string writes;
+  std::string threshold = "15%";
+  std::string horizon = "15m";
+};
+
+Exit run_report(const Options& options);
+Exit run_capture(const Options& options);
+Exit run_fit(const Options& options);
+Exit run_forecast(const Options& options);
+Exit run_nodes(const Options& options);
+Exit run_drain(const Options& options);
+Exit run_cleanup(const Options& options);
+
+// Says why on standard error.
+Exit complain(Exit status, const Error& error);
+// Gives `status`, unless standard output fails.
+Exit print_text(std::string_view text, Exit status);
+Exit print_answer(const Options& options, const google::protobuf::Message& answer,
+                  const std::function<void(Page&)>& render, Exit status);
+
+}  // namespace headroom

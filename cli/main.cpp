@@ -1,0 +1,117 @@
+#include <grpc/support/log.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.h"
+
+namespace headroom {
+namespace {
+
+class CommandLine {
+ public:
+  explicit CommandLine(const std::string& name) : app_("What a Kubernetes node can really still take.", name) {
+    app_.set_version_flag("--version", "headroom " HEADROOM_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Exit status: 0 all is well; 1 a finding, or a verdict against; 2 bad usage or input; 3 could not tell.");
+
+    CLI::App& report =
+        about_node(answering(add("report", "This node's real CPUs and disk, and its findings", run_report)));
+    report.add_flag("-v,--verbose", options_.verbose, "List every pod, signal, source and kubelet setting");
+
+    CLI::App& capture =
+        about_node(answering(add("capture", "A snapshot of the node with no secrets in it, for --from", run_capture)));
+    capture.add_option("-f,--file", options_.file, "Write it here rather than to standard output");
+
+    CLI::App& fit =
+        about_node(answering(add("fit", "Would the kubelet admit this pod, and would it be safe?", run_fit)));
+    fit.add_option("POD_FILE", options_.file, "A pod or a workload in YAML or JSON; - for standard input")->required();
+    fit.add_option("--writes", options_.writes, "What it will write to the node's disk, such as 20Gi");
+
+    CLI::App& forecast = answering(add("forecast", "Run the disk forecaster over a series of your own", run_forecast));
+    forecast.add_option("SERIES", options_.file, "CSV with the columns time, available_bytes and capacity_bytes")
+        ->required();
+    forecast.add_option("--threshold", options_.threshold, "The free space at which the kubelet acts")
+        ->capture_default_str();
+    forecast.add_option("--horizon", options_.horizon, "How far ahead to warn")->capture_default_str();
+
+    with_objects(answering(add("nodes", "The fleet, worst first, from what the agents published", run_nodes)),
+                 "Only these nodes");
+
+    CLI::App& drain =
+        with_objects(answering(add("drain", "Would a drain of this node finish? Changes nothing", run_drain)),
+                     "Only these nodes may take the pods");
+    drain.add_option("NODE", options_.nodes, "The node to drain")->required()->expected(1);
+    drain.add_option("--pod-selector", options_.pod_selector, "Only these pods are evicted");
+
+    CLI::App& cleanup = about_cluster(
+        add("cleanup", "Remove what the agents left on Nodes; stop them first", run_cleanup), "These nodes");
+    cleanup.add_option("NODE", options_.nodes, "The nodes to clean");
+    cleanup.add_flag("--all", options_.all, "Every node");
+    cleanup.add_flag("--dry-run", options_.dry_run, "Only say which nodes would be cleaned");
+  }
+
+  Exit run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? Exit::kWell : Exit::kBadInput;
+    }
+    return command_(options_);
+  }
+
+ private:
+  CLI::App& add(const char* name, const char* help, Exit (*command)(const Options&)) {
+    return *app_.add_subcommand(name, help)->callback([this, command] { command_ = command; });
+  }
+
+  CLI::App& answering(CLI::App& command) {
+    command.add_option("-o,--output", options_.output, "The format of the answer")
+        ->check(CLI::IsMember({"text", "json"}));
+    return command;
+  }
+
+  CLI::App& with_credentials(CLI::App& command) {
+    command.add_option("--kubeconfig", options_.kubeconfig, "Credentials for the API server");
+    command.add_option("--context", options_.context, "The kubeconfig's context to use");
+    return command;
+  }
+
+  CLI::App& about_node(CLI::App& command) {
+    CLI::Option* from = command.add_option("--from", options_.from, "A capture, or a directory of a node's files");
+    CLI::Option* agent =
+        command.add_option("--agent", options_.agent, "An agent's socket, or its HOST:PORT")->excludes(from);
+    command.add_option("--tls-ca", options_.tls_ca, "The authority of the agent's certificate")->needs(agent);
+    command.add_option("--tls-cert", options_.tls_cert, "Your certificate")->needs(agent);
+    command.add_option("--tls-key", options_.tls_key, "Its key")->needs(agent);
+    command.add_option("--host-root", options_.host_root, "For a direct read: where the host's filesystem is")
+        ->excludes(from, agent);
+    command.add_option("--node-name", options_.node_name, "For a direct read: this Node's name")->excludes(from, agent);
+    return with_credentials(command);
+  }
+
+  CLI::App& about_cluster(CLI::App& command, const std::string& selector_help) {
+    command.add_option("-l,--selector", options_.selector, selector_help + ", by label");
+    return with_credentials(command);
+  }
+
+  CLI::App& with_objects(CLI::App& command, const std::string& selector_help) {
+    command.add_option("--objects", options_.objects,
+                       "The output of `kubectl get … -A -o yaml`, in place of a cluster");
+    return about_cluster(command, selector_help);
+  }
+
+  CLI::App app_;
+  Options options_;
+  Exit (*command_)(const Options&) = run_report;
+};
+
+}  // namespace
+}  // namespace headroom
+
+int main(int argc, char** argv) {
+  // A failed call says what is wrong; gRPC's own log would say it again.
+  gpr_set_log_function([](gpr_log_func_args*) {});
+  const bool plugin = argc > 0 && std::string_view(argv[0]).ends_with("kubectl-headroom");
+  return static_cast<int>(headroom::CommandLine(plugin ? "kubectl headroom" : "headroom").run(argc, argv));
+}

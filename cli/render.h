@@ -1,0 +1,27 @@
+// Each command's answer, for people. Pure.
+#pragma once
+
+#include "cli/page.h"
+#include "headroom/v1/fit.pb.h"
+#include "headroom/v1/fleet.pb.h"
+#include "headroom/v1/report.pb.h"
+
+namespace headroom {
+
+void render_report(const v1::Report& report, bool verbose, Page& page);
+void render_cpus(const v1::Report& report, bool verbose, Page& page);
+void render_storage(const v1::Report& report, bool verbose, Page& page);
+
+void render_fit(const v1::Fit& fit, Page& page);
+void render_forecast(const v1::SeriesForecast& forecast, double horizon_seconds, Page& page);
+void render_fleet(const v1::Fleet& fleet, Page& page);
+void render_drain(const v1::Drain& drain, Page& page);
+
+Ink severity_ink(v1::Finding::Severity severity);
+// "in 4m10s (3m30s to 5m)"
+std::string describe_time_left(double seconds, std::optional<double> earliest, std::optional<double> latest);
+
+// "?" for a figure that is not known.
+inline std::string or_unknown(bool known, const std::string& text) { return known ? text : "?"; }
+
+}  // namespace headroom

@@ -1,0 +1,39 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/render.h"
+#include "model/resources.h"
+
+namespace headroom {
+
+void render_fit(const v1::Fit& fit, Page& page) {
+  const Ink ink = fit.verdict() == v1::Fit::FITS       ? Ink::kGreen
+                  : fit.verdict() == v1::Fit::REJECTED ? Ink::kRed
+                                                       : Ink::kYellow;
+  page.line({{v1::Fit::Verdict_Name(fit.verdict()), ink}, "  ", {fit.pod(), Ink::kBold}});
+  for (const v1::Fit::Reason& reason : fit.reasons())
+    page.paragraph({"  " + reason.code() + ": ", ink}, reason.message());
+  for (const auto& [container, cpus] : sorted(fit.cpus()))
+    page.line({fmt::format("  Container {} would get CPUs {}.", container, cpus)});
+  if (fit.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, fit.fix());
+
+  const v1::Fit::Largest& largest = fit.largest();
+  std::vector<std::string> sizes;
+  if (largest.has_cpu_millis()) {
+    sizes.push_back(format_millis(largest.cpu_millis()) + " of CPU" +
+                    (largest.has_exclusive_cpus()
+                         ? fmt::format(" or {}", count_of(largest.exclusive_cpus(), "exclusive CPU"))
+                         : ""));
+  }
+  if (largest.has_memory_bytes()) sizes.push_back(format_bytes(largest.memory_bytes()) + " of memory");
+  if (largest.has_ephemeral_storage_bytes())
+    sizes.push_back(format_bytes(largest.ephemeral_storage_bytes()) + " of ephemeral storage");
+  if (!sizes.empty()) {
+    page.heading({{"The largest pod that fits", Ink::kBold}});
+    page.paragraph("  ", join(sizes));
+  }
+  page.list("Not checked", fit.not_checked(), Ink::kDim);
+}
+
+}  // namespace headroom

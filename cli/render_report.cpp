@@ -1,0 +1,153 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/render.h"
+#include "model/snapshot.h"
+
+namespace headroom {
+namespace {
+
+void render_title(const v1::Report& report, Page& page) {
+  std::vector<std::string> facts{"Kubernetes " + report.kubernetes_version()};
+  if (const v1::TopologySummary& topology = report.topology(); report.has_topology()) {
+    facts.push_back(fmt::format("{} in {} on {}", count_of(topology.cpus(), "CPU"), count_of(topology.cores(), "core"),
+                                count_of(topology.numa_nodes(), "NUMA node")));
+  }
+  if (report.has_time()) facts.push_back(format_instant(to_seconds(report.time())));
+  page.line({{report.node_name().empty() ? "Node" : "Node " + report.node_name(), Ink::kBold},
+             {"  " + join(facts, " · "), Ink::kDim}});
+}
+
+void render_comparison(const v1::Report& report, Page& page) {
+  const v1::CpuReport& cpu = report.cpu();
+  const v1::StorageReport& storage = report.storage();
+  std::vector<Row> rows{{"", "advertised", "real", ""}};
+  const auto add = [&](const char* name, const std::string& advertised, const std::string& real,
+                       const std::string& note) {
+    rows.push_back(
+        {name, advertised, {real, real == advertised || real == "?" ? Ink::kPlain : Ink::kYellow}, {note, Ink::kDim}});
+  };
+  if (cpu.has_allocatable_millis()) {
+    std::string note = cpu.has_requested_millis() ? format_millis(cpu.requested_millis()) + " requested" : "";
+    if (cpu.phantom_millis() > 0) note += fmt::format(", {} of it phantom", format_millis(cpu.phantom_millis()));
+    add("Allocatable CPU", format_millis(cpu.allocatable_millis()),
+        or_unknown(cpu.has_corrected_allocatable_millis(), format_millis(cpu.corrected_allocatable_millis())), note);
+  }
+  if (cpu.has_exclusive_cpus_now() && cpu.policy() == "static") {
+    std::string note = fmt::format("at most {} in one container", cpu.largest_container_cpus());
+    if (cpu.exclusive_cpus_corrected() > cpu.exclusive_cpus_now())
+      note += fmt::format("; {} without the phantoms", cpu.exclusive_cpus_corrected());
+    add("Whole CPUs left",
+        std::to_string(std::max<std::int64_t>(cpu.allocatable_millis() - cpu.requested_millis(), 0) / 1000),
+        std::to_string(cpu.exclusive_cpus_now()), note);
+  }
+  if (const v1::MemoryReport& memory = report.memory(); memory.has_allocatable_bytes()) {
+    add("Allocatable memory", format_bytes(memory.allocatable_bytes()), format_bytes(memory.allocatable_bytes()),
+        memory.has_requested_bytes() ? format_bytes(memory.requested_bytes()) + " requested" : "");
+  }
+  if (storage.has_allocatable_bytes()) {
+    add("Allocatable disk", format_bytes(storage.allocatable_bytes()),
+        or_unknown(storage.has_corrected_allocatable_bytes(), format_bytes(storage.corrected_allocatable_bytes())),
+        storage.has_writable_bytes() ? format_bytes(storage.writable_bytes()) + " can still be written" : "");
+  }
+  if (rows.size() == 1) return;
+  page.line({});
+  page.table("<>><", rows, 0);
+}
+
+void render_overheads(const v1::Report& report, Page& page) {
+  if (report.overheads().empty()) return;
+  page.heading({{"Overhead", Ink::kBold}});
+  std::vector<Row> rows{{"pod", "class", "declared", "measured", "inseparable", "guest"}};
+  std::vector<std::string> notes;
+  for (const v1::Overhead& each : report.overheads()) {
+    rows.push_back({each.pod(), each.runtime_class(),
+                    format_millis(each.declared_cpu_millis()) + ", " + format_bytes(each.declared_memory_bytes()),
+                    or_unknown(each.has_measured_cpu_millis(), format_millis(each.measured_cpu_millis())) + ", " +
+                        or_unknown(each.has_measured_memory_bytes(), format_bytes(each.measured_memory_bytes())),
+                    each.has_inseparable_memory_bytes() ? format_bytes(each.inseparable_memory_bytes()) : "",
+                    each.has_guest_vcpus()
+                        ? count_of(each.guest_vcpus(), "vCPU") + ", " + format_bytes(each.guest_memory_bytes())
+                        : ""});
+    for (const std::string& note : each.notes()) {
+      if (std::ranges::find(notes, note) == notes.end()) notes.push_back(note);
+    }
+  }
+  page.table("<<>>>>", rows);
+  for (const std::string& note : notes) page.paragraph("  ", {note, Ink::kDim});
+}
+
+void render_finding(const v1::Finding& finding, Page& page) {
+  page.heading({{v1::Finding::Severity_Name(finding.severity()), severity_ink(finding.severity())},
+                " ",
+                {finding.id(), Ink::kBold},
+                "  ",
+                finding.pod()});
+  page.paragraph("  ", finding.message());
+  for (const std::string& fact : finding.evidence()) {
+    if (!contains(finding.message(), fact)) page.paragraph({"  - ", Ink::kDim}, {fact, Ink::kDim});
+  }
+  page.paragraph({"  Fix: ", Ink::kGreen}, finding.fix());
+}
+
+std::vector<std::string> finding_titles(const google::protobuf::RepeatedPtrField<v1::Finding>& findings) {
+  std::vector<std::string> titles;
+  for (const v1::Finding& each : findings) titles.push_back(each.id() + " " + each.pod());
+  return titles;
+}
+
+void render_provenance(const v1::Report& report, Page& page) {
+  page.heading({{"Sources", Ink::kBold}});
+  std::vector<Row> sources{{"source", "state", "took", ""}};
+  for (const v1::Source& each : report.sources()) {
+    sources.push_back({each.name(), lower(v1::Source::State_Name(each.state())),
+                       fmt::format("{:.1f} ms", each.duration_seconds() * 1000), each.detail()});
+  }
+  page.table("<<><", sources);
+  if (report.kubelet_settings().empty()) return;
+  page.heading({{"Kubelet configuration", Ink::kBold}});
+  std::vector<Row> settings{{"setting", "value", "from"}};
+  for (const v1::Setting& each : report.kubelet_settings())
+    settings.push_back({each.name(), each.value(), {each.source(), Ink::kDim}});
+  page.table("<<<", settings);
+}
+
+}  // namespace
+
+Ink severity_ink(v1::Finding::Severity severity) {
+  return severity == v1::Finding::CRITICAL ? Ink::kRed : severity == v1::Finding::WARNING ? Ink::kYellow : Ink::kBlue;
+}
+
+std::string describe_time_left(double seconds, std::optional<double> earliest, std::optional<double> latest) {
+  if (seconds <= 0) return "now";
+  const std::string text = "in " + format_duration(seconds);
+  if (!earliest) return text;
+  return fmt::format("{} ({} {})", text, format_duration(*earliest),
+                     latest ? "to " + format_duration(*latest) : "or more");
+}
+
+void render_report(const v1::Report& report, bool verbose, Page& page) {
+  render_title(report, page);
+  render_comparison(report, page);
+  render_cpus(report, verbose, page);
+  render_storage(report, verbose, page);
+  render_overheads(report, page);
+
+  std::vector<std::string> failures;
+  for (const v1::Source& each : report.sources()) {
+    if (each.state() == v1::Source::FAILED) failures.push_back(each.name() + ": " + each.detail());
+  }
+  if (report.findings().empty()) {
+    page.heading({failures.empty() ? Span("No findings.", Ink::kGreen) : Span("No findings in what could be read.")});
+  }
+  for (const v1::Finding& finding : report.findings()) render_finding(finding, page);
+  page.list("Could not be read", failures, Ink::kYellow);
+  page.list("Seen, but not yet for long enough", finding_titles(report.pending_findings()));
+  page.list("Silenced", finding_titles(report.silenced_findings()), Ink::kDim);
+  page.list("Notes", report.notes(), Ink::kDim);
+  page.list("Not checked", report.not_checked(), Ink::kDim);
+  if (verbose) render_provenance(report, page);
+}
+
+}  // namespace headroom

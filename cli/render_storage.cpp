@@ -1,0 +1,169 @@
+// Each disk's bar and trend, who is filling it, and who would be evicted.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/render.h"
+#include "model/threshold.h"
+
+namespace headroom {
+namespace {
+
+using Device = v1::StorageReport::Device;
+using PodUsage = v1::StorageReport::Pod;
+
+constexpr int kListedPods = 5;
+
+Row usage_bar(const Device& device) {
+  constexpr std::size_t kCells = 40;
+  const auto cells_before = [&](std::int64_t free_bytes) {
+    const double share =
+        1 - static_cast<double>(free_bytes) / static_cast<double>(std::max<std::int64_t>(device.capacity_bytes(), 1));
+    return static_cast<std::size_t>(std::lround(std::clamp(share, 0.0, 1.0) * kCells));
+  };
+  const std::size_t used = cells_before(device.available_bytes());
+  const std::size_t line = device.has_threshold_bytes() ? cells_before(device.threshold_bytes()) : kCells;
+  const std::size_t safe = std::min(used, line);
+  return {
+      "  ",
+      repeat("█", safe),
+      {repeat("░", line - safe), Ink::kDim},
+      {device.has_threshold_bytes() ? "┃" : "", Ink::kYellow},
+      {repeat("█", used - safe), Ink::kRed},
+      {repeat("░", kCells - std::max(used, line)), Ink::kDim},
+      fmt::format("  {} free of {}{}", format_bytes(device.available_bytes()), format_bytes(device.capacity_bytes()),
+                  device.has_threshold_bytes() ? "; evicts below " + format_bytes(device.threshold_bytes()) : "")};
+}
+
+void render_device(const Device& device, Page& page) {
+  page.heading({{"Disk " + device.device(), Ink::kBold},
+                {"  " + join({device.roles().begin(), device.roles().end()}), Ink::kDim}});
+  page.line(usage_bar(device));
+  if (!device.has_pods()) return;
+  std::vector<std::string> parts{"pods " + format_bytes(device.pods().bytes())};
+  if (device.has_images()) {
+    parts.push_back(fmt::format("images {} ({} collectable)", format_bytes(device.images().bytes()),
+                                format_bytes(device.reclaimable_image_bytes())));
+  }
+  parts.push_back("dead containers " + format_bytes(device.dead_containers().bytes()));
+  parts.push_back("other " + format_bytes(device.unattributed().bytes()));
+  if (device.promised_bytes() > 0) parts.push_back("promised to sparse files " + format_bytes(device.promised_bytes()));
+  page.paragraph("  ", {join(parts), Ink::kDim});
+}
+
+std::string time_left(const v1::Forecast& forecast) {
+  if (!forecast.has_seconds_to_threshold()) return "";
+  return describe_time_left(forecast.seconds_to_threshold(),
+                            forecast.has_earliest_seconds() ? std::optional(forecast.earliest_seconds()) : std::nullopt,
+                            forecast.has_latest_seconds() ? std::optional(forecast.latest_seconds()) : std::nullopt);
+}
+
+Row signal_row(const v1::Signal& signal) {
+  const bool counted = is_inode_signal(signal.name()) || signal.name() == kPidAvailable;
+  const auto amount = [&](std::int64_t value) { return counted ? std::to_string(value) : format_bytes(value); };
+  const v1::Forecast& pressure = signal.pressure();
+  const std::int64_t rate = std::llround(std::clamp(pressure.rate_per_second(), -1e15, 1e15));
+  const std::string trend = !pressure.has_rate_per_second() ? ""
+                            : rate == 0                     ? "steady"
+                                        : fmt::format("{}{}/s", rate > 0 ? "-" : "+", amount(std::abs(rate)));
+  const Ink ink = signal.met() ? Ink::kRed : pressure.alert() ? Ink::kYellow : Ink::kPlain;
+  const bool has_line = signal.has_threshold() || signal.has_soft_threshold();
+  const v1::Forecast& eviction = signal.eviction();
+  return {{signal.name(), ink},
+          amount(signal.available()),
+          has_line ? amount(std::max(signal.threshold(), signal.soft_threshold())) : "none",
+          trend,
+          {time_left(pressure), ink},
+          eviction.has_seconds_to_threshold() ? describe_time_left(eviction.seconds_to_threshold(), {}, {}) : ""};
+}
+
+// Without -v: the signal that decides the order of eviction, and those that are heading for their line.
+void render_signals(const v1::Report& report, bool verbose, Page& page) {
+  std::vector<Row> rows{{"signal", "available", "threshold", "trend", "pressure", "eviction"}};
+  for (const v1::Signal& signal : report.signals()) {
+    const bool deciding =
+        signal.name() == report.storage().eviction_signal() && signal.pressure().has_rate_per_second();
+    const bool repeated = signal.name().starts_with("containerfs");
+    if (verbose || deciding || (signal.pressure().alert() && !repeated)) rows.push_back(signal_row(signal));
+  }
+  if (rows.size() == 1) return;
+  page.line({});
+  page.table("<>>><<", rows);
+}
+
+void render_pod_list(const char* title, const std::string& subtitle, const std::vector<std::string>& names,
+                     const v1::StorageReport& storage, bool verbose, Page& page) {
+  if (names.empty()) return;
+  page.heading({{title, Ink::kBold}, {"  " + subtitle, Ink::kDim}});
+  std::vector<Row> rows{{"", "pod", "actual", "counted", "request", "growth"}};
+  for (const std::string& name : names) {
+    if (!verbose && rows.size() > kListedPods) break;
+    Row& row = rows.emplace_back(Row{{std::to_string(rows.size()), Ink::kDim}, name});
+    const auto pod = std::ranges::find(storage.pods(), name, &PodUsage::pod);
+    if (pod == storage.pods().end()) continue;
+    const auto growth = static_cast<std::int64_t>(std::clamp(pod->growth_bytes_per_second(), 0.0, 1e15));
+    row.insert(row.end(), {{format_bytes(pod->actual_bytes()), pod->hidden_bytes() > kMiB ? Ink::kYellow : Ink::kPlain},
+                           format_bytes(pod->counted_bytes()),
+                           pod->request_bytes() > 0 ? format_bytes(pod->request_bytes()) : "-",
+                           growth > 0 ? "+" + format_bytes(growth) + "/s" : ""});
+  }
+  page.table("><>>>>", rows);
+  if (const std::size_t more = names.size() - (rows.size() - 1); more > 0)
+    page.line({{fmt::format("  and {} more; -v lists all", more), Ink::kDim}});
+}
+
+void render_promises(const v1::StorageReport& storage, Page& page) {
+  std::vector<Row> rows{{"pod", "file", "actual", "virtual"}};
+  for (const PodUsage& pod : storage.pods()) {
+    for (const v1::SparseFile& file : pod.sparse_files()) {
+      rows.push_back({pod.pod(), file.path(), format_bytes(file.actual_bytes()), format_bytes(file.virtual_bytes())});
+    }
+  }
+  if (rows.size() == 1) return;
+  page.heading({{"qcow2 and sparse files", Ink::kBold}});
+  page.table("<<>>", rows);
+}
+
+void render_limits(const v1::StorageReport& storage, bool verbose, Page& page) {
+  std::vector<Row> rows{{"pod", "limit on", "used", "limit", "reached", ""}};
+  for (const v1::StorageReport::Limit& limit : storage.limits()) {
+    if (!verbose && !limit.forecast().alert()) continue;
+    const char* kind = limit.kind() == v1::StorageReport::Limit::EMPTY_DIR ? "emptyDir "
+                       : limit.kind() == v1::StorageReport::Limit::POD     ? "pod"
+                                                                           : "container ";
+    rows.push_back({limit.pod(),
+                    kind + limit.name(),
+                    format_bytes(limit.used_bytes()),
+                    format_bytes(limit.limit_bytes()),
+                    {time_left(limit.forecast()), Ink::kYellow},
+                    {limit.note(), Ink::kDim}});
+  }
+  if (rows.size() == 1) return;
+  page.heading({{"Storage limits", Ink::kBold}});
+  page.table("<<>><<", rows);
+}
+
+}  // namespace
+
+void render_storage(const v1::Report& report, bool verbose, Page& page) {
+  const v1::StorageReport& storage = report.storage();
+  for (const Device& device : storage.devices()) render_device(device, page);
+  render_signals(report, verbose, page);
+
+  std::vector<std::string> filling(storage.growing().begin(), storage.growing().end());
+  const bool growing = !filling.empty();
+  for (const PodUsage& pod : storage.pods()) {
+    if (!growing && (verbose || pod.actual_bytes() >= kMiB)) filling.push_back(pod.pod());
+  }
+  render_pod_list(growing ? "Filling the disk" : "Using the disk", growing ? "fastest first" : "largest first", filling,
+                  storage, verbose, page);
+  render_pod_list("Order of eviction", "for " + storage.eviction_signal(),
+                  {storage.eviction_order().begin(), storage.eviction_order().end()}, storage, verbose, page);
+  render_limits(storage, verbose, page);
+  if (verbose) render_promises(storage, page);
+}
+
+}  // namespace headroom

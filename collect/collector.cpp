@@ -1,0 +1,312 @@
+#include "collect/collector.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "cgroup/layout.h"
+#include "cgroup/reader.h"
+#include "cgroup/use.h"
+#include "collect/disks.h"
+#include "collect/estimate.h"
+#include "collect/sources.h"
+#include "kube/client.h"
+#include "kubelet/checkpoint.h"
+#include "kubelet/pod_resources.h"
+#include "kubelet/reader.h"
+#include "model/kubelet_settings.h"
+#include "model/names.h"
+#include "model/snapshot.h"
+#include "model/version.h"
+#include "topology/reader.h"
+
+namespace headroom {
+namespace {
+
+constexpr double kSeldomSeconds = 60;
+
+std::string choose_node_name(const CollectorOptions& options, const KubeletReader& kubelet) {
+  if (!options.node_name.empty()) return printable(options.node_name);
+  if (const char* name = std::getenv("NODE_NAME"); name != nullptr && *name != 0) return printable(name);
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  return printable(lower(trim(kubelet.hostname_override().empty() ? host.data() : kubelet.hostname_override())));
+}
+
+struct KubeletFiles {
+  Result<std::string> checkpoint;
+  std::string socket;
+};
+
+}  // namespace
+
+class Collector::Readers {
+ public:
+  explicit Readers(CollectorOptions options)
+      : options_(std::move(options)),
+        root_(options_.host_root),
+        cgroup_mount_(find_cgroup_mount(root_)),
+        topology_(root_),
+        kubelet_(root_, options_.kubelet_root, options_.kubelet_config),
+        node_name_(choose_node_name(options_, kubelet_)),
+        runtime_(root_, options_.once ? 20 : 2),
+        disks_(root_, options_.once) {
+    if (!options_.credentials) return;
+    api_.emplace(NodeView::Options{options_.credentials, node_name_, options_.once, options_.on_pods_changed});
+  }
+
+  v1::Snapshot collect() {
+    const bool first = !std::exchange(started_, true);
+    if (api_ && first) api_->await_lists(options_.once ? 20 : 3);
+    v1::Snapshot snapshot;
+    snapshot.set_format_version(kSnapshotFormat);
+    snapshot.set_origin(options_.once ? v1::Snapshot::DIRECT_READ : v1::Snapshot::AGENT);
+    snapshot.set_node_name(node_name_);
+    const auto run = [&](const char* name, Status (Readers::*read)(v1::Snapshot&)) {
+      run_source(snapshot, name, [&] { return (this->*read)(snapshot); });
+    };
+    run(source::kTopology, &Readers::read_topology);
+    run(source::kNode, &Readers::read_node);
+    run(source::kKubelet, &Readers::read_kubelet);
+    run(source::kConfigz, &Readers::read_configz);
+    run(source::kCri, &Readers::read_runtime);
+    run(source::kPodList, &Readers::read_pods);
+    run(source::kCheckpoint, &Readers::read_checkpoint);
+    run(source::kPodResources, &Readers::read_assignments);
+    run(source::kCgroups, &Readers::read_cgroup_tree);
+    run(source::kGauges, &Readers::read_memory);
+
+    disks_.set_paths(filesystem_paths(snapshot));
+    run_source(snapshot, source::kFilesystems, [&] { return disks_.read_filesystems(snapshot); });
+    *snapshot.mutable_time() = to_timestamp(wall_seconds());
+    run_source(snapshot, source::kUsage, [&] {
+      if (snapshot.has_pods()) disks_.follow(snapshot.pods(), runtime_.state(), pods_cgroup_);
+      if (first) disks_.monitor().await_measured(options_.once ? 20 : 1.5);
+      return disks_.read_usage(snapshot);
+    });
+    return snapshot;
+  }
+
+  const NodeView* api() const { return api_ ? &*api_ : nullptr; }
+  DiskCollector& disks() { return disks_; }
+
+ private:
+  // What is missing from a node is a failure; what is missing from some other machine is not.
+  Error missing(const Error& error) const { return {error.message, !has_kubelet_}; }
+
+  Status read_topology(v1::Snapshot& snapshot) {
+    return store_in(topology_.read(), [&] { return snapshot.mutable_topology(); });
+  }
+
+  Status read_node(v1::Snapshot& snapshot) {
+    if (!api_) return absence("no API server is configured");
+    Observed<v1::Node> node = api_->node();
+    if (!node.problem.empty()) {
+      // Only the version outlasts an outage.
+      if (node.value.has_status())
+        *snapshot.mutable_node()->mutable_status()->mutable_node_info() = node.value.status().node_info();
+      return Error{node.problem};
+    }
+    node.value.mutable_metadata()->clear_annotations();
+    *snapshot.mutable_node() = std::move(node.value);
+    return {};
+  }
+
+  static int minor_of(const v1::Snapshot& snapshot) {
+    return kubernetes_minor(snapshot.node().status().node_info().kubelet_version());
+  }
+
+  Status read_kubelet(v1::Snapshot& snapshot) {
+    Status status = store_in(kubelet_.read(minor_of(snapshot)), [&] { return snapshot.mutable_kubelet(); });
+    has_kubelet_ = status || !status.error().absent;
+    return status;
+  }
+
+  Result<v1::Kubelet> fetch_configz(int minor) const {
+    if (!options_.credentials) return failure("kubeletUrl needs credentials");
+    auto access = options_.credentials->current();
+    if (!access) return access.error();
+    access->server = options_.kubelet_url;
+    access->tls_server_name = access->proxy_url = "";
+    access->skip_verification = false;
+    if (!options_.kubelet_ca.empty())
+      HEADROOM_TRY(store_in(root_.read(options_.kubelet_ca), [&] { return &access->ca_pem; }));
+    const ApiReply reply = ApiClient(nullptr).send(*access, {.path = "/configz", .timeout_seconds = 3});
+    if (!reply.ok()) return Error{reply.problem()};
+    return effective_config({.file = ConfigFile{"configz", reply.body}}, minor);
+  }
+
+  Status read_configz(v1::Snapshot& snapshot) {
+    if (options_.kubelet_url.empty()) return absence("kubeletUrl is not set");
+    if (!configz_ || steady_seconds() - configz_at_ >= kSeldomSeconds) {
+      configz_ = fetch_configz(minor_of(snapshot));
+      configz_at_ = steady_seconds();
+    }
+    if (!configz_) return Error{configz_.error().message};
+    if (!snapshot.has_kubelet()) {
+      snapshot.mutable_kubelet()->set_root_dir(printable(kubelet_.root_dir()));
+      record_source(snapshot, source::kKubelet, absence("its files were not found; /configz stands in"));
+    } else if (!snapshot.kubelet().has_config_after_restart() &&
+               differs_for_checkpoint(snapshot.kubelet().config(), configz_->config())) {
+      *snapshot.mutable_kubelet()->mutable_config_after_restart() = snapshot.kubelet().config();
+    }
+    has_kubelet_ = true;
+    *snapshot.mutable_kubelet()->mutable_config() = configz_->config();
+    *snapshot.mutable_kubelet()->mutable_value_sources() = configz_->value_sources();
+    return {};
+  }
+
+  static bool differs_for_checkpoint(const v1::KubeletConfiguration& left, const v1::KubeletConfiguration& right) {
+    return left.cpu_manager_policy() != right.cpu_manager_policy() ||
+           CpuSet::of(left.reserved_system_cpus()) != CpuSet::of(right.reserved_system_cpus()) ||
+           sorted(left.cpu_manager_policy_options()) != sorted(right.cpu_manager_policy_options());
+  }
+
+  std::string runtime_socket(const v1::Snapshot& snapshot) const {
+    const auto path_of = [](const std::string& endpoint) {
+      return endpoint.starts_with("unix://") ? endpoint.substr(7) : endpoint;
+    };
+    if (!options_.cri_socket.empty()) return path_of(options_.cri_socket);
+    const std::string configured = path_of(snapshot.kubelet().config().container_runtime_endpoint());
+    if (!configured.empty() && path_exists(root_.resolve(configured))) return configured;
+    const std::string found = find_runtime_socket(root_);
+    return found.empty() ? configured : found;
+  }
+
+  Status read_runtime(v1::Snapshot& snapshot) {
+    runtime_read_ = false;
+    if (!has_kubelet_ && options_.cri_socket.empty()) return absence("no kubelet runs on this machine");
+    const std::string socket = runtime_socket(snapshot);
+    if (socket.empty()) return failure("no runtime's socket was found; criSocket names one");
+    if (const Status status = runtime_.refresh(socket); !status) return Error{status.error().message};
+    *snapshot.mutable_runtime() = runtime_.state().runtime;
+    runtime_read_ = true;
+    return {};
+  }
+
+  Status read_pods(v1::Snapshot& snapshot) {
+    Observed<v1::Pods> pods = api_ ? api_->pods() : Observed<v1::Pods>();
+    if (api_ && pods.problem.empty()) {
+      *snapshot.mutable_pods() = std::move(pods.value);
+      return {};
+    }
+    if (runtime_read_) {
+      const auto manifests = read_static_pods(root_, snapshot.kubelet().config().static_pod_path(), node_name_);
+      *snapshot.mutable_pods() = estimate_pods(runtime_.state(), pods.value, manifests);
+    }
+    return api_ ? Error{pods.problem} : absence("no API server is configured");
+  }
+
+  Status read_checkpoint(v1::Snapshot& snapshot) {
+    auto files = guard_.run<KubeletFiles>([root = root_, directory = kubelet_.root_dir()] {
+      return KubeletFiles{root.read(directory + "/cpu_manager_state"),
+                          root.resolve(directory + "/pod-resources/kubelet.sock")};
+    });
+    kubelet_socket_ = files ? files->socket : "";
+    if (!files) return files.error();
+    // Under the static policy the kubelet writes the file as it starts, and assignments rest on it.
+    const bool needed = snapshot.kubelet().config().cpu_manager_policy() == "static";
+    if (!files->checkpoint)
+      return Error{files->checkpoint.error().message, files->checkpoint.error().absent && !needed};
+    *snapshot.mutable_checkpoint() = parse_checkpoint(*files->checkpoint);
+    return {};
+  }
+
+  Status read_assignments(v1::Snapshot& snapshot) {
+    if (!has_kubelet_) return absence("no kubelet runs on this machine");
+    if (kubelet_socket_.empty()) return failure("the kubelet's directory does not answer");
+    pod_resources_.use_socket(kubelet_socket_);
+    return store_in(read_pod_resources(pod_resources_), [&] { return snapshot.mutable_pod_resources(); });
+  }
+
+  std::optional<CpuSet> runtime_affinity() {
+    const std::string name = runtime_.state().runtime.name() == "cri-o" ? "crio" : runtime_.state().runtime.name();
+    if (runtime_process_ && runtime_process_->name() != name) runtime_process_.reset();
+    if (!runtime_process_ && runtime_read_ && steady_seconds() >= next_runtime_search_) {
+      const std::vector<Process> found = find_daemons(root_.plain("/proc"), {name});
+      if (!found.empty()) runtime_process_ = found.front();
+      next_runtime_search_ = found.empty() ? steady_seconds() + kSeldomSeconds : 0;
+    }
+    const CpuSet cpus = runtime_process_ ? CpuSet::of(runtime_process_->status("Cpus_allowed_list")) : CpuSet();
+    return cpus.empty() ? std::nullopt : std::optional(cpus);
+  }
+
+  Status read_cgroup_tree(v1::Snapshot& snapshot) {
+    CgroupQuery query{cgroup_mount_, root_.plain("/proc"), snapshot.kubelet().config().cgroup_root(),
+                      runtime_affinity(), pods_with_overhead(snapshot.pods())};
+    for (const auto& [id, sandbox] : runtime_.state().sandboxes) {
+      if (sandbox.ready && query.overhead_pods.contains(sandbox.pod_uid)) query.overhead_pods[sandbox.pod_uid] = id;
+    }
+    auto reading = read_cgroups(query);
+    pods_cgroup_ = reading ? reading->pods_path : "";
+    if (!reading) return reading.error().absent ? reading.error() : missing(reading.error());
+    *snapshot.mutable_cgroups() = std::move(reading->cgroups);
+    return {};
+  }
+
+  Status read_memory(v1::Snapshot& snapshot) {
+    const auto gauges = read_gauges(cgroup_mount_, pods_cgroup_, root_.plain("/proc"));
+    if (!gauges) return missing(gauges.error());
+    snapshot.mutable_gauges()->Assign(gauges->begin(), gauges->end());
+    return {};
+  }
+
+  DiskCollector::Paths filesystem_paths(const v1::Snapshot& snapshot) const {
+    DiskCollector::Paths paths;
+    if (has_kubelet_) {
+      paths[v1::Filesystem::NODEFS] = kubelet_.root_dir();
+      paths[v1::Filesystem::PODS] = kubelet_.root_dir() + "/pods";
+      paths[v1::Filesystem::LOGS] =
+          snapshot.has_kubelet() ? snapshot.kubelet().config().pod_logs_dir() : "/var/log/pods";
+    }
+    if (!runtime_.state().image_path.empty()) {
+      paths[v1::Filesystem::IMAGEFS] = runtime_.state().image_path;
+      paths[v1::Filesystem::CONTAINERFS] = runtime_.state().container_path;
+    }
+    return paths;
+  }
+
+  CollectorOptions options_;
+  HostRoot root_;
+  std::string cgroup_mount_;
+  TopologyReader topology_;
+  KubeletReader kubelet_;
+  std::string node_name_;
+  RuntimeReader runtime_;
+  UnaryClient pod_resources_;
+  DiskCollector disks_;
+  HangGuard guard_;
+  std::optional<NodeView> api_;
+
+  bool started_ = false;
+  Result<v1::Kubelet> configz_ = Error();
+  double configz_at_ = 0;
+  std::optional<Process> runtime_process_;
+  double next_runtime_search_ = 0;
+
+  // What one reading leaves for the later ones of the same Snapshot.
+  bool has_kubelet_ = false;
+  bool runtime_read_ = false;
+  std::string kubelet_socket_;
+  std::string pods_cgroup_;
+};
+
+Collector::Collector(CollectorOptions options) : readers_(std::make_unique<Readers>(std::move(options))) {}
+Collector::~Collector() = default;
+
+const NodeView* Collector::api() const { return readers_->api(); }
+v1::Snapshot Collector::collect() { return readers_->collect(); }
+bool Collector::disks_moved() const { return readers_->disks().monitor().moved(); }
+
+void Collector::refresh_disks(v1::Snapshot& snapshot) {
+  run_source(snapshot, source::kFilesystems, [&] { return readers_->disks().read_filesystems(snapshot); });
+  *snapshot.mutable_time() = to_timestamp(wall_seconds());
+  run_source(snapshot, source::kUsage, [&] { return readers_->disks().read_usage(snapshot); });
+}
+
+bool is_kubernetes_node(const v1::Snapshot& snapshot) {
+  return snapshot.has_kubelet() || snapshot.has_runtime() ||
+         failed_source(snapshot.sources(), source::kKubelet) != nullptr;
+}
+
+}  // namespace headroom

@@ -1,0 +1,57 @@
+// A Snapshot of the node that this process runs on.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "headroom/v1/snapshot.pb.h"
+#include "kube/node_view.h"
+
+namespace headroom {
+
+struct CollectorOptions {
+  std::string host_root = "/";
+  // Null for no API server.
+  std::shared_ptr<Credentials> credentials;
+  // For one reading that someone waits for: no watch, and more patience.
+  bool once = false;
+
+  // Each is found unasked when empty. Paths are the host's.
+  std::string node_name;
+  std::string cri_socket;
+  std::string kubelet_root;
+  std::string kubelet_config;
+  // To read /configz.
+  std::string kubelet_url;
+  std::string kubelet_ca;
+
+  // Called from another thread.
+  std::function<void()> on_pods_changed;
+};
+
+class Collector {
+ public:
+  // Construct it before any thread starts: hwloc and libcgroup keep global state.
+  explicit Collector(CollectorOptions options);
+  ~Collector();
+
+  // Null without an API server.
+  const NodeView* api() const;
+
+  // Every reader, each within a deadline. One that fails is recorded, and does not stop the others.
+  v1::Snapshot collect();
+  // Whether pods' disk usage has changed by enough to be worth `refresh_disks`.
+  bool disks_moved() const;
+  // Brings the time, the filesystems and the usage of the last Snapshot up to date.
+  void refresh_disks(v1::Snapshot& snapshot);
+
+ private:
+  class Readers;
+  std::unique_ptr<Readers> readers_;
+};
+
+// False for a machine with neither a kubelet nor pods.
+bool is_kubernetes_node(const v1::Snapshot& snapshot);
+
+}  // namespace headroom

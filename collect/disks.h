@@ -1,0 +1,32 @@
+// The filesystems and the usage in a live Snapshot. Internal to this folder.
+#pragma once
+
+#include "collect/usage_targets.h"
+
+namespace headroom {
+
+class DiskCollector {
+ public:
+  DiskCollector(const HostRoot& root, bool once) : root_(root), reader_(root), monitor_(root.plain("/proc"), once) {}
+
+  // The host's path for each role. A path that is not known is left out.
+  using Paths = std::map<v1::Filesystem::Role, std::string>;
+  void set_paths(Paths paths) { paths_ = std::move(paths); }
+  Status read_filesystems(v1::Snapshot& snapshot);
+
+  // `pods_cgroup` is where to look for the processes that may hold deleted files; empty if unknown.
+  void follow(const v1::Pods& pods, const RuntimeState& runtime, const std::string& pods_cgroup);
+  Status read_usage(v1::Snapshot& snapshot) const;
+  const UsageMonitor& monitor() const { return monitor_; }
+
+ private:
+  HostRoot root_;
+  FilesystemReader reader_;
+  UsageMonitor monitor_;
+  Paths paths_;
+  FoundFilesystems last_found_;
+  v1::DiskUsage untracked_;
+  bool processes_known_ = false;
+};
+
+}  // namespace headroom

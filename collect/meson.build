@@ -1,0 +1,10 @@
+collect_sources = files(
+  'capture.cpp', 'collector.cpp', 'disks.cpp', 'estimate.cpp', 'node_directory.cpp', 'stats_summary.cpp',
+  'usage_targets.cpp',
+)
+
+collect_dependencies = [topology, cgroup, cri, kubelet, storage, kube]
+collect = declare_dependency(
+  link_with: static_library('collect', collect_sources, dependencies: collect_dependencies),
+  dependencies: collect_dependencies,
+)

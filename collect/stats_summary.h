@@ -1,0 +1,15 @@
+// The kubelet's /stats/summary as part of a Snapshot. Pure.
+#pragma once
+
+#include <string_view>
+
+#include "base/result.h"
+#include "headroom/v1/snapshot.pb.h"
+
+namespace headroom {
+
+// Adds gauges and usage, and the figures of nodefs, imagefs and containerfs, which replace those from df.
+// The Snapshot's pods tell which volumes count.
+Status add_stats_summary(std::string_view text, v1::Snapshot& snapshot);
+
+}  // namespace headroom

@@ -1,0 +1,9 @@
+cri_sources = files(
+  'inspect.cpp', 'reader.cpp',
+)
+
+cri_dependencies = [model, document, rpc]
+cri = declare_dependency(
+  link_with: static_library('cri', cri_sources, wire_proto.process('cri.proto'), dependencies: cri_dependencies),
+  dependencies: cri_dependencies,
+)

@@ -1,0 +1,144 @@
+#include "cri/reader.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cri.pb.h"
+#include "cri/inspect.h"
+
+namespace headroom {
+namespace {
+
+constexpr double kRelistSeconds = 60;
+
+// Takes an entry over from the last listing, so that what was learnt about it stays.
+template <class Entry>
+Entry& carry_over(std::map<std::string, Entry>& from, std::map<std::string, Entry>& to, const std::string& id) {
+  to.insert(from.extract(id));
+  return to[id];
+}
+
+}  // namespace
+
+std::string find_runtime_socket(const HostRoot& root) {
+  // The distributions' own come first: Docker's containerd may run beside them.
+  for (const char* path : {"/run/k3s/containerd/containerd.sock", "/run/k0s/containerd.sock",
+                           "/var/snap/microk8s/common/run/containerd.sock", "/run/crio/crio.sock",
+                           "/run/cri-dockerd.sock", "/run/containerd/containerd.sock"}) {
+    if (path_exists(root.resolve(path))) return path;
+  }
+  return "";
+}
+
+Status RuntimeReader::refresh(const std::string& socket) {
+  client_.use_socket(root_.resolve(socket));
+  runtime::v1::VersionResponse version;
+  HEADROOM_TRY(client_.call(kRuntimeService + "Version", runtime::v1::Empty(), version));
+  state_.runtime.set_name(version.runtime_name());
+  state_.runtime.set_version(version.runtime_version());
+  HEADROOM_TRY(list_pods());
+  HEADROOM_TRY(list_images());
+  inspect_new();
+  return {};
+}
+
+Status RuntimeReader::list_pods() {
+  runtime::v1::ListContainersResponse container_list;
+  runtime::v1::ListPodSandboxResponse sandbox_list;
+  // In this order, every container's sandbox is listed.
+  HEADROOM_TRY(client_.call(kRuntimeService + "ListContainers", runtime::v1::Empty(), container_list));
+  HEADROOM_TRY(client_.call(kRuntimeService + "ListPodSandbox", runtime::v1::Empty(), sandbox_list));
+
+  std::map<std::string, RuntimeSandbox> sandboxes;
+  for (const runtime::v1::PodSandbox& item : sandbox_list.items()) {
+    RuntimeSandbox& sandbox = carry_over(state_.sandboxes, sandboxes, item.id());
+    sandbox.pod_uid = item.metadata().uid();
+    sandbox.pod_name = item.metadata().name();
+    sandbox.pod_namespace = item.metadata().namespace_();
+    sandbox.ready = item.state() == runtime::v1::PodSandbox::READY;
+  }
+  std::map<std::string, RuntimeContainer> containers;
+  for (const runtime::v1::Container& item : container_list.containers()) {
+    const auto sandbox = sandboxes.find(item.pod_sandbox_id());
+    if (sandbox == sandboxes.end()) continue;
+    RuntimeContainer& container = carry_over(state_.containers, containers, item.id());
+    container.pod_uid = sandbox->second.pod_uid;
+    container.name = item.metadata().name();
+    container.image = item.image_id().empty() ? item.image_ref() : item.image_id();
+    container.running = item.state() == runtime::v1::Container::RUNNING;
+    container.exited = item.state() == runtime::v1::Container::EXITED;
+  }
+  state_.sandboxes = std::move(sandboxes);
+  state_.containers = std::move(containers);
+  return {};
+}
+
+Status RuntimeReader::list_images() {
+  runtime::v1::ImageFsInfoResponse info;
+  HEADROOM_TRY(client_.call(kImageService + "ImageFsInfo", runtime::v1::Empty(), info));
+  if (!info.image_filesystems().empty()) {
+    const runtime::v1::FilesystemUsage& images = info.image_filesystems(0);
+    const auto& layers = info.container_filesystems().empty() ? images : info.container_filesystems(0);
+    state_.image_path = images.fs_id().mountpoint();
+    state_.container_path = layers.fs_id().mountpoint();
+    if (state_.runtime.name() == "containerd") {
+      state_.runtime.set_snapshot_bytes(static_cast<std::int64_t>(images.used_bytes().value()));
+      state_.runtime.set_snapshot_inodes(static_cast<std::int64_t>(images.inodes_used().value()));
+    }
+  }
+
+  if (!images_listed_at_ || steady_seconds() - *images_listed_at_ >= kRelistSeconds) {
+    runtime::v1::ListImagesResponse list;
+    HEADROOM_TRY(client_.call(kImageService + "ListImages", runtime::v1::Empty(), list));
+    std::map<std::string, KnownImage> images;
+    for (const auto& item : list.images()) {
+      KnownImage& known = carry_over(images_, images, item.id());
+      // The images that were there before us may be as old as the boot.
+      if (known.image.first_seen() == 0)
+        known.image.set_first_seen(wall_seconds() - (images_listed_at_ ? 0 : steady_seconds()));
+      known.image.set_size_bytes(static_cast<std::int64_t>(item.size()));
+      known.image.set_pinned(item.pinned());
+      known.digests.assign(item.repo_digests().begin(), item.repo_digests().end());
+    }
+    images_ = std::move(images);
+    images_listed_at_ = steady_seconds();
+  }
+
+  std::set<std::string_view> used;
+  for (const auto& [id, container] : state_.containers) used.insert(container.image);
+  state_.runtime.clear_images();
+  for (const auto& [id, known] : images_) {
+    v1::Runtime::Image& image = *state_.runtime.add_images() = known.image;
+    image.set_in_use(used.contains(id) || std::ranges::any_of(known.digests, [&](const std::string& digest) {
+                       return used.contains(digest);
+                     }));
+  }
+  return {};
+}
+
+// What fails or does not fit in the time is asked again next time.
+void RuntimeReader::inspect_new() {
+  const double deadline = steady_seconds() + inspection_seconds_;
+  std::optional<std::vector<Mount>> mounts;
+  for (auto& [id, container] : state_.containers) {
+    if (steady_seconds() > deadline) return;
+    if (container.running && !container.inspected) {
+      if (!mounts) mounts = parse_mountinfo(read_file(root_.plain("/proc/1/mountinfo")).value_or(""));
+      if (!inspect_container(client_, root_, *mounts, id, container)) continue;
+    }
+    const bool due = !container.layer_asked_at ||
+                     (container.running && steady_seconds() - *container.layer_asked_at >= kRelistSeconds);
+    if (container.layer_path.empty() && (container.running || container.exited) && due) {
+      static_cast<void>(ask_layer_size(client_, id, container));
+    }
+  }
+  for (auto& [id, sandbox] : state_.sandboxes) {
+    if (steady_seconds() > deadline) return;
+    if (sandbox.ready && !sandbox.inspected) static_cast<void>(inspect_sandbox(client_, id, sandbox));
+  }
+}
+
+}  // namespace headroom

@@ -1,0 +1,87 @@
+// The container runtime's sandboxes, containers and images, by polling CRI v1. Its event stream is left alone: on
+// containerd 1.7 a second subscriber steals the kubelet's events.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/host_root.h"
+#include "headroom/v1/snapshot.pb.h"
+#include "rpc/unary.h"
+
+namespace headroom {
+
+struct RuntimeSandbox {
+  std::string pod_uid;
+  std::string pod_name;
+  std::string pod_namespace;
+  bool ready = false;
+
+  // From the verbose status; zero where the runtime does not say.
+  bool inspected = false;
+  std::int64_t cpu_shares = 0;
+  std::int64_t overhead_cpu_shares = 0;
+  std::int64_t overhead_memory_bytes = 0;
+};
+
+struct RuntimeContainer {
+  std::string pod_uid;
+  std::string name;
+  std::string image;
+  bool running = false;
+  bool exited = false;
+
+  bool inspected = false;
+  std::int64_t cpu_shares = 0;
+  std::int64_t memory_limit_bytes = 0;
+  std::string layer_path;  // the host's; empty unless it is an overlay that was seen mounted
+
+  // The runtime's own figures, for a layer without a path.
+  std::optional<double> layer_asked_at;
+  std::int64_t layer_bytes = 0;
+  std::int64_t layer_inodes = 0;
+};
+
+struct RuntimeState {
+  v1::Runtime runtime;
+  std::map<std::string, RuntimeSandbox> sandboxes;  // by id
+  std::map<std::string, RuntimeContainer> containers;
+  std::string image_path;
+  std::string container_path;
+};
+
+// The host's path of the first well-known socket that exists, or empty.
+std::string find_runtime_socket(const HostRoot& root);
+
+class RuntimeReader {
+ public:
+  // Each refresh spends at most `inspection_seconds` on containers that it has not seen before.
+  RuntimeReader(HostRoot root, double inspection_seconds)
+      : root_(std::move(root)), inspection_seconds_(inspection_seconds) {}
+
+  // `socket` is the host's path.
+  Status refresh(const std::string& socket);
+  // After a failure, what was last known.
+  const RuntimeState& state() const { return state_; }
+
+ private:
+  struct KnownImage {
+    v1::Runtime::Image image;
+    std::vector<std::string> digests;
+  };
+
+  Status list_pods();
+  Status list_images();
+  void inspect_new();
+
+  HostRoot root_;
+  double inspection_seconds_;
+  UnaryClient client_;
+  RuntimeState state_;
+  std::map<std::string, KnownImage> images_;
+  std::optional<double> images_listed_at_;
+};
+
+}  // namespace headroom

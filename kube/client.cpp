@@ -1,0 +1,175 @@
+#include "kube/client.h"
+
+#include <curl/curl.h>
+
+#include <array>
+#include <cctype>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "document/json.h"
+
+namespace headroom {
+namespace {
+
+class CurlList {
+ public:
+  void add(const std::string& line) { list_.reset(curl_slist_append(list_.release(), line.c_str())); }
+  curl_slist* get() const { return list_.get(); }
+
+ private:
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> list_{nullptr, &curl_slist_free_all};
+};
+
+struct Transfer {
+  bool succeeded() const {
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    return status == 200;
+  }
+
+  CURL* curl;
+  const ApiRequest& request;
+  const std::atomic<bool>* stop;
+  std::string body;
+  bool ended_by_caller = false;
+};
+
+std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, Transfer* transfer) {
+  if (transfer->request.on_data && transfer->succeeded()) {
+    transfer->ended_by_caller = !transfer->request.on_data({data, size});
+    return transfer->ended_by_caller ? 0 : size;
+  }
+  transfer->body.append(data, size);
+  return transfer->body.size() > kMaxListBytes ? 0 : size;
+}
+
+std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, Transfer* transfer) {
+  if (transfer->request.on_data && trim({data, size}).empty() && transfer->succeeded()) transfer->request.on_data({});
+  return size;
+}
+
+int on_progress(Transfer* transfer, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  return transfer->stop != nullptr && *transfer->stop ? 1 : 0;
+}
+
+void set_pem(CURL* curl, CURLoption option, const std::string& pem) {
+  curl_blob blob{const_cast<char*>(pem.data()), pem.size(), CURL_BLOB_COPY};
+  if (!pem.empty()) curl_easy_setopt(curl, option, &blob);
+}
+
+void set_tls(CURL* curl, const ApiAccess& access) {
+  if (!access.ca_pem.empty()) {  // trust that authority alone
+    curl_easy_setopt(curl, CURLOPT_CAINFO, nullptr);
+    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  }
+  set_pem(curl, CURLOPT_CAINFO_BLOB, access.ca_pem);
+  set_pem(curl, CURLOPT_SSLCERT_BLOB, access.certificate_pem);
+  set_pem(curl, CURLOPT_SSLKEY_BLOB, access.key_pem);
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, access.skip_verification ? 0L : 1L);
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, access.skip_verification ? 0L : 2L);
+  if (!access.proxy_url.empty()) curl_easy_setopt(curl, CURLOPT_PROXY, access.proxy_url.c_str());
+}
+
+// With tls-server-name, the URL carries that name and the connection goes to the real host.
+std::string server_url(const ApiAccess& access, CurlList& connect_to) {
+  if (access.tls_server_name.empty()) return access.server;
+  const std::size_t start = access.server.find("://") + 3;
+  const std::size_t end = access.server[start] == '['
+                              ? access.server.find(']', start) + 1
+                              : std::min(access.server.find_first_of(":/", start), access.server.size());
+  connect_to.add(fmt::format("::{}:", access.server.substr(start, end - start)));
+  return access.server.substr(0, start) + access.tls_server_name + access.server.substr(end);
+}
+
+void set_transport(CURL* curl, Transfer& transfer) {
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "https,http");
+  // A timeout then closes the connection, where HTTP/2 would keep a dead one.
+  curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "headroom/" HEADROOM_VERSION);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 8L);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT, static_cast<long>(transfer.request.timeout_seconds));
+  curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+  curl_easy_setopt(curl, CURLOPT_TCP_KEEPIDLE, 30L);
+  curl_easy_setopt(curl, CURLOPT_TCP_KEEPINTVL, 5L);
+  if (!transfer.request.on_data) curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+  curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+}
+
+}  // namespace
+
+std::string ApiReply::problem() const {
+  if (status == 0) return body;
+  const auto json = Json::parse(body);
+  const std::string message = json ? (*json)["message"].text() : "";
+  return fmt::format("HTTP {}{}{}", status, message.empty() ? "" : ": ", printable(shorten(message, 300)));
+}
+
+ApiClient::ApiClient(std::shared_ptr<Credentials> credentials, const std::atomic<bool>* stop)
+    : credentials_(std::move(credentials)), stop_(stop), curl_(curl_easy_init(), &curl_easy_cleanup) {}
+
+ApiReply ApiClient::send(const ApiRequest& request) {
+  const auto attempt = [&] {
+    const auto access = credentials_->current();
+    return access ? send(*access, request) : ApiReply{.body = access.error().message};
+  };
+  ApiReply reply = attempt();
+  if (reply.status != 401) return reply;
+  credentials_->forget();
+  return attempt();
+}
+
+ApiReply ApiClient::send(const ApiAccess& access, const ApiRequest& request) {
+  CURL* curl = curl_.get();
+  Transfer transfer{curl, request, stop_};
+  CurlList headers;
+  CurlList connect_to;
+  headers.add("Accept: application/json");
+  headers.add("Expect:");
+  // As kubectl, never send a token in the clear.
+  if (!access.token.empty() && access.server.starts_with("https://")) {
+    headers.add("Authorization: Bearer " + printable(trim(access.token)));
+  }
+  for (const std::string& header : access.headers) headers.add(header);
+  if (!request.body.empty()) {
+    headers.add(fmt::format("Content-Type: {}", request.content_type));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());
+  }
+  set_transport(curl, transfer);
+  set_tls(curl, access);
+  curl_easy_setopt(curl, CURLOPT_URL, (server_url(access, connect_to) + request.path).c_str());
+  curl_easy_setopt(curl, CURLOPT_CONNECT_TO, connect_to.get());
+  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method);
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
+
+  const CURLcode code = curl_easy_perform(curl);
+  long status = 0;
+  curl_off_t retry_after = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
+  curl_easy_reset(curl);  // keeps the connection
+  if (code == CURLE_WRITE_ERROR && !transfer.ended_by_caller) return {.body = "the reply is past the limit of 256 MiB"};
+  if (code != CURLE_OK && !transfer.ended_by_caller) {
+    return {.body = fmt::format("no answer from the server: {}", curl_easy_strerror(code))};
+  }
+  return {static_cast<int>(status), std::move(transfer.body), static_cast<double>(retry_after)};
+}
+
+std::string url_escape(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain = std::isalnum(byte) != 0 || letter == '-' || letter == '.' || letter == '_';
+    escaped += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+  }
+  return escaped;
+}
+
+}  // namespace headroom

@@ -1,0 +1,57 @@
+// How to reach the API server, and as whom.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace headroom {
+
+// Holds secrets: never log it.
+struct ApiAccess {
+  std::string server;
+  std::string ca_pem;  // empty for the system's authorities
+  std::string tls_server_name;
+  std::string proxy_url;
+  bool skip_verification = false;
+  std::string token;
+  std::string certificate_pem;
+  std::string key_pem;
+  std::vector<std::string> headers;  // for impersonation
+};
+
+struct IssuedCredential {
+  std::string token;
+  std::string certificate_pem;
+  std::string key_pem;
+  std::optional<double> expires_at;
+};
+
+// Thread-safe. Files are read by path for each request, so rotated tokens and certificates are picked up.
+class Credentials {
+ public:
+  // Where several kubeconfigs define a name, the first wins.
+  Credentials(std::vector<std::string> kubeconfigs, std::string context)
+      : kubeconfigs_(std::move(kubeconfigs)), context_(std::move(context)) {}
+
+  // The pod's service account. Null outside a pod.
+  static std::shared_ptr<Credentials> in_cluster();
+  // As kubectl: the named file, $KUBECONFIG, ~/.kube/config, then the pod's account. Null if there is none.
+  static std::shared_ptr<Credentials> for_user(const std::string& kubeconfig, const std::string& context);
+
+  Result<ApiAccess> current();
+  // After a 401: run the exec plugin again.
+  void forget();
+
+ private:
+  std::vector<std::string> kubeconfigs_;  // none for the pod's account
+  std::string context_;
+  std::mutex mutex_;
+  std::optional<IssuedCredential> issued_;
+};
+
+}  // namespace headroom

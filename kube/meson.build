@@ -1,0 +1,10 @@
+kube_sources = files(
+  'client.cpp', 'cluster.cpp', 'credentials.cpp', 'exec_plugin.cpp', 'list.cpp', 'node_patch.cpp', 'node_view.cpp',
+  'objects.cpp', 'reflector.cpp',
+)
+
+kube_dependencies = [model, document, dependency('libcurl', version: '>= 7.85'), dependency('absl_strings')]
+kube = declare_dependency(
+  link_with: static_library('kube', kube_sources, dependencies: kube_dependencies),
+  dependencies: kube_dependencies,
+)

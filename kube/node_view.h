@@ -1,0 +1,43 @@
+// This node's pods and its Node, as the API server last showed them. Thread-safe.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "headroom/v1/snapshot.pb.h"
+#include "kube/credentials.h"
+
+namespace headroom {
+
+// The last that was known, and why it is out of date. `problem` is empty while it is current.
+template <class Value>
+struct Observed {
+  Value value;
+  std::string problem;
+};
+
+class NodeView {
+ public:
+  struct Options {
+    std::shared_ptr<Credentials> credentials;
+    std::string node_name;
+    bool once = false;  // list, and do not watch
+    // Called from another thread.
+    std::function<void()> on_pods_changed;
+  };
+
+  explicit NodeView(const Options& options);
+  ~NodeView();
+
+  // Returns when both lists have ended, well or badly, or after `seconds`.
+  void await_lists(double seconds) const;
+  Observed<v1::Pods> pods() const;
+  Observed<v1::Node> node() const;
+
+ private:
+  struct Caches;
+  std::unique_ptr<Caches> caches_;
+};
+
+}  // namespace headroom

@@ -1,0 +1,132 @@
+#include "kubelet/config.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "document/json.h"
+#include "model/kubelet_settings.h"
+#include "model/resources.h"
+
+namespace headroom {
+namespace {
+
+constexpr int kFirstMinorWithImageInodes = 30;
+constexpr int kFirstMinorThatMergesDefaults = 33;
+
+// Null unless the document is a KubeletConfiguration, or wraps one.
+Json unwrap_config(const Json& document) {
+  if (document["kubeletconfig"].is_object()) return document["kubeletconfig"];
+  const std::string kind = document["kind"].text();
+  if (kind == "KubeletConfig") return document["spec"]["kubeletConfig"];
+  if (kind == "KubeletConfiguration") return document;
+  if (const auto items = document["items"].items(); items.size() == 1) return unwrap_config(items[0]);
+  if (!kind.empty()) return {};
+  // A fragment that someone typed counts if it has a field of ours.
+  const auto& type = *v1::KubeletConfiguration::descriptor();
+  for (int i = 0; i < type.field_count(); ++i) {
+    if (!document[type.field(i)->json_name()].is_null()) return document;
+  }
+  return {};
+}
+
+Result<Json> find_config(const std::string& text) {
+  const auto documents = Json::parse_documents(text);
+  if (!documents) return documents.error();
+  std::vector<Json> configs;
+  for (const Json& document : *documents) {
+    if (Json config = unwrap_config(document); config.is_object()) configs.push_back(std::move(config));
+  }
+  if (configs.size() > 1) return failure("it holds {} kubelet configurations, not one", configs.size());
+  if (configs.empty()) return failure("it is no KubeletConfiguration, /configz reply or OpenShift KubeletConfig");
+  return configs.front();
+}
+
+Status merge_layer(const Json& layer, const std::string& source, v1::Kubelet& kubelet) {
+  v1::KubeletConfiguration alone;
+  HEADROOM_TRY(layer.decode(alone));
+  HEADROOM_TRY(check_config(alone));
+  for (const auto& [name, value] : flatten_settings(alone)) (*kubelet.mutable_value_sources())[name] = source;
+  return layer.decode(*kubelet.mutable_config());
+}
+
+// The kubelet adds these when it loads the main file, so drop-ins and flags go on top of them.
+void add_default_thresholds(int minor, v1::KubeletConfiguration& config) {
+  StringMap& hard = *config.mutable_eviction_hard();
+  hard.insert({{"memory.available", "100Mi"},
+               {"nodefs.available", "10%"},
+               {"nodefs.inodesFree", "5%"},
+               {"imagefs.available", "15%"}});
+  if (minor >= kFirstMinorWithImageInodes) hard.insert({"imagefs.inodesFree", "5%"});
+}
+
+// A flag replaces its whole map, except for feature gates.
+Status merge_flags(const KubeletFlags& flags, v1::Kubelet& kubelet) {
+  const auto settings = flags.settings();
+  if (!settings) return settings.error();
+  for (const auto& [field, value] : *settings) {
+    const auto cleared = Json::parse(fmt::format(R"({{"{}":null}})", field));
+    const auto layer = Json::parse(fmt::format(R"({{"{}":{}}})", field, value));
+    if (!layer) return layer.error();
+    if (field != "featureGates") HEADROOM_TRY(cleared->decode(*kubelet.mutable_config()));
+    HEADROOM_TRY(merge_layer(*layer, "flag", kubelet));
+  }
+  return {};
+}
+
+// To the kubelet an empty or zero value is one that is not set.
+void fill_defaults(bool enforcement_given, v1::Kubelet& kubelet) {
+  v1::KubeletConfiguration& config = *kubelet.mutable_config();
+  const auto unless_set = [&](const char* name, std::string* value, const char* fallback) {
+    if (!value->empty() && parse_duration(*value) != 0) return;
+    *value = fallback;
+    kubelet.mutable_value_sources()->erase(name);
+  };
+  unless_set("cpuManagerPolicy", config.mutable_cpu_manager_policy(), "none");
+  unless_set("cpuManagerReconcilePeriod", config.mutable_cpu_manager_reconcile_period(), "10s");
+  unless_set("topologyManagerPolicy", config.mutable_topology_manager_policy(), "none");
+  unless_set("topologyManagerScope", config.mutable_topology_manager_scope(), "container");
+  unless_set("memoryManagerPolicy", config.mutable_memory_manager_policy(), "None");
+  unless_set("imageMinimumGCAge", config.mutable_image_minimum_gc_age(), "2m");
+  unless_set("podLogsDir", config.mutable_pod_logs_dir(), "/var/log/pods");
+  if (config.max_pods() == 0) config.set_max_pods(110);
+  if (!enforcement_given) config.add_enforce_node_allocatable("pods");
+}
+
+}  // namespace
+
+Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_minor) {
+  v1::Kubelet kubelet;
+  const KubeletFlags flags(layers.arguments);
+  bool enforcement_given = flags.settings().value_or({}).contains("enforceNodeAllocatable");
+  const auto merge_file = [&](const ConfigFile& file) -> Result<Json> {
+    auto layer = find_config(file.text);
+    if (!layer) return layer.error().within(file.name);
+    HEADROOM_TRY(merge_layer(*layer, file.name, kubelet).within(file.name));
+    enforcement_given = enforcement_given || (*layer)["enforceNodeAllocatable"].is_array();
+    return layer;
+  };
+
+  const Result<Json> main = layers.file ? merge_file(*layers.file) : Json();
+  if (!main) return main.error();
+  const bool merges =
+      kubelet.config().merge_default_eviction_settings() && kubernetes_minor >= kFirstMinorThatMergesDefaults;
+  // /configz shows the outcome, where no thresholds means none.
+  const bool in_effect =
+      layers.file && contains(layers.file->text, "\"kubeletconfig\"") && !(*main)["syncFrequency"].is_null();
+  if (!in_effect && ((*main)["evictionHard"].is_null() || merges))
+    add_default_thresholds(kubernetes_minor, *kubelet.mutable_config());
+  for (const ConfigFile& drop_in : layers.drop_ins) HEADROOM_TRY(merge_file(drop_in));
+  HEADROOM_TRY(merge_flags(flags, kubelet).within("the command line"));
+  fill_defaults(enforcement_given, kubelet);
+
+  StringMap sources;
+  for (const auto& [name, value] : flatten_settings(kubelet.config())) {
+    sources[name] = has_key(kubelet.value_sources(), name) ? printable(kubelet.value_sources().at(name)) : "default";
+  }
+  kubelet.mutable_value_sources()->swap(sources);
+  kubelet.set_root_dir(flags.value("root-dir").empty() ? kDefaultKubeletRoot : printable(flags.value("root-dir")));
+  return kubelet;
+}
+
+}  // namespace headroom

@@ -1,0 +1,37 @@
+// The kubelet's configuration in effect: defaults, then the file, the drop-ins and the flags. Pure.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "headroom/v1/snapshot.pb.h"
+#include "kubelet/flags.h"
+
+namespace headroom {
+
+inline constexpr const char* kDefaultKubeletRoot = "/var/lib/kubelet";
+
+struct ConfigFile {
+  std::string name;
+  std::string text;
+
+  bool operator==(const ConfigFile&) const = default;
+};
+
+struct ConfigLayers {
+  // A KubeletConfiguration, the reply of /configz, or OpenShift's KubeletConfig.
+  std::optional<ConfigFile> file;
+  std::vector<ConfigFile> drop_ins;  // in the kubelet's order
+  std::vector<std::string> arguments;
+
+  bool operator==(const ConfigLayers&) const = default;
+};
+
+// Fills `config`, `value_sources` and `root_dir`. Refuses what the kubelet would refuse to start with.
+Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_minor);
+
+// For a configuration that is already in effect, as in a capture.
+Status check_config(const v1::KubeletConfiguration& config);
+
+}  // namespace headroom

@@ -1,0 +1,140 @@
+#include "kubelet/flags.h"
+
+#include <array>
+#include <cctype>
+
+#include "base/text.h"
+
+namespace headroom {
+namespace {
+
+enum class FlagShape { kText, kSwitch, kList, kPairs, kThresholds, kSwitches };
+
+struct FlagField {
+  const char* flag;
+  const char* field;
+  FlagShape shape = FlagShape::kText;
+};
+
+constexpr std::array<FlagField, 24> kFlagFields{{
+    {"cpu-manager-policy", "cpuManagerPolicy"},
+    {"cpu-manager-policy-options", "cpuManagerPolicyOptions", FlagShape::kPairs},
+    {"cpu-manager-reconcile-period", "cpuManagerReconcilePeriod"},
+    {"reserved-cpus", "reservedSystemCPUs"},
+    {"kube-reserved", "kubeReserved", FlagShape::kPairs},
+    {"system-reserved", "systemReserved", FlagShape::kPairs},
+    {"topology-manager-policy", "topologyManagerPolicy"},
+    {"topology-manager-scope", "topologyManagerScope"},
+    {"topology-manager-policy-options", "topologyManagerPolicyOptions", FlagShape::kPairs},
+    {"memory-manager-policy", "memoryManagerPolicy"},
+    {"eviction-hard", "evictionHard", FlagShape::kThresholds},
+    {"eviction-soft", "evictionSoft", FlagShape::kThresholds},
+    {"eviction-soft-grace-period", "evictionSoftGracePeriod", FlagShape::kPairs},
+    {"eviction-minimum-reclaim", "evictionMinimumReclaim", FlagShape::kPairs},
+    {"enforce-node-allocatable", "enforceNodeAllocatable", FlagShape::kList},
+    {"local-storage-capacity-isolation", "localStorageCapacityIsolation", FlagShape::kSwitch},
+    {"minimum-image-ttl-duration", "imageMinimumGCAge"},
+    {"max-pods", "maxPods"},
+    {"pods-per-core", "podsPerCore"},
+    {"feature-gates", "featureGates", FlagShape::kSwitches},
+    {"cgroup-root", "cgroupRoot"},
+    {"container-runtime-endpoint", "containerRuntimeEndpoint"},
+    {"pod-manifest-path", "staticPodPath"},
+    {"pod-logs-dir", "podLogsDir"},
+}};
+
+Result<std::string> switch_json(std::string_view text) {
+  const auto value = parse_bool(text);
+  if (!value) return failure("{} is neither true nor false", in_quotes(text));
+  return std::string(*value ? "true" : "false");
+}
+
+// The values of a repeated list or map flag add up.
+Result<std::string> flag_json(FlagShape shape, const std::vector<std::string>& values) {
+  if (shape == FlagShape::kText) return json_string(printable(values.back()));
+  if (shape == FlagShape::kSwitch) return switch_json(values.back());
+  const char separator = shape == FlagShape::kThresholds ? '<' : '=';
+  const std::string all = printable(join(values, ","));
+  std::map<std::string_view, std::string> pairs;
+  std::vector<std::string> items;
+  for (const std::string_view item : split(all, ',')) {
+    if (trim(item).empty()) continue;
+    if (shape == FlagShape::kList) {
+      items.push_back(json_string(trim(item)));
+      continue;
+    }
+    if (item.find(separator) == std::string_view::npos) return failure("{} lacks its {}", in_quotes(item), separator);
+    const auto [key, value] = cut(item, separator);
+    const auto json = shape == FlagShape::kSwitches ? switch_json(trim(value)) : json_string(trim(value));
+    if (!json) return json.error();
+    pairs[trim(key)] = *json;
+  }
+  for (const auto& [key, json] : pairs) items.push_back(json_string(key) + ":" + json);
+  return shape == FlagShape::kList ? "[" + join(items) + "]" : "{" + join(items) + "}";
+}
+
+Result<std::vector<std::string>> split_like_a_shell(std::string_view text) {
+  std::vector<std::string> all;
+  bool in_word = false;
+  char quote = 0;
+  const auto word = [&]() -> std::string& { return std::exchange(in_word, true) ? all.back() : all.emplace_back(); };
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '\\' && quote != '\'' && at + 1 < text.size()) {
+      if (text[++at] != '\n') word() += text[at];
+    } else if (quote != 0) {
+      letter == quote ? void(quote = 0) : word().push_back(letter);
+    } else if (letter == '"' || letter == '\'') {
+      quote = letter;
+      word();
+    } else if (std::isspace(static_cast<unsigned char>(letter)) != 0) {
+      in_word = false;
+    } else if (letter == '#' && !in_word) {
+      at = std::min(text.find('\n', at), text.size());
+    } else {
+      word() += letter;
+    }
+  }
+  if (quote != 0) return failure("a {} is never closed", quote);
+  return all;
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> split_command_line(std::string_view text) {
+  if (text.find('\0') == std::string_view::npos) return split_like_a_shell(text);
+  std::vector<std::string> all;
+  for (const std::string_view word : split(text, '\0')) all.emplace_back(word);
+  return all;
+}
+
+KubeletFlags::KubeletFlags(const std::vector<std::string>& arguments) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (!arguments[i].starts_with("--")) continue;
+    const auto [spelled, attached] = cut(std::string_view(arguments[i]).substr(2), '=');
+    std::string name(spelled);
+    std::ranges::replace(name, '_', '-');
+    const bool has_own = contains(arguments[i], "=");
+    const bool takes_next = !has_own && i + 1 < arguments.size() && !arguments[i + 1].starts_with('-');
+    values_[name].emplace_back(has_own ? attached : takes_next ? std::string_view(arguments[i + 1]) : "true");
+  }
+}
+
+std::string KubeletFlags::value(const std::string& name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? "" : found->second.back();
+}
+
+Result<std::map<std::string, std::string>> KubeletFlags::settings() const {
+  std::map<std::string, std::string> fields;
+  for (const FlagField& each : kFlagFields) {
+    const auto found = values_.find(each.flag);
+    if (found == values_.end()) continue;
+    const auto json = flag_json(each.shape, found->second);
+    if (!json) return json.error().within(fmt::format("--{}", each.flag));
+    fields[each.field] = *json;
+  }
+  return fields;
+}
+
+}  // namespace headroom

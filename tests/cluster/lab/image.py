@@ -1,0 +1,80 @@
+"""The worker's disk image. It is built once, and again when its recipe changes."""
+import hashlib
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from .host import read_list, run, tool
+
+HERE = Path(__file__).resolve().parent
+BUSYBOX = "lab.test/busybox:1"
+MASKED_UNITS = ["apt-daily.timer", "apt-daily-upgrade.timer", "dpkg-db-backup.timer", "e2scrub_reap",
+                "e2scrub_all.timer", "fstrim.timer", "serial-getty@ttyS0", "getty@tty1"]
+
+
+class Image:
+    def __init__(self, directory):
+        self.directory = directory
+        self.root = directory / "root"
+        self.disk = directory / "base.img"
+        self.key = directory / "key"
+
+    def boot_file(self, pattern):
+        return max((self.root / "boot").glob(pattern))
+
+    def build(self):
+        self.directory.mkdir(parents=True, exist_ok=True)
+        self._when_changed("packages", [HERE / "packages.txt"], self._bootstrap)
+        files = sorted(path for path in HERE.glob("guest/**/*") if path.is_file())
+        self._when_changed("disk", [HERE / "packages.txt", Path(__file__), tool("kubelet"), *files], self._make_disk)
+
+    def _when_changed(self, name, inputs, build):
+        digest = hashlib.sha256()
+        for path in inputs:
+            digest.update(path.read_bytes())
+        stamp = self.directory / f"{name}.sha256"
+        if not stamp.exists() or stamp.read_text() != digest.hexdigest():
+            stamp.unlink(missing_ok=True)
+            build()
+            stamp.write_text(digest.hexdigest())
+
+    def _bootstrap(self):
+        run("rm", "-rf", "--one-file-system", self.root)
+        apt = Path("/etc/apt")
+        sources = [*apt.glob("sources.list"), *apt.glob("sources.list.d/*.list"), *apt.glob("sources.list.d/*.sources")]
+        run("mmdebstrap", "--variant=apt", "--include=" + ",".join(read_list(HERE / "packages.txt")),
+            "bookworm", self.root, *sources, timeout=1800)
+
+    def _make_disk(self):
+        if not self.key.exists():
+            run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.key)
+        run("cp", "-r", "--no-preserve=mode", "--remove-destination", f"{HERE}/guest/.", self.root)
+        run("install", "-m755", tool("kubelet"), self.root / "usr/local/bin/kubelet")
+        run("install", "-Dm600", f"{self.key}.pub", self.root / "root/.ssh/authorized_keys")
+        write_busybox_image(self.root / "opt/busybox.tar")
+        for directory in ["mnt/host", "etc/kubernetes/manifests"]:
+            (self.root / directory).mkdir(parents=True, exist_ok=True)
+        run("chroot", self.root, "systemctl", "-q", "enable", "systemd-networkd", "kubelet")
+        run("chroot", self.root, "systemctl", "-q", "mask", *MASKED_UNITS)
+        self.disk.unlink(missing_ok=True)
+        # Few inodes, so that a test can use them up.
+        run("mke2fs", "-q", "-t", "ext4", "-N", "40000", "-d", self.root, self.disk, "6G")
+
+
+def write_busybox_image(archive):
+    """There is no registry, so one image made from busybox serves as the pause and the workload image."""
+    with tempfile.TemporaryDirectory() as name:
+        tree = Path(name)
+        for directory in ["fs/bin", "fs/tmp"]:
+            (tree / directory).mkdir(parents=True)
+        shutil.copy("/bin/busybox", tree / "fs/bin")
+        run("chroot", tree / "fs", "/bin/busybox", "--install", "-s", "/bin")
+        run("tar", "-C", tree / "fs", "-cf", tree / "layer.tar", ".")
+        layer = "sha256:" + hashlib.sha256((tree / "layer.tar").read_bytes()).hexdigest()
+        (tree / "config.json").write_text(json.dumps({
+            "architecture": "amd64", "os": "linux", "rootfs": {"type": "layers", "diff_ids": [layer]},
+            "config": {"Env": ["PATH=/bin"], "Cmd": ["sh", "-c", "trap exit TERM; sleep 999999 & wait"]}}))
+        (tree / "manifest.json").write_text(json.dumps(
+            [{"Config": "config.json", "RepoTags": [BUSYBOX], "Layers": ["layer.tar"]}]))
+        run("tar", "-C", tree, "-cf", archive, "manifest.json", "config.json", "layer.tar")

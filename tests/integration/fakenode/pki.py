@@ -1,0 +1,26 @@
+"""Throwaway certificates, made by openssl."""
+
+import subprocess
+from collections import namedtuple
+
+Identity = namedtuple("Identity", "cert key")
+
+
+def _create(directory, name, *options):
+    identity = Identity(directory / f"{name}.crt", directory / f"{name}.key")
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-days", "2", "-subj", f"/CN={directory.name}-{name}", "-out", identity.cert,
+                    "-keyout", identity.key, *options], check=True, capture_output=True)
+    return identity
+
+
+class Authority:
+    def __init__(self, directory):
+        directory.mkdir()
+        self.directory = directory
+        self.cert, self.key = _create(directory, "ca")
+
+    def issue(self, name):
+        return _create(self.directory, name, "-CA", self.cert, "-CAkey", self.key,
+                       "-addext", "basicConstraints=critical,CA:FALSE",
+                       "-addext", "subjectAltName=IP:127.0.0.1")

@@ -1,0 +1,157 @@
+"""The gRPC service: who may call it, and its limits."""
+
+import os
+import stat
+
+import grpc
+import pytest
+from fakenode import programs, wait, wire
+from fakenode.agent import confining_flags, free_port
+from fakenode.client import Client
+from fakenode.files import write
+from fakenode.pki import Authority
+from fakenode.pods import Pod
+
+
+def code_of(call):
+    try:
+        call()
+    except grpc.RpcError as error:
+        return error.code()
+    return grpc.StatusCode.OK
+
+
+def watchers(agent):
+    return agent.metrics("headroom_grpc_watchers")[0].value
+
+
+def test_the_socket_is_for_its_owner(agent):
+    assert stat.S_IMODE(agent.socket.stat().st_mode) == 0o600
+
+
+def test_the_socket_can_be_for_one_group(node, start):
+    group = 4242 if os.geteuid() == 0 else os.getgroups()[-1] if os.getgroups() else os.getegid()
+    agent = start(node, "--socket-group", group)
+    agent.settled()
+    assert (stat.S_IMODE(agent.socket.stat().st_mode), agent.socket.stat().st_gid) == (0o660, group)
+
+
+def test_health_and_reflection_answer(agent):
+    channel = agent.client.channel
+    assert wire.decode(channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=60)) == {1: 1}
+    reflect = channel.stream_stream("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo")
+    (services,) = reflect(iter([wire.encode({7: "*"})]), timeout=60)
+    assert b"headroom.v1.HeadroomService" in services
+
+
+def test_a_summary_leaves_out_the_long_lists(agent):
+    agent.wait_for(lambda report: report["storage"]["pods"], "the pods' usage")
+    summary = agent.client.call("GetReport", summary=True)["report"]
+    assert summary["cpu"]["requestedMillis"] == "500"
+    assert summary["storage"]["pods"] == summary["cpu"]["numa"] == []
+
+
+def test_a_watcher_sees_a_change(node, agent):
+    reports = (response.report for response in agent.client.watch(summary=True))
+    assert next(reports).cpu.requested_millis == 500
+    node.add(Pod("new", millis=100))
+    assert any(report.cpu.requested_millis == 600 for report in reports)
+
+
+def test_calls_cause_no_io(node, start):
+    agent = start(node, "--dry-run")
+    agent.settled()
+    wait.until(lambda: len(node.api.calls("watch")) == 2, "both watches")
+    for _ in range(50):
+        agent.client.call("GetReport")
+        agent.client.call("GetSnapshot")
+    assert len(node.api.calls("list")) == 2 and not node.api.calls("get")
+
+
+@pytest.mark.parametrize("manifest, code", [
+    ("#" * (2 << 20), grpc.StatusCode.RESOURCE_EXHAUSTED),
+    ("[" * 100000, grpc.StatusCode.INVALID_ARGUMENT),
+    ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),
+     grpc.StatusCode.INVALID_ARGUMENT),
+    ("", grpc.StatusCode.INVALID_ARGUMENT),
+], ids=["too-large", "too-deep", "alias-expansion", "empty"])
+def test_a_bad_request_is_refused(agent, manifest, code):
+    assert code_of(lambda: agent.client.call("CheckFit", manifest=manifest)) == code
+    assert agent.report()
+
+
+def test_watchers_are_limited_and_their_places_are_freed(agent, stack):
+    streams = [stack.enter_context(Client(f"unix:{agent.socket}")).watch(summary=True) for _ in range(64)]
+    for stream in streams:
+        next(stream)
+    assert watchers(agent) == 64
+    assert code_of(lambda: next(agent.client.watch())) == grpc.StatusCode.RESOURCE_EXHAUSTED
+    assert agent.report()
+    streams[0].cancel()
+    wait.until(lambda: code_of(lambda: next(agent.client.watch())) == grpc.StatusCode.OK, "the free place")
+    # Open watches must not hold up a stop.
+    assert agent.stop() == 0
+
+
+@pytest.mark.slow
+def test_a_watcher_that_stops_reading_is_dropped_and_delays_nobody(make_node, start):
+    agent = start(make_node(*(Pod(f"{'long-name-' * 10}{index}") for index in range(100))))
+    agent.settled()
+    small_window = [("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 1024)]
+    with Client(f"unix:{agent.socket}", options=small_window) as stuck_client:
+        stuck, reader = stuck_client.watch(), agent.client.watch()
+        next(stuck)
+        next(reader)
+        assert watchers(agent) == 2
+        wait.until(lambda: next(reader) and watchers(agent) == 1, "the stuck watcher to be dropped", 120)
+        assert next(reader)
+
+
+class Listener:
+    """An agent's TCP address, with the files that it takes its certificates from."""
+
+    def __init__(self, node):
+        self.address = f"127.0.0.1:{free_port()}"
+        self.files = [node.directory / name for name in ("tls.crt", "tls.key", "client-ca.crt")]
+        self.flags = ["--grpc-address", self.address, "--tls-cert", self.files[0], "--tls-key", self.files[1],
+                      "--tls-client-ca", self.files[2]]
+        self.install(node.authority)
+
+    def install(self, authority):
+        for target, source in zip(self.files, [*authority.issue("agent"), authority.cert]):
+            write(target, source.read_bytes())
+
+    def accepts(self, trusted=None, identity=None):
+        pair = [identity.key.read_bytes(), identity.cert.read_bytes()] if identity else []
+        credentials = trusted and grpc.ssl_channel_credentials(trusted.cert.read_bytes(), *pair)
+        with Client(self.address, credentials) as client:
+            return code_of(lambda: client.call("GetReport")) == grpc.StatusCode.OK
+
+
+def test_tcp_admits_only_clients_with_a_trusted_certificate(node, start):
+    listener, ours = Listener(node), node.authority
+    start(node, *listener.flags).settled()
+    identity = ours.issue("client")
+    assert listener.accepts(ours, identity)
+    assert not listener.accepts(ours, Authority(node.directory / "stranger").issue("client"))
+    assert not listener.accepts(ours)
+    assert not listener.accepts()
+    assert programs.run("headroom", "report", "--agent", listener.address, "--tls-ca", ours.cert,
+                        "--tls-cert", identity.cert, "--tls-key", identity.key).returncode == 0
+
+
+def test_rotated_certificates_are_picked_up(node, start):
+    listener, old, new = Listener(node), node.authority, Authority(node.directory / "new")
+    start(node, *listener.flags).settled()
+    identity = new.issue("client")
+    assert not listener.accepts(new, identity)
+    listener.install(new)
+    wait.until(lambda: listener.accepts(new, identity), "the new certificates")
+    assert not listener.accepts(new, old.issue("client"))
+
+
+@pytest.mark.parametrize("left_out", ["--tls-cert", "--tls-key", "--tls-client-ca"])
+def test_tcp_is_refused_without_mutual_tls(node, left_out):
+    flags = Listener(node).flags
+    del flags[flags.index(left_out):flags.index(left_out) + 2]
+    assert programs.run("headroomd", *confining_flags(node), *flags).returncode == 2

@@ -1,0 +1,86 @@
+"""The alert rules and the dashboard, on a real Prometheus that scrapes a real headroomd."""
+
+import contextlib
+import json
+import re
+import subprocess
+import urllib.parse
+
+import pytest
+import yaml
+from commands import CHECKOUT, PACKAGING, output_of
+from fakenode import wait
+from fakenode.agent import Agent, free_port, http_get
+from fakenode.node import Node
+from fakenode.pods import phantom
+
+MONITORING = PACKAGING / "monitoring"
+QUERIES = {f"{panel['title']} {target['refId']}": target["expr"]
+           for panel in json.loads((MONITORING / "dashboard.json").read_text())["panels"]
+           for target in panel.get("targets", [])}
+RULES = [rule for group in yaml.safe_load((MONITORING / "alerts.yaml").read_text())["groups"]
+         for rule in group["rules"]]
+# A threshold that any disk is past, so that the series of a forecast exist.
+PRESSED = {"evictionHard": {"memory.available": "100Mi", "nodefs.available": str(1 << 50)}}
+
+
+@pytest.fixture(scope="module")
+def agent():
+    with Node(phantom(), kubelet=PRESSED) as node, Agent(node) as running:
+        running.wait_for_finding("PhantomCpuRequest", "infra/coredns")
+        yield running
+
+
+@pytest.fixture(scope="module")
+def query(agent, tmp_path_factory):
+    directory, port = tmp_path_factory.mktemp("prometheus"), free_port()
+    (directory / "config.json").write_text(json.dumps({
+        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+        "rule_files": [str(MONITORING / "alerts.yaml")],
+        "scrape_configs": [{"job_name": "headroom", "static_configs": [{"targets": [f"127.0.0.1:{agent.http_port}"]}]}],
+    }))
+
+    def is_ready():
+        with contextlib.suppress(ConnectionError):
+            return http_get(port, "/-/ready")[0] == 200
+
+    def results(expression):
+        status, body = http_get(port, "/api/v1/query?" + urllib.parse.urlencode({"query": expression}))
+        assert status == 200, body
+        return json.loads(body)["data"]["result"]
+
+    with subprocess.Popen(["prometheus", f"--config.file={directory}/config.json", "--log.level=warn",
+                           f"--storage.tsdb.path={directory}/data", f"--web.listen-address=127.0.0.1:{port}"]) as server:
+        try:
+            wait.until(is_ready, "Prometheus")
+            wait.until(lambda: results("count_over_time(headroom_build_info[1m]) > 2"), "three scrapes")
+            yield results
+        finally:
+            server.terminate()
+
+
+def test_the_rules_pass_their_tests():
+    output_of("promtool", "check", "rules", "--lint-fatal", MONITORING / "alerts.yaml")
+    output_of("promtool", "test", "rules", MONITORING / "alerts_test.yaml")
+    tested = set(re.findall(r"alertname: (\w+)", (MONITORING / "alerts_test.yaml").read_text()))
+    assert tested == {rule["alert"] for rule in RULES}
+
+
+def test_the_metrics_pass_promtool(agent):
+    output_of("promtool", "check", "metrics", input=agent.get("/metrics")[1])
+
+
+def test_the_rules_and_the_manual_name_the_metrics_that_exist(agent):
+    served = {sample.name for sample in agent.metrics()}
+    assert set(re.findall(r"headroom_\w+", " ".join(rule["expr"] for rule in RULES))) <= served
+    assert served <= set(re.findall(r"headroom_\w+", (CHECKOUT / "docs/metrics.md").read_text()))
+
+
+def test_the_real_findings_raise_their_alerts(query):
+    raised = {(item["metric"]["alertname"], item["metric"].get("id")) for item in query("ALERTS")}
+    assert raised == {("HeadroomFinding", "PhantomCpuRequest"), ("HeadroomCriticalFinding", "DiskPressureForecast")}
+
+
+@pytest.mark.parametrize("expression", QUERIES.values(), ids=QUERIES)
+def test_a_dashboard_query_has_data(query, expression):
+    assert query(expression.replace("$node", ".+").replace("$__rate_interval", "1m"))

@@ -1,0 +1,101 @@
+"""The .deb, the image and `meson install`, opened but not installed."""
+
+import gzip
+import hashlib
+import io
+import json
+import os
+import re
+import tarfile
+
+import pytest
+import yaml
+from commands import CHECKOUT, PACKAGING, output_of
+from fakenode.programs import BUILD
+
+
+def package(kind, dist):
+    return output_of(CHECKOUT / "tools/package", kind, env={
+        **os.environ, "HEADROOM_BUILD": str(BUILD), "HEADROOM_DIST": str(dist), "SOURCE_DATE_EPOCH": "1767225600",
+    }).strip()
+
+
+def files_below(root):
+    return {str(path.relative_to(root)) for path in root.rglob("*") if not path.is_dir()}
+
+
+@pytest.fixture(scope="module")
+def deb(tmp_path_factory):
+    return package("deb", tmp_path_factory.mktemp("deb"))
+
+
+@pytest.fixture(scope="module")
+def image(tmp_path_factory):
+    with tarfile.open(package("image", tmp_path_factory.mktemp("image"))) as archive:
+        return {member.name: archive.extractfile(member).read() for member in archive}
+
+
+def blob(image, descriptor):
+    content = image["blobs/" + descriptor["digest"].replace(":", "/")]
+    assert (f"sha256:{hashlib.sha256(content).hexdigest()}", len(content)) == (descriptor["digest"], descriptor["size"])
+    return content
+
+
+def test_the_deb_passes_lintian(deb):
+    # The project has no mail address.
+    output_of("lintian", "--fail-on", "error,warning",
+              "--suppress-tags", "bogus-mail-host,bogus-mail-host-in-debian-changelog", deb)
+    assert "libgrpc++" in output_of("dpkg-deb", "--field", deb, "Depends")
+
+
+def test_meson_installs_what_the_deb_has_and_keeps_an_edited_configuration(deb, tmp_path):
+    source, installed, unpacked = tmp_path / "source", tmp_path / "installed", tmp_path / "unpacked"
+    source.mkdir()
+    for name in ("packaging", "systemd"):
+        (source / name).symlink_to(CHECKOUT / name)
+    (source / "meson.build").write_text("project('packaging')\nsubdir('packaging')\n")
+    output_of("meson", "setup", "--prefix=/opt/x", tmp_path / "build", source)
+    output_of("meson", "install", "-C", tmp_path / "build", "--destdir", installed)
+    output_of("dpkg-deb", "--extract", deb, unpacked)
+
+    prefix = installed / "opt/x"
+    packaged = {path.removeprefix("usr/").removesuffix(".gz") for path in files_below(unpacked)}
+    assert {path for path in packaged if not path.startswith(("share/doc/", "share/man/man1/kubectl"))} \
+        == files_below(prefix) | {"bin/headroom", "bin/headroomd"}
+    assert "ExecStart=/opt/x/bin/headroomd --config /opt/x/etc/headroom/headroomd.yaml\n" \
+        in (prefix / "lib/systemd/system/headroomd.service").read_text()
+
+    config = prefix / "etc/headroom/headroomd.yaml"
+    config.write_text("taint: true\n")
+    output_of("meson", "install", "-C", tmp_path / "build", "--destdir", installed)
+    assert config.read_text() == "taint: true\n"
+
+
+def test_the_image_runs_on_its_own_libraries(image, tmp_path):
+    manifest = json.loads(blob(image, json.loads(image["index.json"])["manifests"][0]))
+    config = json.loads(blob(image, manifest["config"]))
+    layer = gzip.decompress(blob(image, manifest["layers"][0]))
+    assert config["rootfs"]["diff_ids"] == [f"sha256:{hashlib.sha256(layer).hexdigest()}"]
+    with tarfile.open(fileobj=io.BytesIO(layer)) as archive:
+        archive.extractall(tmp_path)
+
+    (loader,) = tmp_path.glob("lib*/**/ld-linux*")
+    search = ":".join({str(library.parent) for library in tmp_path.rglob("*.so*")})
+    for program in (config["config"]["Entrypoint"][0], "/usr/bin/headroom"):
+        command = [loader, "--inhibit-cache", "--library-path", search]
+        loaded = re.findall(r"=> (\S+)", output_of(*command, "--list", f"{tmp_path}{program}"))
+        assert loaded and all(path.startswith(str(tmp_path)) for path in loaded)
+        assert output_of(*command, f"{tmp_path}{program}", "--version")
+    assert files_below(tmp_path / "usr/bin") == {"headroom", "headroomd"}
+
+
+def test_the_image_is_reproducible(image, tmp_path):
+    with tarfile.open(package("image", tmp_path)) as again:
+        assert again.extractfile("index.json").read() == image["index.json"]
+
+
+def test_the_manifest_names_the_image_that_is_built(image):
+    (daemon_set,) = (item for item in yaml.safe_load_all((PACKAGING / "headroom.yaml").read_text())
+                     if item and item["kind"] == "DaemonSet")
+    assert json.loads(image["manifest.json"])[0]["RepoTags"] \
+        == [daemon_set["spec"]["template"]["spec"]["containers"][0]["image"]]
