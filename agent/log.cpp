@@ -38,15 +38,18 @@ bool send_to_journal(Level level, const std::string& message, const LogFields& f
   return sd_journal_sendv(pieces.data(), static_cast<int>(pieces.size())) >= 0;
 }
 
-// Calls `visit` for the findings of `report` that `other` lacks.
+// Calls `visit` for the first few findings of `report` that `other` lacks, and counts the rest in one entry.
 template <class Visit>
-void for_each_only_in(const v1::Report& report, const v1::Report& other, Visit visit) {
+void for_each_only_in(const v1::Report& report, const v1::Report& other, const char* verb, Visit visit) {
+  constexpr int kMostEntries = 20;
   std::set<std::pair<std::string_view, std::string_view>> known;
   for (const v1::Finding& each : other.findings()) known.emplace(each.id(), each.pod());
+  int count = 0;
   for (const v1::Finding& each : report.findings()) {
-    if (!known.contains({each.id(), each.pod()}))
-      visit(each, each.has_pod() ? each.id() + " " + each.pod() : each.id());
+    if (known.contains({each.id(), each.pod()}) || ++count > kMostEntries) continue;
+    visit(each, each.has_pod() ? each.id() + " " + each.pod() : each.id());
   }
+  if (count > kMostEntries) log(Level::kInfo, fmt::format("{} more findings {}", count - kMostEntries, verb));
 }
 
 }  // namespace
@@ -68,11 +71,11 @@ void log_changes(const v1::Report& before, const v1::Report& now) {
                : fmt::format("source {} is back", source.name()),
         {.source = source.name()});
   }
-  for_each_only_in(now, before, [](const v1::Finding& each, const std::string& title) {
+  for_each_only_in(now, before, "appeared", [](const v1::Finding& each, const std::string& title) {
     log(each.severity() == v1::Finding::INFO ? Level::kInfo : Level::kWarning,
         fmt::format("{}: {} Fix: {}", title, each.message(), each.fix()), {each.id(), each.pod()});
   });
-  for_each_only_in(before, now, [](const v1::Finding& each, const std::string& title) {
+  for_each_only_in(before, now, "ended", [](const v1::Finding& each, const std::string& title) {
     log(Level::kInfo, title + " is no longer reported", {each.id(), each.pod()});
   });
 }

@@ -7,14 +7,14 @@
 #include "cgroup/layout.h"
 #include "cgroup/reader.h"
 #include "cgroup/use.h"
+#include "collect/configz.h"
 #include "collect/disks.h"
 #include "collect/estimate.h"
 #include "collect/sources.h"
-#include "kube/client.h"
+#include "cri/discovery.h"
 #include "kubelet/checkpoint.h"
 #include "kubelet/pod_resources.h"
 #include "kubelet/reader.h"
-#include "model/kubelet_settings.h"
 #include "model/names.h"
 #include "model/snapshot.h"
 #include "model/version.h"
@@ -22,8 +22,6 @@
 
 namespace headroom {
 namespace {
-
-constexpr double kSeldomSeconds = 60;
 
 std::string choose_node_name(const CollectorOptions& options, const KubeletReader& kubelet) {
   if (!options.node_name.empty()) return printable(options.node_name);
@@ -122,61 +120,21 @@ class Collector::Readers {
     return status;
   }
 
-  Result<v1::Kubelet> fetch_configz(int minor) const {
-    if (!options_.credentials) return failure("kubeletUrl needs credentials");
-    auto access = options_.credentials->current();
-    if (!access) return access.error();
-    access->server = options_.kubelet_url;
-    access->tls_server_name = access->proxy_url = "";
-    access->skip_verification = false;
-    if (!options_.kubelet_ca.empty())
-      HEADROOM_TRY(store_in(root_.read(options_.kubelet_ca), [&] { return &access->ca_pem; }));
-    const ApiReply reply = ApiClient(nullptr).send(*access, {.path = "/configz", .timeout_seconds = 3});
-    if (!reply.ok()) return Error{reply.problem()};
-    return effective_config({.file = ConfigFile{"configz", reply.body}}, minor);
-  }
-
   Status read_configz(v1::Snapshot& snapshot) {
-    if (options_.kubelet_url.empty()) return absence("kubeletUrl is not set");
-    if (!configz_ || steady_seconds() - configz_at_ >= kSeldomSeconds) {
-      configz_ = fetch_configz(minor_of(snapshot));
-      configz_at_ = steady_seconds();
-    }
-    if (!configz_) return Error{configz_.error().message};
-    if (!snapshot.has_kubelet()) {
-      snapshot.mutable_kubelet()->set_root_dir(printable(kubelet_.root_dir()));
-      record_source(snapshot, source::kKubelet, absence("its files were not found; /configz stands in"));
-    } else if (!snapshot.kubelet().has_config_after_restart() &&
-               differs_for_checkpoint(snapshot.kubelet().config(), configz_->config())) {
-      *snapshot.mutable_kubelet()->mutable_config_after_restart() = snapshot.kubelet().config();
-    }
+    const bool has_files = snapshot.has_kubelet();
+    HEADROOM_TRY(configz_.read(options_, minor_of(snapshot), snapshot));
+    if (has_files) return {};
     has_kubelet_ = true;
-    *snapshot.mutable_kubelet()->mutable_config() = configz_->config();
-    *snapshot.mutable_kubelet()->mutable_value_sources() = configz_->value_sources();
+    snapshot.mutable_kubelet()->set_root_dir(printable(kubelet_.root_dir()));
+    record_source(snapshot, source::kKubelet, absence("its files were not found; /configz stands in"));
     return {};
-  }
-
-  static bool differs_for_checkpoint(const v1::KubeletConfiguration& left, const v1::KubeletConfiguration& right) {
-    return left.cpu_manager_policy() != right.cpu_manager_policy() ||
-           CpuSet::of(left.reserved_system_cpus()) != CpuSet::of(right.reserved_system_cpus()) ||
-           sorted(left.cpu_manager_policy_options()) != sorted(right.cpu_manager_policy_options());
-  }
-
-  std::string runtime_socket(const v1::Snapshot& snapshot) const {
-    const auto path_of = [](const std::string& endpoint) {
-      return endpoint.starts_with("unix://") ? endpoint.substr(7) : endpoint;
-    };
-    if (!options_.cri_socket.empty()) return path_of(options_.cri_socket);
-    const std::string configured = path_of(snapshot.kubelet().config().container_runtime_endpoint());
-    if (!configured.empty() && path_exists(root_.resolve(configured))) return configured;
-    const std::string found = find_runtime_socket(root_);
-    return found.empty() ? configured : found;
   }
 
   Status read_runtime(v1::Snapshot& snapshot) {
     runtime_read_ = false;
     if (!has_kubelet_ && options_.cri_socket.empty()) return absence("no kubelet runs on this machine");
-    const std::string socket = runtime_socket(snapshot);
+    const std::string socket =
+        find_runtime_socket(root_, options_.cri_socket, snapshot.kubelet().config().container_runtime_endpoint());
     if (socket.empty()) return failure("no runtime's socket was found; criSocket names one");
     if (const Status status = runtime_.refresh(socket); !status) return Error{status.error().message};
     *snapshot.mutable_runtime() = runtime_.state().runtime;
@@ -219,21 +177,10 @@ class Collector::Readers {
     return store_in(read_pod_resources(pod_resources_), [&] { return snapshot.mutable_pod_resources(); });
   }
 
-  std::optional<CpuSet> runtime_affinity() {
-    const std::string name = runtime_.state().runtime.name() == "cri-o" ? "crio" : runtime_.state().runtime.name();
-    if (runtime_process_ && runtime_process_->name() != name) runtime_process_.reset();
-    if (!runtime_process_ && runtime_read_ && steady_seconds() >= next_runtime_search_) {
-      const std::vector<Process> found = find_daemons(root_.plain("/proc"), {name});
-      if (!found.empty()) runtime_process_ = found.front();
-      next_runtime_search_ = found.empty() ? steady_seconds() + kSeldomSeconds : 0;
-    }
-    const CpuSet cpus = runtime_process_ ? CpuSet::of(runtime_process_->status("Cpus_allowed_list")) : CpuSet();
-    return cpus.empty() ? std::nullopt : std::optional(cpus);
-  }
-
   Status read_cgroup_tree(v1::Snapshot& snapshot) {
     CgroupQuery query{cgroup_mount_, root_.plain("/proc"), snapshot.kubelet().config().cgroup_root(),
-                      runtime_affinity(), pods_with_overhead(snapshot.pods())};
+                      runtime_process_.affinity(root_, runtime_.state().runtime.name()),
+                      pods_with_overhead(snapshot.pods())};
     for (const auto& [id, sandbox] : runtime_.state().sandboxes) {
       if (sandbox.ready && query.overhead_pods.contains(sandbox.pod_uid)) query.overhead_pods[sandbox.pod_uid] = id;
     }
@@ -273,16 +220,14 @@ class Collector::Readers {
   KubeletReader kubelet_;
   std::string node_name_;
   RuntimeReader runtime_;
+  RuntimeProcess runtime_process_;
+  ConfigzReader configz_;
   UnaryClient pod_resources_;
   DiskCollector disks_;
   HangGuard guard_;
   std::optional<NodeView> api_;
 
   bool started_ = false;
-  Result<v1::Kubelet> configz_ = Error();
-  double configz_at_ = 0;
-  std::optional<Process> runtime_process_;
-  double next_runtime_search_ = 0;
 
   // What one reading leaves for the later ones of the same Snapshot.
   bool has_kubelet_ = false;

@@ -1,5 +1,5 @@
 cri_sources = files(
-  'inspect.cpp', 'reader.cpp',
+  'discovery.cpp', 'inspect.cpp', 'reader.cpp',
 )
 
 cri_dependencies = [model, document, rpc]

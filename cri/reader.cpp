@@ -23,16 +23,6 @@ Entry& carry_over(std::map<std::string, Entry>& from, std::map<std::string, Entr
 
 }  // namespace
 
-std::string find_runtime_socket(const HostRoot& root) {
-  // The distributions' own come first: Docker's containerd may run beside them.
-  for (const char* path : {"/run/k3s/containerd/containerd.sock", "/run/k0s/containerd.sock",
-                           "/var/snap/microk8s/common/run/containerd.sock", "/run/crio/crio.sock",
-                           "/run/cri-dockerd.sock", "/run/containerd/containerd.sock"}) {
-    if (path_exists(root.resolve(path))) return path;
-  }
-  return "";
-}
-
 Status RuntimeReader::refresh(const std::string& socket) {
   client_.use_socket(root_.resolve(socket));
   runtime::v1::VersionResponse version;

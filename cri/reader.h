@@ -52,9 +52,6 @@ struct RuntimeState {
   std::string container_path;
 };
 
-// The host's path of the first well-known socket that exists, or empty.
-std::string find_runtime_socket(const HostRoot& root);
-
 class RuntimeReader {
  public:
   // Each refresh spends at most `inspection_seconds` on containers that it has not seen before.

@@ -48,7 +48,7 @@ def test_a_summary_leaves_out_the_long_lists(agent):
     agent.wait_for(lambda report: report["storage"]["pods"], "the pods' usage")
     summary = agent.client.call("GetReport", summary=True)["report"]
     assert summary["cpu"]["requestedMillis"] == "500"
-    assert summary["storage"]["pods"] == summary["cpu"]["numa"] == []
+    assert summary["storage"]["pods"] == summary["cpu"]["numa"][0]["cores"] == []
 
 
 def test_a_watcher_sees_a_change(node, agent):

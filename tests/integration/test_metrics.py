@@ -36,9 +36,11 @@ def test_series_go_with_their_pod(make_node, start):
 def test_series_are_bounded(make_node, start):
     agent = start(make_node(*(Pod(f"p{index}", millis=10, pinned=(0, 1)) for index in range(120))))
     agent.settled()
-    wait.until(lambda: agent.metrics("headroom_findings", id="PhantomCpuRequest")[0].value == 120, "the findings")
+    wait.until(lambda: agent.metrics("headroom_findings", id="PhantomCpuRequest", severity="warning")[0].value == 120,
+               "the findings")
     assert len(agent.metrics("headroom_finding")) == 100
     assert len(agent.metrics("headroom_pod_storage_bytes", view="actual")) == 20
+    assert agent.log().count("PhantomCpuRequest") == 20
 
 
 def test_an_unknown_figure_has_no_series(node, agent):
