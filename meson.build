@@ -38,3 +38,11 @@ executable('headroomd', 'agent/main.cpp', dependencies: agent, install: true)
 executable('headroom', 'cli/main.cpp', dependencies: cli, install: true)
 executable('example-client', 'examples/client.cpp', dependencies: service)
 subdir('packaging')
+
+if get_option('tests')
+  subdir('tests')
+  # Declared here so that they land beside the two programs.
+  foreach name, program : test_programs
+    executable(name, kwargs: program)
+  endforeach
+endif
