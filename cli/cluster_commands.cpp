@@ -46,6 +46,17 @@ v1::Fleet::Node fleet_node_of(const v1::Node& node, double now) {
   return describe_fleet_node(node, json && json->decode(summary) ? std::optional(summary) : std::nullopt, now);
 }
 
+// A file cannot show whether a kind was asked for and had no objects, or was forgotten.
+void note_absent_kinds(const Cluster& cluster, v1::Drain& drain) {
+  std::vector<std::string> absent;
+  if (cluster.pods().empty()) absent.emplace_back("pods");
+  if (cluster.budgets().empty()) absent.emplace_back("poddisruptionbudgets");
+  if (!cluster.vms().empty() && cluster.quotas().empty()) absent.emplace_back("resourcequotas");
+  if (!cluster.vms().empty() && cluster.limit_ranges().empty()) absent.emplace_back("limitranges");
+  if (!absent.empty())
+    drain.add_assumptions(fmt::format("The cluster has none of what the file leaves out: {}.", join(absent)));
+}
+
 Exit fleet_status(const v1::Fleet& fleet) {
   bool unknown = fleet.has_unknown() || fleet.totals().stale_agents() > 0 ||
                  (fleet.totals().nodes() > 0 && fleet.totals().missing_agents() == fleet.totals().nodes());
@@ -105,8 +116,9 @@ Exit run_drain(const Options& options) {
     const v1::Fleet::Node described = fleet_node_of(node, cluster->time());
     if (described.agent() == v1::Fleet::Node::FRESH) query.reports[described.name()] = described.report();
   }
-  const auto drain = check_drain(*cluster, query);
+  auto drain = check_drain(*cluster, query);
   if (!drain) return complain(Exit::kBadInput, drain.error());
+  if (!options.objects.empty()) note_absent_kinds(*cluster, *drain);
   const Exit status = drain->verdict() == v1::Drain::COMPLETES ? Exit::kWell
                       : drain->verdict() == v1::Drain::BLOCKED ? Exit::kFound
                                                                : Exit::kUnknown;

@@ -97,6 +97,8 @@ class NodeDirectory {
     const bool waiting = node.empty() && find_condition(pod->status().conditions(), "PodScheduled") != nullptr;
     if (waiting || (!node.empty() && !snapshot_.node_name().empty() && node != snapshot_.node_name())) return {};
     if (uid_on_node(*pod).empty()) pod->mutable_metadata()->set_uid(qualified_name(pod->metadata()));
+    // Lists that were joined repeat pods, and a static pod may be there both as itself and as its mirror.
+    if (!is_finished(*pod) && !seen_.emplace(qualified_name(pod->metadata()), uid_on_node(*pod)).second) return {};
     snapshot_.mutable_pods()->mutable_items()->Add(*std::move(pod));
     return {};
   }
@@ -109,6 +111,10 @@ class NodeDirectory {
     HEADROOM_TRY(for_each_object(found->text, [&](const std::string& kind, const Json& object) {
                    return add_pod(kind, object, nodes);
                  }).within(found->name));
+    if (nodes.size() == 1 && !snapshot_.node_name().empty() && !nodes.contains(snapshot_.node_name())) {
+      return failure("{}: its pods are on {}, but the Node is {}", found->name, in_quotes(*nodes.begin()),
+                     in_quotes(snapshot_.node_name()));
+    }
     if (!snapshot_.node_name().empty() || nodes.empty()) return {};
     if (nodes.size() > 1)
       return failure("{}: it has the pods of {} nodes; add node.yaml to choose one", found->name, nodes.size());
@@ -164,7 +170,14 @@ class NodeDirectory {
         std::ranges::any_of(rows, [](const auto& row) { return path_within(row.path(), "/var/lib/containers"); });
     const bool containerd =
         std::ranges::any_of(rows, [](const auto& row) { return path_within(row.path(), "/var/lib/containerd"); });
-    if (contains(endpoint, "/k3s/")) return "/var/lib/rancher/k3s/agent/containerd";
+    if (contains(endpoint, "/k3s/")) {  // RKE2 has the same socket
+      const bool rke2 =
+          std::ranges::any_of(rows, [](const auto& row) { return path_within(row.path(), "/var/lib/rancher/rke2"); });
+      return fmt::format("/var/lib/rancher/{}/agent/containerd", rke2 ? "rke2" : "k3s");
+    }
+    if (contains(endpoint, "/k0s/")) return "/var/lib/k0s/containerd";
+    if (contains(endpoint, "/microk8s/")) return "/var/snap/microk8s/common/var/lib/containerd";
+    if (contains(endpoint, "docker")) return "/var/lib/docker";
     return crio && !containerd && !contains(endpoint, "containerd")
                ? "/var/lib/containers/storage"
                : "/var/lib/containerd/io.containerd.snapshotter.v1.overlayfs";
@@ -203,6 +216,7 @@ class NodeDirectory {
 
   std::string path_;
   v1::Snapshot snapshot_;
+  std::set<std::pair<std::string, std::string>> seen_;  // pods, by name and UID
 };
 
 }  // namespace

@@ -37,13 +37,24 @@ std::string set_filesystem(v1::Snapshot& snapshot, v1::Filesystem::Role role, co
   filesystem.set_capacity_bytes(fs.capacity_bytes());
   filesystem.set_available_bytes(fs.available_bytes());
   // For imagefs, usedBytes is the images' share.
-  role == v1::Filesystem::NODEFS&& fs.has_used_bytes() ? filesystem.set_used_bytes(fs.used_bytes())
-                                                       : filesystem.clear_used_bytes();
+  filesystem.clear_used_bytes();
+  if (role == v1::Filesystem::NODEFS && fs.has_used_bytes()) filesystem.set_used_bytes(fs.used_bytes());
   if (fs.has_inodes() && fs.has_inodes_free()) {
     filesystem.set_inodes(fs.inodes());
     filesystem.set_inodes_free(fs.inodes_free());
   }
   return filesystem.device();
+}
+
+// The name under which df knows a device other than nodefs, so that the logs on it count as watched.
+std::string device_name(const v1::Snapshot& snapshot, const Summary::Fs& fs, const std::string& nodefs,
+                        const std::string& fallback) {
+  constexpr std::int64_t kRounding = 1 << 20;  // df counts in blocks
+  for (const v1::Filesystem& known : snapshot.filesystems()) {
+    if (known.device() != nodefs && std::abs(known.capacity_bytes() - fs.capacity_bytes()) < kRounding)
+      return known.device();
+  }
+  return fallback;
 }
 
 struct SummaryDevices {
@@ -55,7 +66,9 @@ SummaryDevices add_filesystems(const Summary::Node& node, v1::Snapshot& snapshot
   const Summary::Fs& images = node.runtime().image_fs();
   const Summary::Fs& layers = node.runtime().has_container_fs() ? node.runtime().container_fs() : images;
   const std::string nodefs = set_filesystem(snapshot, v1::Filesystem::NODEFS, node.fs(), "nodefs");
-  const std::string imagefs = !images.has_capacity_bytes() || same_device(images, node.fs()) ? nodefs : "imagefs";
+  const std::string imagefs = !images.has_capacity_bytes() || same_device(images, node.fs())
+                                  ? nodefs
+                                  : device_name(snapshot, images, nodefs, "imagefs");
   const std::string containerfs = same_device(layers, images)      ? imagefs
                                   : same_device(layers, node.fs()) ? nodefs
                                                                    : "containerfs";

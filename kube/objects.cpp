@@ -1,6 +1,7 @@
 #include "kube/objects.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -150,9 +151,11 @@ Status for_each_object(std::string_view text, const ObjectVisitor& visit) {
 
 Result<v1::Pod> pod_from_manifest(std::string_view text) {
   std::vector<v1::Pod> pods;
+  std::map<std::string, Json> overheads;  // by RuntimeClass
   bool has_vm = false;
   HEADROOM_TRY(for_each_object(text, [&](const std::string& kind, const Json& object) -> Status {
     has_vm = has_vm || kind.starts_with("VirtualMachine");
+    if (kind == "RuntimeClass") overheads[object["metadata"]["name"].text()] = object["overhead"]["podFixed"];
     const Json found = pod_template_of(kind, object);
     if (found.is_null()) return {};
     auto pod = decode_pod(found);
@@ -166,6 +169,10 @@ Result<v1::Pod> pod_from_manifest(std::string_view text) {
   if (pods.empty() && has_vm) return failure("it holds a KubeVirt VM: give its virt-launcher pod instead");
   if (pods.empty()) return failure("it holds no Pod, and no workload with a pod template");
   if (pods.size() > 1) return failure("it holds {} pods; give one", pods.size());
+  v1::PodSpec& spec = *pods.front().mutable_spec();
+  for (const auto& [resource, amount] : overheads[spec.runtime_class_name()].members())
+    spec.mutable_overhead()->insert({resource, amount.text()});
+  HEADROOM_TRY(check_quantities("overhead.podFixed", spec.overhead()));
   HEADROOM_TRY(check_new_pod(pods.front()));
   return pods.front();
 }

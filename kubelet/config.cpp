@@ -125,7 +125,9 @@ Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_
     sources[name] = has_key(kubelet.value_sources(), name) ? printable(kubelet.value_sources().at(name)) : "default";
   }
   kubelet.mutable_value_sources()->swap(sources);
-  kubelet.set_root_dir(flags.value("root-dir").empty() ? kDefaultKubeletRoot : printable(flags.value("root-dir")));
+  std::string root = printable(flags.value("root-dir"));
+  while (root.size() > 1 && root.ends_with('/')) root.pop_back();
+  kubelet.set_root_dir(root.empty() ? kDefaultKubeletRoot : root);
   return kubelet;
 }
 

@@ -33,6 +33,13 @@ Status check_thresholds(const char* field, const StringMap& thresholds) {
   return check_values(field, thresholds, "a quantity or a percentage", Threshold::parse);
 }
 
+Status check_reservation(const char* field, const StringMap& amounts) {
+  for (const auto& [resource, amount] : sorted(amounts))
+    HEADROOM_TRY(check_choice(field, std::string(resource), {"cpu", "memory", "ephemeral-storage", "pid"}));
+  return check_values(field, amounts, "a quantity",
+                      [](const std::string& text) { return Quantity::parse(text) >= Quantity(); });
+}
+
 }  // namespace
 
 Status check_config(const v1::KubeletConfiguration& config) {
@@ -43,9 +50,8 @@ Status check_config(const v1::KubeletConfiguration& config) {
   if (!CpuSet::parse(config.reserved_system_cpus())) {
     return failure("reservedSystemCPUs: {} is not a CPU list such as 0-1,4", in_quotes(config.reserved_system_cpus()));
   }
-  const auto is_amount = [](const std::string& text) { return Quantity::parse(text) >= Quantity(); };
-  HEADROOM_TRY(check_values("kubeReserved", config.kube_reserved(), "a quantity", is_amount));
-  HEADROOM_TRY(check_values("systemReserved", config.system_reserved(), "a quantity", is_amount));
+  HEADROOM_TRY(check_reservation("kubeReserved", config.kube_reserved()));
+  HEADROOM_TRY(check_reservation("systemReserved", config.system_reserved()));
   HEADROOM_TRY(
       check_values("cpuManagerPolicyOptions", config.cpu_manager_policy_options(), "true or false", parse_bool));
   HEADROOM_TRY(check_thresholds("evictionHard", config.eviction_hard()));

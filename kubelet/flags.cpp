@@ -1,5 +1,6 @@
 #include "kubelet/flags.h"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 
@@ -99,12 +100,30 @@ Result<std::vector<std::string>> split_like_a_shell(std::string_view text) {
   return all;
 }
 
+// kubeadm and systemd units keep flags in variables: NAME="--a=b --c=d", or Environment="NAME=--a=b --c=d".
+Result<std::vector<std::string>> split_with_variables(std::string_view text) {
+  const auto outer = split_like_a_shell(text);
+  if (!outer) return outer.error();
+  std::vector<std::string> all;
+  for (const std::string& word : *outer) {
+    const std::size_t flags = word.starts_with('-') ? std::string::npos : word.find("=--");
+    const auto inner = flags == std::string::npos ? std::vector{word} : split_like_a_shell(word.substr(flags + 1));
+    if (!inner) return inner.error();
+    all.insert(all.end(), inner->begin(), inner->end());
+  }
+  if (std::ranges::none_of(all, [](const std::string& word) { return word.starts_with("--"); }) &&
+      std::ranges::any_of(all, [](const std::string& word) { return contains(word, "--"); })) {
+    return failure("its flags are not separated by spaces, newlines or NUL bytes");
+  }
+  return all;
+}
+
 }  // namespace
 
 Result<std::vector<std::string>> split_command_line(std::string_view text) {
-  if (text.find('\0') == std::string_view::npos) return split_like_a_shell(text);
+  if (text.find('\0') == std::string_view::npos) return split_with_variables(text);
   std::vector<std::string> all;
-  for (const std::string_view word : split(text, '\0')) all.emplace_back(word);
+  for (const std::string_view word : split(text, '\0')) all.emplace_back(trim(word));
   return all;
 }
 

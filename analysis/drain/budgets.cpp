@@ -20,15 +20,44 @@ bool is_kubevirts_own(const Budget& budget) {
          });
 }
 
-bool budget_covers(const Budget& budget, const v1::Pod& pod) {
+bool budget_selects(const Budget& budget, const v1::Pod& pod) {
   return namespace_of(budget.metadata()) == namespace_of(pod.metadata()) && budget.spec().has_selector() &&
-         selects(budget.spec().selector(), pod.metadata().labels()) && pod.status().phase() != "Pending";
+         selects(budget.spec().selector(), pod.metadata().labels());
+}
+
+bool is_healthy(const v1::Pod& pod) {
+  const v1::Condition* ready = find_condition(pod.status().conditions(), "Ready");
+  return (ready == nullptr || ready->status() == "True") && pod.status().phase() != "Pending" &&
+         pod.metadata().deletion_timestamp().empty();
+}
+
+// A count, or a percentage that is rounded up.
+int scaled_count(std::string_view text, int total) {
+  const bool percent = text.ends_with('%');
+  const auto number = parse_int(percent ? text.substr(0, text.size() - 1) : text).value_or(0);
+  const auto bounded = std::clamp<std::int64_t>(number, 0, percent ? 100 : 1'000'000);
+  return static_cast<int>(percent ? (bounded * total + 99) / 100 : bounded);
+}
+
+// For a budget that its controller has not filled in yet.
+Budget with_counted_status(const DrainPlan& plan, Budget budget) {
+  Budget::Status& status = *budget.mutable_status();
+  for (const v1::Pod& pod : plan.cluster.pods()) {
+    if (is_finished(pod) || !budget_selects(budget, pod)) continue;
+    status.set_expected_pods(status.expected_pods() + 1);
+    if (is_healthy(pod)) status.set_current_healthy(status.current_healthy() + 1);
+  }
+  const int total = status.expected_pods();
+  status.set_desired_healthy(budget.spec().max_unavailable().empty()
+                                 ? scaled_count(budget.spec().min_available(), total)
+                                 : std::max(total - scaled_count(budget.spec().max_unavailable(), total), 0));
+  status.set_disruptions_allowed(std::max(status.current_healthy() - status.desired_healthy(), 0));
+  return budget;
 }
 
 // A pod that is not ready may go without using up the budget, if the policy allows.
 bool leaves_freely(const Budget& budget, const v1::Pod& pod) {
-  const v1::Condition* ready = find_condition(pod.status().conditions(), "Ready");
-  if (ready == nullptr || ready->status() == "True") return false;
+  if (is_healthy(pod)) return false;
   return budget.spec().unhealthy_pod_eviction_policy() == "AlwaysAllow" ||
          (budget.status().current_healthy() >= budget.status().desired_healthy() &&
           budget.status().desired_healthy() > 0);
@@ -82,17 +111,20 @@ void check_budgets(DrainPlan& plan) {
     std::vector<const Departure*> covered;
     std::string overlap;
     for (const Departure& departure : plan.departures) {
-      if (!budget_covers(budget, *departure.pod)) continue;
+      if (!budget_selects(budget, *departure.pod) || departure.pod->status().phase() == "Pending") continue;
       covered.push_back(&departure);
       const auto [first, alone] = first_budget.emplace(&departure, name);
       if (!alone)
         overlap = fmt::format("{} is covered by {} too, and the API server evicts no pod that has two budgets.",
                               departure.name, first->second);
     }
-    if (overlap.empty()) {
-      check_budget(plan, budget, covered);
-    } else {
+    if (!overlap.empty()) {
       plan.block("DisruptionBudget", name, overlap, "Narrow the selector of one of them, or delete one.");
+    } else if (budget.has_status()) {
+      check_budget(plan, budget, covered);
+    } else if (!covered.empty()) {
+      plan.answer.add_assumptions(fmt::format("Budget {} has no status yet: it is counted from the pods.", name));
+      check_budget(plan, with_counted_status(plan, budget), covered);
     }
   }
 }

@@ -62,10 +62,22 @@ void list_departures(DrainPlan& plan) {
   std::map<std::string, const Vm*> vms;
   for (const Vm& vm : plan.cluster.vms()) vms[qualified_name(vm.metadata())] = &vm;
   std::set<std::string> with_pod_elsewhere;
+  std::set<std::string> with_waiting_pod;
+  std::set<std::string> with_pod_here;
   for (const v1::Pod& pod : plan.cluster.pods()) {
+    if (!is_vm_launcher(pod)) continue;
     const std::string& node = pod.spec().node_name();
-    if (is_vm_launcher(pod) && !is_left_alone(pod) && node != plan.query.node && !node.empty())
-      with_pod_elsewhere.insert(vm_name_of(pod));
+    if (node == plan.query.node) {
+      with_pod_here.insert(vm_name_of(pod));
+    } else if (!is_left_alone(pod)) {
+      (node.empty() ? with_waiting_pod : with_pod_elsewhere).insert(vm_name_of(pod));
+    }
+  }
+  for (const auto& [name, vm] : vms) {
+    if (vm->status().node_name() != plan.query.node || with_pod_here.contains(name)) continue;
+    // One that has stopped outlives its pod.
+    if (!plan.cluster.pods().empty() && !condition_holds(vm->status().conditions(), "Ready")) continue;
+    plan.answer.add_unknown(fmt::format("VM {} runs on this node, but its virt-launcher pod was not read", name));
   }
 
   std::vector<std::string> unowned;
@@ -86,6 +98,7 @@ void list_departures(DrainPlan& plan) {
       if (const std::string& at = vm->second->status().node_name(); !at.empty() && at != plan.query.node) continue;
       departure.vm = vm->second;
       departure.way = way_of_vm(plan, *departure.vm);
+      departure.target_waits = with_waiting_pod.contains(vm->first);
       if (departure.way == Departure::Way::kMigrates && with_pod_elsewhere.contains(vm->first))
         departure.way = Departure::Way::kMigrating;
     } else if (controller_of(pod.metadata()) == nullptr) {

@@ -85,7 +85,7 @@ void apply_limit_ranges(DrainPlan& plan) {
       for (v1::Container& each : *spec.mutable_init_containers()) fill_from_range(item, *each.mutable_resources());
       for (v1::Container& each : *spec.mutable_containers()) fill_from_range(item, *each.mutable_resources());
     });
-    if (departure.way != Departure::Way::kMigrates) continue;
+    if (departure.way != Departure::Way::kMigrates || departure.target_waits) continue;
     for_each_range_item(plan, *departure.pod, [&](const std::string& range, const RangeItem& item) {
       const auto breach = breach_of_pod(item, departure.successor, plan.minor);
       if (!breach) return;

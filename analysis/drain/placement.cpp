@@ -92,9 +92,10 @@ struct Outcome {
 };
 
 // The scheduler spreads pods; packing them shows whether they could fit at all.
-std::vector<Outcome> place_all(const std::vector<Demand>& demands, Room room, bool pack) {
+std::vector<Outcome> place_all(const std::vector<const Demand*>& order, Room room, bool pack) {
   std::vector<Outcome> outcomes;
-  for (const Demand& demand : demands) {
+  for (const Demand* next : order) {
+    const Demand& demand = *next;
     Outcome& outcome = outcomes.emplace_back(Outcome{&demand});
     const Neighbourhood neighbourhood(demand.departure->successor, room.residents);
     const auto merit = [&](const Target& target) { return pack ? -target.free_share() : target.free_share(); };
@@ -112,6 +113,22 @@ std::vector<Outcome> place_all(const std::vector<Demand>& demands, Room room, bo
     outcome.reported = best->has_report();
   }
   return outcomes;
+}
+
+bool all_placed(const std::vector<Outcome>& outcomes) { return std::ranges::all_of(outcomes, &Outcome::node); }
+
+// A pod that could go anywhere may have taken the only room of another, so each round lets the stranded choose first.
+std::optional<std::vector<Outcome>> find_tight_placement(std::vector<Outcome> outcomes, const Room& room) {
+  constexpr int kMostRounds = 4;
+  for (int round = 0; round < kMostRounds; ++round) {
+    if (round > 0) std::ranges::stable_partition(outcomes, [](const Outcome& each) { return each.node == nullptr; });
+    std::vector<const Demand*> order;
+    order.reserve(outcomes.size());
+    for (const Outcome& outcome : outcomes) order.push_back(outcome.demand);
+    outcomes = place_all(order, room, true);
+    if (all_placed(outcomes)) return outcomes;
+  }
+  return std::nullopt;
 }
 
 void block_for_no_target(DrainPlan& plan, const Outcome& outcome) {
@@ -137,11 +154,13 @@ void place_departures(DrainPlan& plan) {
   const std::vector<Demand> demands = list_demands(plan);
   if (demands.empty()) return;
   const Room room = survey_room(plan);
-  const auto all_placed = [](const std::vector<Outcome>& all) { return std::ranges::all_of(all, &Outcome::node); };
-  std::vector<Outcome> outcomes = place_all(demands, room, false);
+  std::vector<const Demand*> order;
+  order.reserve(demands.size());
+  for (const Demand& demand : demands) order.push_back(&demand);
+  std::vector<Outcome> outcomes = place_all(order, room, false);
   if (!all_placed(outcomes)) {
-    if (auto packed = place_all(demands, room, true); all_placed(packed)) {
-      outcomes = std::move(packed);
+    if (auto packed = find_tight_placement(outcomes, room)) {
+      outcomes = *std::move(packed);
       plan.answer.add_warnings(
           "The pods fit only when packed as shown; the scheduler spreads them, and may strand one.");
     }

@@ -24,7 +24,8 @@ struct Departure {
   std::string name;
   Way way = Way::kRecreated;
   const internal::v1::VirtualMachineInstance* vm = nullptr;
-  v1::Pod successor;  // the pod that takes its place, with the namespace's defaults
+  bool target_waits = false;  // a migration's target pod exists, and so is charged, but has no node yet
+  v1::Pod successor;          // the pod that takes its place, with the namespace's defaults
 };
 
 struct DrainPlan {

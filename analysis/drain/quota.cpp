@@ -156,7 +156,8 @@ void check_quotas(DrainPlan& plan) {
   for (const Quota& quota : plan.cluster.quotas()) {
     std::vector<const v1::Pod*> targets;
     for (const Departure& departure : plan.departures) {
-      if (departure.way == Departure::Way::kMigrates && quota_covers(quota, departure.successor))
+      if (departure.way == Departure::Way::kMigrates && !departure.target_waits &&
+          quota_covers(quota, departure.successor))
         targets.push_back(&departure.successor);
     }
     if (!targets.empty()) check_quota(plan, quota, targets);
