@@ -116,17 +116,19 @@ std::vector<NodeEvent> wanted_events(const NodeSample& sample) {
   return events;
 }
 
+// Through the core API: a node's own identity may not create Events in events.k8s.io.
 ApiRequest event_request(const NodeEvent& event, const std::string& node_name, double now) {
-  const std::string regarding_space = event.kind == "Pod" ? R"(,"namespace":)" + json_string(event.space) : "";
-  return {fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", url_escape(event.space)), "POST",
-          "application/json",
-          fmt::format(R"({{"apiVersion":"events.k8s.io/v1","kind":"Event","metadata":{{"generateName":"headroom-"}},)"
-                      R"("eventTime":"{}","type":"Warning","action":"Observed","reason":{},"note":{},)"
-                      R"("reportingController":"headroom.internal/agent","reportingInstance":{},)"
-                      R"("regarding":{{"apiVersion":"v1","kind":"{}","name":{},"uid":{}{}}}}})",
-                      format_instant(now, true), json_string(event.reason),
-                      json_string(shorten(printable(event.note), 1000)), json_string(shorten(node_name, 120)),
-                      event.kind, json_string(event.name), json_string(event.uid), regarding_space)};
+  const std::string subject =
+      fmt::format(R"({{"apiVersion":"v1","kind":"{}","name":{},"uid":{}{}}})", event.kind, json_string(event.name),
+                  json_string(event.uid), event.kind == "Pod" ? R"(,"namespace":)" + json_string(event.space) : "");
+  return {fmt::format("/api/v1/namespaces/{}/events", url_escape(event.space)), "POST", "application/json",
+          fmt::format(R"({{"apiVersion":"v1","kind":"Event","metadata":{{"generateName":"headroom-"}},)"
+                      R"("type":"Warning","reason":{0},"message":{1},"involvedObject":{2},)"
+                      R"("count":1,"firstTimestamp":"{3}","lastTimestamp":"{3}",)"
+                      R"("source":{{"component":"headroomd","host":{4}}},)"
+                      R"("reportingComponent":"headroom.internal/agent","reportingInstance":{4}}})",
+                      json_string(event.reason), json_string(shorten(printable(event.note), 1000)), subject,
+                      format_instant(now), json_string(shorten(node_name, 120)))};
 }
 
 }  // namespace headroom

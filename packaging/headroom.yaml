@@ -57,7 +57,7 @@ rules:
   - apiGroups: [""]
     resources: [nodes/status]
     verbs: [patch]
-  - apiGroups: [events.k8s.io]
+  - apiGroups: [""]
     resources: [events]
     verbs: [create]
 ---

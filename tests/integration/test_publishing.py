@@ -47,7 +47,7 @@ def test_a_finding_reaches_the_condition_and_its_pod(make_node, start):
     assert pod.key in wait_for_condition(node, "CpuRequestsMisaccounted", "True")["message"]
     (event,) = wait.until(node.api.events, "an Event")
     assert (event["reason"], event["type"]) == ("PhantomCpuRequest", "Warning")
-    assert (event["regarding"]["name"], event["regarding"]["uid"]) == (pod.name, pod.api_uid)
+    assert (event["involvedObject"]["name"], event["involvedObject"]["uid"]) == (pod.name, pod.api_uid)
     assert node.api.calls("create", "events")[0].namespace == "infra"
 
 

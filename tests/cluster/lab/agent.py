@@ -21,7 +21,7 @@ TOKEN = "/etc/headroom/token"
 KUBELET_KUBECONFIG = "/etc/kubernetes/kubelet.conf"
 UNIT = "/run/systemd/system/headroomd.service"
 RIGHTS = {"/nodes": ["list", "watch"], "/pods": ["list", "watch"], "/nodes/status": ["patch"],
-          "events.k8s.io/events": ["create"]}
+          "/events": ["create"]}
 
 
 class Agent:

@@ -165,8 +165,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def serve_create(self):
         event = self.call.body
-        required = ("eventTime", "type", "reportingController", "reportingInstance", "action", "reason", "regarding")
-        if not all(event.get(key) for key in required) or len(event.get("note", "").encode()) > 1024:
+        required = ("type", "reason", "message", "involvedObject", "source", "lastTimestamp")
+        if not all(event.get(key) for key in required) or len(event["message"].encode()) > 1024:
             return self.refuse(422, "the Event is invalid")
         self.reply(201, event)
 
