@@ -9,7 +9,7 @@ formatVersion: 1
 # Default: $NODE_NAME, the kubelet's --hostname-override, or the host name.
 #nodeName: worker-1
 
-# Time between full samples (at least 1s), and how far ahead forecasts warn.
+# Time between full samples (1s to 5m), and how far ahead forecasts warn.
 #interval: 10s
 #horizon: 15m
 

@@ -43,7 +43,8 @@ def test_lint(helm, values):
 
 
 def test_the_committed_manifest_is_the_charts(helm):
-    rendered = output_of(helm, "template", "headroom", CHART, "--namespace", "headroom", "--set", "createNamespace=true")
+    rendered = output_of(helm, "template", "headroom", CHART, "--namespace", "headroom",
+                         "--set", "createNamespace=true")
     committed = (PACKAGING / "headroom.yaml").read_text()
     assert list(yaml.safe_load_all(committed)) == list(yaml.safe_load_all(rendered)), "run `tools/package manifest`"
 

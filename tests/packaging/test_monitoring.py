@@ -21,7 +21,8 @@ QUERIES = {f"{panel['title']} {target['refId']}": target["expr"]
 RULES = [rule for group in yaml.safe_load((MONITORING / "alerts.yaml").read_text())["groups"]
          for rule in group["rules"]]
 # A threshold that any disk is past, so that the series of a forecast exist.
-PRESSED = {"evictionHard": {"memory.available": "100Mi", "nodefs.available": str(1 << 50)}}
+PRESSED = {"evictionHard": {"memory.available": "100Mi", "nodefs.available": str(1 << 50)},
+           "evictionSoft": {"memory.available": "200Mi"}, "evictionSoftGracePeriod": {"memory.available": "1m"}}
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +50,9 @@ def query(agent, tmp_path_factory):
         assert status == 200, body
         return json.loads(body)["data"]["result"]
 
-    with subprocess.Popen(["prometheus", f"--config.file={directory}/config.json", "--log.level=warn",
-                           f"--storage.tsdb.path={directory}/data", f"--web.listen-address=127.0.0.1:{port}"]) as server:
+    command = ["prometheus", f"--config.file={directory}/config.json", "--log.level=warn",
+               f"--storage.tsdb.path={directory}/data", f"--web.listen-address=127.0.0.1:{port}"]
+    with subprocess.Popen(command) as server:
         try:
             wait.until(is_ready, "Prometheus")
             wait.until(lambda: results("count_over_time(headroom_build_info[1m]) > 2"), "three scrapes")
@@ -70,10 +72,19 @@ def test_the_metrics_pass_promtool(agent):
     output_of("promtool", "check", "metrics", input=agent.get("/metrics")[1])
 
 
-def test_the_rules_and_the_manual_name_the_metrics_that_exist(agent):
+def test_the_rules_the_dashboard_and_the_manual_name_the_metrics_that_exist(agent):
+    def named_in(path):
+        return set(re.findall(r"headroom_\w+", path.read_text()))
+
     served = {sample.name for sample in agent.metrics()}
-    assert set(re.findall(r"headroom_\w+", " ".join(rule["expr"] for rule in RULES))) <= served
-    assert served <= set(re.findall(r"headroom_\w+", (CHECKOUT / "docs/metrics.md").read_text()))
+    assert named_in(MONITORING / "alerts.yaml") <= served
+    assert named_in(MONITORING / "dashboard.json") <= served
+    assert named_in(CHECKOUT / "docs/metrics.md") == served
+
+
+def test_the_manual_lists_the_alerts():
+    listed = re.findall(r"`(Headroom\w+)`", (CHECKOUT / "docs/metrics.md").read_text())
+    assert set(listed) == {rule["alert"] for rule in RULES}
 
 
 def test_the_real_findings_raise_their_alerts(query):
