@@ -11,6 +11,7 @@
 
 #include "agent/service.h"
 #include "base/file.h"
+#include "health.pb.h"
 
 namespace headroom {
 namespace {
@@ -61,6 +62,7 @@ class RunningServer final : public GrpcServer {
     auto lock = claim_socket(config.socket());
     if (!lock) return lock.error();
     lock_ = *std::move(lock);
+    grpc::health::v1::HealthCheckRequest::descriptor();  // links the description, for reflection
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;

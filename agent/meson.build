@@ -8,6 +8,7 @@ agent_dependencies = [
   cpp.find_library('civetweb'), cpp.find_library('grpc++_reflection'),
 ]
 agent = declare_dependency(
-  link_with: static_library('agent', agent_sources, dependencies: agent_dependencies),
+  link_with: static_library('agent', agent_sources, wire_proto.process('health.proto'),
+    dependencies: agent_dependencies),
   dependencies: agent_dependencies,
 )

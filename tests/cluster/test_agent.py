@@ -6,6 +6,7 @@ from lab.agent import (ANNOTATION, CONDITIONS, CONFIG, CPU_CONDITION, EXTENDED_R
 from lab.control_plane import NODE
 from lab.host import tool
 from lab.objects import guaranteed, name_of, pod
+from lab.stage import NODE_PATH
 from lab.wait import throughout, until
 from lab.worker import AGENT_SOCKET
 
@@ -63,7 +64,7 @@ def test_a_finding_reaches_the_journal_and_the_metrics_and_the_stop_is_clean(sta
         f"grep VmRSS /proc/{agent.unit('MainPID')}/status | cut -f2"))
 
     agent.worker.run(f"rm -f {STATE}; systemctl kill --signal TERM headroomd")
-    until(lambda: agent.unit("ActiveState") != "active", 30, "the agent to stop")
+    until(lambda: agent.unit("ActiveState") not in ("active", "deactivating"), 30, "the agent to stop")
     assert [agent.unit(name) for name in ["ActiveState", "Result", "ExecMainStatus"]] == ["inactive", "success", "0"]
     assert json.loads(agent.worker.output(f"cat {STATE}"))["formatVersion"] == 1
 
@@ -99,18 +100,15 @@ def test_configz_gives_the_configuration_in_effect(stage, agent):
     assert agent.snapshot()["kubelet"]["config"]["maxPods"] == 110
 
 
-def test_the_extended_resource_comes_back_after_the_kubelet_zeroes_it(cluster, stage, agent):
+def test_the_extended_resource_comes_back_after_it_is_zeroed(cluster, stage, agent):
     def advertised():
         return cluster.node()["status"]["allocatable"].get(EXTENDED_RESOURCE) == "6"
     agent.start(extendedResource=True)
     until(advertised, 90)
 
-    # A kubelet that starts without its device checkpoint zeroes every extended resource.
-    agent.worker.run("systemctl stop kubelet; rm -rf /var/lib/kubelet/device-plugins; systemctl start kubelet")
-    log = "journalctl _SYSTEMD_INVOCATION_ID=$(systemctl show --value -p InvocationID kubelet)"
-    until(lambda: agent.worker.output(f"{log} | grep 'Zero out.*{EXTENDED_RESOURCE}'"),
-          120, "the kubelet to zero the resource")
-    stage.await_kubelet()
+    # A starting kubelet does this only if it registers before its device manager has made a file, which is a race.
+    zero = {EXTENDED_RESOURCE: "0"}
+    cluster.api.patch(NODE_PATH + "/status", {"status": {"capacity": zero, "allocatable": zero}})
     until(advertised, 90)
     throughout(lambda: cluster.node()["status"]["capacity"][EXTENDED_RESOURCE] == "6", 12, "the resource stays")
 

@@ -11,7 +11,8 @@ OVERRIDE = "/run/systemd/system/kubelet.service.d/arguments.conf"
 DROP_INS = "/etc/kubernetes/kubelet.conf.d"
 WITH_FILE = f"--config {KUBELET_CONFIG}"
 ONLY_FLAGS = ("--client-ca-file /etc/kubernetes/ca.crt --cgroup-driver systemd --cpu-manager-policy static "
-              "--cpu-manager-policy-options full-pcpus-only=true,strict-cpu-reservation=true --reserved-cpus 0-1")
+              "--cpu-manager-policy-options full-pcpus-only=true --reserved-cpus 0-1 "
+              "--cpu-manager-policy-options strict-cpu-reservation=true")
 
 
 def restart_kubelet_with(stage, arguments):
