@@ -45,7 +45,15 @@ def test_the_deb_passes_lintian(deb):
     # The project has no mail address.
     output_of("lintian", "--fail-on", "error,warning",
               "--suppress-tags", "bogus-mail-host,bogus-mail-host-in-debian-changelog", deb)
-    assert "libgrpc++" in output_of("dpkg-deb", "--field", deb, "Depends")
+
+
+def test_the_deb_depends_on_every_library_that_it_links(deb):
+    depends = set(re.findall(r"(?:^|, )([^ ,\n]+)", output_of("dpkg-deb", "--field", deb, "Depends")))
+    linked = set(re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", BUILD / "headroom", BUILD / "headroomd")))
+    assert linked
+    for library in linked:
+        owners = re.findall(r"^([^:\s]+):", output_of("dpkg-query", "--search", f"*/{library}"), re.M)
+        assert depends.intersection(owners), library
 
 
 def test_meson_installs_what_the_deb_has_and_keeps_an_edited_configuration(deb, tmp_path):
@@ -53,7 +61,9 @@ def test_meson_installs_what_the_deb_has_and_keeps_an_edited_configuration(deb, 
     source.mkdir()
     for name in ("packaging", "systemd"):
         (source / name).symlink_to(CHECKOUT / name)
-    (source / "meson.build").write_text("project('packaging')\nsubdir('packaging')\n")
+    (source / "meson.build").write_text(f"""project('packaging')
+        install_data('{BUILD}/headroom', '{BUILD}/headroomd', install_dir: 'bin')
+        subdir('packaging')""")
     output_of("meson", "setup", "--prefix=/opt/x", tmp_path / "build", source)
     output_of("meson", "install", "-C", tmp_path / "build", "--destdir", installed)
     output_of("dpkg-deb", "--extract", deb, unpacked)
@@ -61,7 +71,7 @@ def test_meson_installs_what_the_deb_has_and_keeps_an_edited_configuration(deb, 
     prefix = installed / "opt/x"
     packaged = {path.removeprefix("usr/").removesuffix(".gz") for path in files_below(unpacked)}
     assert {path for path in packaged if not path.startswith(("share/doc/", "share/man/man1/kubectl"))} \
-        == files_below(prefix) | {"bin/headroom", "bin/headroomd"}
+        == files_below(prefix)
     assert "ExecStart=/opt/x/bin/headroomd --config /opt/x/etc/headroom/headroomd.yaml\n" \
         in (prefix / "lib/systemd/system/headroomd.service").read_text()
 
