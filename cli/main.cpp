@@ -7,6 +7,9 @@
 namespace headroom {
 namespace {
 
+// An unset shell variable must not turn a question about one node or file into one about this machine's.
+std::string refuse_empty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
+
 class CommandLine {
  public:
   explicit CommandLine(const std::string& name) : app_("What a Kubernetes node can really still take.", name) {
@@ -78,9 +81,11 @@ class CommandLine {
   }
 
   CLI::App& about_node(CLI::App& command) {
-    CLI::Option* from = command.add_option("--from", options_.from, "A capture, or a directory of a node's files");
-    CLI::Option* agent =
-        command.add_option("--agent", options_.agent, "An agent's socket, or its HOST:PORT")->excludes(from);
+    CLI::Option* from =
+        command.add_option("--from", options_.from, "A capture, or a directory of a node's files")->check(refuse_empty);
+    CLI::Option* agent = command.add_option("--agent", options_.agent, "An agent's socket, or its HOST:PORT")
+                             ->check(refuse_empty)
+                             ->excludes(from);
     command.add_option("--tls-ca", options_.tls_ca, "The authority of the agent's certificate")->needs(agent);
     command.add_option("--tls-cert", options_.tls_cert, "Your certificate")->needs(agent);
     command.add_option("--tls-key", options_.tls_key, "Its key")->needs(agent);
@@ -96,8 +101,9 @@ class CommandLine {
   }
 
   CLI::App& with_objects(CLI::App& command, const std::string& selector_help) {
-    command.add_option("--objects", options_.objects,
-                       "The output of `kubectl get … -A -o yaml`, in place of a cluster");
+    command
+        .add_option("--objects", options_.objects, "The output of `kubectl get … -A -o yaml`, in place of a cluster")
+        ->check(refuse_empty);
     return about_cluster(command, selector_help);
   }
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <numeric>
+#include <utility>
 
 #include "base/text.h"
 
@@ -14,6 +16,16 @@ namespace {
 
 std::size_t columns_of(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; }));
+}
+
+// At least one line. A longer word has a line to itself.
+std::vector<std::string> wrap_words(std::string_view text, std::size_t columns) {
+  std::vector<std::string> lines(1);
+  for (const std::string_view word : words(text)) {
+    if (!lines.back().empty() && columns_of(lines.back()) + 1 + columns_of(word) > columns) lines.emplace_back();
+    lines.back().append(lines.back().empty() ? "" : " ").append(word);
+  }
+  return lines;
 }
 
 }  // namespace
@@ -28,6 +40,7 @@ Terminal Terminal::of_stdout() {
   terminal.colour = (no_colour == nullptr || *no_colour == 0) && (kind == nullptr || std::string_view(kind) != "dumb");
   if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     terminal.width = std::clamp<std::size_t>(size.ws_col, 60, 120);
+    terminal.wraps_tables = true;
   }
   return terminal;
 }
@@ -51,14 +64,8 @@ void Page::heading(const Row& spans) {
 void Page::paragraph(const Span& label, const Span& body) {
   const std::size_t indent = columns_of(label.text);
   Span lead = label;
-  std::string current;
-  for (const std::string_view word : words(body.text)) {
-    if (!current.empty() && indent + columns_of(current) + 1 + columns_of(word) > terminal_.width) {
-      line({std::exchange(lead, Span(std::string(indent, ' '))), {std::exchange(current, {}), body.ink}});
-    }
-    current.append(current.empty() ? "" : " ").append(word);
-  }
-  line({lead, {current, body.ink}});
+  for (const std::string& piece : wrap_words(body.text, width() - std::min(indent, width())))
+    line({std::exchange(lead, Span(std::string(indent, ' '))), {piece, body.ink}});
 }
 
 void Page::table(std::string_view alignment, const std::vector<Row>& rows, std::size_t indent) {
@@ -66,12 +73,25 @@ void Page::table(std::string_view alignment, const std::vector<Row>& rows, std::
   for (const Row& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) widths.at(i) = std::max(widths.at(i), columns_of(row[i].text));
   }
+  constexpr std::size_t kNarrowestColumn = 20;
+  const std::size_t last = widths.size() - 1;
+  const std::size_t last_start = std::accumulate(widths.begin(), widths.end() - 1, indent + 2 * last);
+  const bool wraps = terminal_.wraps_tables && alignment[last] == '<' && last_start + kNarrowestColumn <= width();
   for (const Row& row : rows) {
     Row spans{std::string(indent, ' ')};
     for (std::size_t i = 0; i < row.size(); ++i) {
+      const Ink ink = &row == &rows.front() ? Ink::kDim : row[i].ink;
       const std::size_t slack = widths[i] - columns_of(row[i].text);
+      if (wraps && i == last) {
+        const std::vector<std::string> pieces = wrap_words(row[i].text, width() - last_start);
+        for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
+          if (piece > 0) line(std::exchange(spans, Row{std::string(last_start, ' ')}));
+          spans.emplace_back(pieces[piece], ink);
+        }
+        continue;
+      }
       spans.emplace_back(std::string(alignment[i] == '>' ? slack : 0, ' '));
-      spans.emplace_back(row[i].text, &row == &rows.front() ? Ink::kDim : row[i].ink);
+      spans.emplace_back(row[i].text, ink);
       spans.emplace_back(std::string(alignment[i] == '>' ? 2 : slack + 2, ' '));
     }
     line(spans);

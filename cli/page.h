@@ -25,6 +25,8 @@ struct Terminal {
 
   bool colour = false;
   std::size_t width = 100;
+  // In a pipe each row of a table stays on one line, for grep.
+  bool wraps_tables = false;
 };
 
 class Page {

@@ -64,6 +64,7 @@ void render_fleet(const v1::Fleet& fleet, Page& page) {
   page.heading({{fmt::format("{}: {} with findings, {} stale, {} without an agent.", count_of(totals.nodes(), "node"),
                              totals.nodes_with_findings(), totals.stale_agents(), totals.missing_agents()),
                  Ink::kBold}});
+  if (totals.stale_agents() + totals.missing_agents() == totals.nodes()) return;
   page.line({fmt::format("Lost: {} ({:g} {}). Disk advertised but not there: {}.", count_of(totals.lost_cpus(), "CPU"),
                          totals.lost_cores(), totals.lost_cores() == 1 ? "core" : "cores",
                          format_bytes(totals.overstated_storage_bytes()))});

@@ -17,15 +17,16 @@ using PodUsage = v1::StorageReport::Pod;
 
 constexpr int kListedPods = 5;
 
-Row usage_bar(const Device& device) {
-  constexpr std::size_t kCells = 40;
+Row usage_bar(const Device& device, std::size_t width) {
+  constexpr std::size_t kCaptionColumns = 56;
+  const std::size_t cells = std::clamp<std::size_t>(width - std::min(width, kCaptionColumns), 10, 40);
   const auto cells_before = [&](std::int64_t free_bytes) {
     const double share =
         1 - static_cast<double>(free_bytes) / static_cast<double>(std::max<std::int64_t>(device.capacity_bytes(), 1));
-    return static_cast<std::size_t>(std::lround(std::clamp(share, 0.0, 1.0) * kCells));
+    return static_cast<std::size_t>(std::lround(std::clamp(share, 0.0, 1.0) * static_cast<double>(cells)));
   };
   const std::size_t used = cells_before(device.available_bytes());
-  const std::size_t line = device.has_threshold_bytes() ? cells_before(device.threshold_bytes()) : kCells;
+  const std::size_t line = device.has_threshold_bytes() ? cells_before(device.threshold_bytes()) : cells;
   const std::size_t safe = std::min(used, line);
   return {
       "  ",
@@ -33,7 +34,7 @@ Row usage_bar(const Device& device) {
       {repeat("░", line - safe), Ink::kDim},
       {device.has_threshold_bytes() ? "┃" : "", Ink::kYellow},
       {repeat("█", used - safe), Ink::kRed},
-      {repeat("░", kCells - std::max(used, line)), Ink::kDim},
+      {repeat("░", cells - std::max(used, line)), Ink::kDim},
       fmt::format("  {} free of {}{}", format_bytes(device.available_bytes()), format_bytes(device.capacity_bytes()),
                   device.has_threshold_bytes() ? "; evicts below " + format_bytes(device.threshold_bytes()) : "")};
 }
@@ -41,14 +42,15 @@ Row usage_bar(const Device& device) {
 void render_device(const Device& device, Page& page) {
   page.heading({{"Disk " + device.device(), Ink::kBold},
                 {"  " + join({device.roles().begin(), device.roles().end()}), Ink::kDim}});
-  page.line(usage_bar(device));
+  page.line(usage_bar(device, page.width()));
   if (!device.has_pods()) return;
   std::vector<std::string> parts{"pods " + format_bytes(device.pods().bytes())};
   if (device.has_images()) {
     parts.push_back(fmt::format("images {} ({} collectable)", format_bytes(device.images().bytes()),
                                 format_bytes(device.reclaimable_image_bytes())));
   }
-  parts.push_back("dead containers " + format_bytes(device.dead_containers().bytes()));
+  if (device.dead_containers().bytes() > 0)
+    parts.push_back("dead containers " + format_bytes(device.dead_containers().bytes()));
   parts.push_back("other " + format_bytes(device.unattributed().bytes()));
   if (device.promised_bytes() > 0) parts.push_back("promised to sparse files " + format_bytes(device.promised_bytes()));
   page.paragraph("  ", {join(parts), Ink::kDim});

@@ -98,7 +98,8 @@ class NodeDirectory {
     if (waiting || (!node.empty() && !snapshot_.node_name().empty() && node != snapshot_.node_name())) return {};
     if (uid_on_node(*pod).empty()) pod->mutable_metadata()->set_uid(qualified_name(pod->metadata()));
     // Lists that were joined repeat pods, and a static pod may be there both as itself and as its mirror.
-    if (!is_finished(*pod) && !seen_.emplace(qualified_name(pod->metadata()), uid_on_node(*pod)).second) return {};
+    const bool identified = !pod->metadata().name().empty() && !is_finished(*pod);
+    if (identified && !seen_.emplace(qualified_name(pod->metadata()), uid_on_node(*pod)).second) return {};
     snapshot_.mutable_pods()->mutable_items()->Add(*std::move(pod));
     return {};
   }

@@ -46,15 +46,21 @@ std::string set_filesystem(v1::Snapshot& snapshot, v1::Filesystem::Role role, co
   return filesystem.device();
 }
 
-// The name under which df knows a device other than nodefs, so that the logs on it count as watched.
-std::string device_name(const v1::Snapshot& snapshot, const Summary::Fs& fs, const std::string& nodefs,
-                        const std::string& fallback) {
+bool has_size_of(const v1::Filesystem& known, const Summary::Fs& fs) {
   constexpr std::int64_t kRounding = 1 << 20;  // df counts in blocks
+  return std::abs(known.capacity_bytes() - fs.capacity_bytes()) < kRounding;
+}
+
+// df can tell two like disks apart, and its name for one lets the logs on it count as watched.
+std::string image_device(const v1::Snapshot& snapshot, const Summary::Node& node, const std::string& nodefs) {
+  const Summary::Fs& images = node.runtime().image_fs();
+  const v1::Filesystem* by_df = find_filesystem(snapshot, v1::Filesystem::IMAGEFS);
+  if (by_df != nullptr && by_df->device() != nodefs && has_size_of(*by_df, images)) return by_df->device();
+  if (!images.has_capacity_bytes() || same_device(images, node.fs())) return nodefs;
   for (const v1::Filesystem& known : snapshot.filesystems()) {
-    if (known.device() != nodefs && std::abs(known.capacity_bytes() - fs.capacity_bytes()) < kRounding)
-      return known.device();
+    if (known.device() != nodefs && has_size_of(known, images)) return known.device();
   }
-  return fallback;
+  return "imagefs";
 }
 
 struct SummaryDevices {
@@ -66,9 +72,7 @@ SummaryDevices add_filesystems(const Summary::Node& node, v1::Snapshot& snapshot
   const Summary::Fs& images = node.runtime().image_fs();
   const Summary::Fs& layers = node.runtime().has_container_fs() ? node.runtime().container_fs() : images;
   const std::string nodefs = set_filesystem(snapshot, v1::Filesystem::NODEFS, node.fs(), "nodefs");
-  const std::string imagefs = !images.has_capacity_bytes() || same_device(images, node.fs())
-                                  ? nodefs
-                                  : device_name(snapshot, images, nodefs, "imagefs");
+  const std::string imagefs = image_device(snapshot, node, nodefs);
   const std::string containerfs = same_device(layers, images)      ? imagefs
                                   : same_device(layers, node.fs()) ? nodefs
                                                                    : "containerfs";
@@ -141,7 +145,11 @@ Status add_stats_summary(std::string_view text, v1::Snapshot& snapshot) {
   if (snapshot.node_name().empty()) snapshot.set_node_name(summary.node().node_name());
   const SummaryDevices devices = add_filesystems(summary.node(), snapshot);
   add_gauges(summary.node(), snapshot);
-  if (!snapshot.has_pods()) return {};
+  if (!snapshot.has_pods()) {  // what pods hold in all needs no specs
+    for (const Summary::Pod& stats : summary.pods())
+      add_pod_usage(stats, v1::Pod(), devices, *snapshot.mutable_usage()->add_pods());
+    return {};
+  }
 
   std::map<std::string, const Summary::Pod*> by_name;
   std::map<std::string, const Summary::Pod*> by_uid;

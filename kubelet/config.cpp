@@ -99,11 +99,13 @@ Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_
   v1::Kubelet kubelet;
   const KubeletFlags flags(layers.arguments);
   bool enforcement_given = flags.settings().value_or({}).contains("enforceNodeAllocatable");
+  bool thresholds_given = false;
   const auto merge_file = [&](const ConfigFile& file) -> Result<Json> {
     auto layer = find_config(file.text);
     if (!layer) return layer.error().within(file.name);
     HEADROOM_TRY(merge_layer(*layer, file.name, kubelet).within(file.name));
     enforcement_given = enforcement_given || (*layer)["enforceNodeAllocatable"].is_array();
+    thresholds_given = thresholds_given || (*layer)["evictionHard"].is_object();
     return layer;
   };
 
@@ -114,9 +116,11 @@ Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_
   // /configz shows the outcome, where no thresholds means none.
   const bool in_effect =
       layers.file && contains(layers.file->text, "\"kubeletconfig\"") && !(*main)["syncFrequency"].is_null();
-  if (!in_effect && ((*main)["evictionHard"].is_null() || merges))
+  if (layers.file && !in_effect && ((*main)["evictionHard"].is_null() || merges))
     add_default_thresholds(kubernetes_minor, *kubelet.mutable_config());
   for (const ConfigFile& drop_in : layers.drop_ins) HEADROOM_TRY(merge_file(drop_in));
+  // k3s and RKE2 have drop-ins alone, so there are no defaults beneath their thresholds.
+  if (!layers.file && !thresholds_given) add_default_thresholds(kubernetes_minor, *kubelet.mutable_config());
   HEADROOM_TRY(merge_flags(flags, kubelet).within("the command line"));
   fill_defaults(enforcement_given, kubelet);
 

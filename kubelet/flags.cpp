@@ -90,6 +90,9 @@ Result<std::vector<std::string>> split_like_a_shell(std::string_view text) {
       word();
     } else if (std::isspace(static_cast<unsigned char>(letter)) != 0) {
       in_word = false;
+    } else if (text.substr(at).starts_with("\u00a0")) {  // a no-break space, pasted from a web page
+      in_word = false;
+      ++at;
     } else if (letter == '#' && !in_word) {
       at = std::min(text.find('\n', at), text.size());
     } else {
@@ -121,6 +124,7 @@ Result<std::vector<std::string>> split_with_variables(std::string_view text) {
 }  // namespace
 
 Result<std::vector<std::string>> split_command_line(std::string_view text) {
+  if (trim(text).empty()) return failure("it is empty");
   if (text.find('\0') == std::string_view::npos) return split_with_variables(text);
   std::vector<std::string> all;
   for (const std::string_view word : split(text, '\0')) all.emplace_back(trim(word));

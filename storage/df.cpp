@@ -50,11 +50,17 @@ Result<v1::Filesystem> df_row(const std::vector<std::string_view>& fields, std::
 }  // namespace
 
 Result<std::vector<v1::Filesystem>> parse_df(std::string_view text) {
+  // Web pages and tickets keep columns aligned with no-break spaces.
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  std::string plain(text);
+  for (std::size_t at = 0; (at = plain.find(kNoBreakSpace, at)) != std::string::npos;)
+    plain.replace(at, kNoBreakSpace.size(), kNoBreakSpace.size(), ' ');
+  if (trim(plain).empty()) return failure("it is empty");
   std::vector<v1::Filesystem> rows;
   std::optional<std::int64_t> unit;
   std::vector<std::string_view> fields;
   int number = 0;
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : split(plain, '\n')) {
     ++number;
     if (!unit) {  // a title or a prompt may come first
       if (words(line).size() >= 5) unit = df_unit(line);

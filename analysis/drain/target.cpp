@@ -56,6 +56,9 @@ std::optional<std::string> Target::scheduler_refusal(const Demand& demand) const
   const v1::Condition* ready = find_condition(node_->status().conditions(), "Ready");
   if (ready != nullptr && ready->status() != "True") return "not ready";
   if (!matches_node(pod, *node_)) return "outside its nodeSelector or node affinity";
+  // KubeVirt renders every target pod with this selector.
+  if (demand.departure->vm != nullptr && lookup(node_->metadata().labels(), "kubevirt.io/schedulable") == "false")
+    return "that KubeVirt marks as not schedulable";
   for (const v1::Taint& taint : node_->spec().taints()) {
     if (taint.effect() != "PreferNoSchedule" && !tolerates(pod, taint)) return "with the taint " + taint.key();
   }
