@@ -1,0 +1,83 @@
+"""The answers in words: in a pipe, on a terminal, and with names that try to take the terminal over."""
+import contextlib
+import os
+import pty
+import re
+import subprocess
+import termios
+
+import pytest
+
+from clikit.command import HEADROOM, run
+from clikit.directory import cgroups, pods, static, summary, topology, usage, write
+from clikit.objects import GI, container, guaranteed, kubevirt, listed, pod, quota, vm, with_report, worker
+from clikit.topology import machine
+
+COLOUR = re.compile("\x1b\\[[0-9;]*m")
+COMMANDS = {
+    "report": (["report", "--from", "."], ["PhantomCpuRequest", "400m", "Remove cpu"]),
+    "verbose": (["report", "-v", "--from", "."], ["reservedSystemCPUs", "nodefs.available"]),
+    "fit": (["fit", "new.json", "--from", "."], ["REJECTED", "SMTAlignmentError"]),
+    "forecast": (["forecast", "series.csv"], ["threshold"]),
+    "nodes": (["nodes", "--objects", "cluster.json"], ["w0", "CpusetDrift"]),
+    "drain": (["drain", "w0", "--objects", "cluster.json"], ["BLOCKED", "QuotaExceeded", "600m"]),
+}
+each_command = pytest.mark.parametrize("args, words", COMMANDS.values(), ids=list(COMMANDS))
+
+
+def files(name):
+    findings = [{"id": "CpusetDrift", "severity": "WARNING", "pod": name}]
+    return (topology(machine()) | static("0-1", "full-pcpus-only") | pods(pod(name, container("400m")))
+            | cgroups("0-7", **{name: {"app": "0-1"}}) | summary(usage(name, GI))
+            | {"new.json": pod(name, guaranteed(3, name)),
+               "series.csv": "time,available_bytes,capacity_bytes\n1,20,100\n2,10,100\n",
+               "cluster.json": listed(with_report(worker("w0"), findings=findings), worker(name), kubevirt(), *vm(name),
+                                      quota("cpu", "400m", "300m", name))})
+
+
+def on_terminal(directory, args, columns=100, **variables):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (40, columns))
+    environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables
+    with subprocess.Popen([HEADROOM, *args], cwd=directory, stdout=theirs, env=environment), open(ours, "rb", 0) as out:
+        os.close(theirs)
+        shown = b""
+        with contextlib.suppress(OSError):  # a terminal ends with EIO
+            while chunk := out.read(4096):
+                shown += chunk
+    return shown.decode().replace("\r\n", "\n")
+
+
+@each_command
+def test_a_pipe_gets_plain_words(tmp_path, args, words):
+    done = run(*args, cwd=write(tmp_path, files("dns")))
+    assert (done.returncode, done.stderr) == (1, "")
+    assert [word for word in words if word not in " ".join(done.stdout.split())] == []
+    assert "\x1b" not in done.stdout
+
+
+@each_command
+def test_a_terminal_gets_the_same_words_in_colour(tmp_path, args, words):
+    coloured = on_terminal(write(tmp_path, files("dns")), args)
+    assert COLOUR.search(coloured) and words[0] in coloured
+    assert COLOUR.sub("", coloured).split() == on_terminal(tmp_path, args, NO_COLOR="1").split()
+    assert "\x1b" not in on_terminal(tmp_path, args, TERM="dumb")
+
+
+def test_a_report_fits_the_terminal(tmp_path):
+    text = on_terminal(write(tmp_path, files("dns")), COMMANDS["report"][0], columns=80, NO_COLOR="1")
+    assert 60 < max(map(len, text.splitlines())) <= 80
+
+
+@each_command
+def test_names_cannot_send_control_characters(tmp_path, args, words):
+    text = run(*args, cwd=write(tmp_path, files("a\x1b]0;title\x07\x9b2J\u202e\nforged{}%s"))).stdout
+    assert words[0] in text
+    assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|\nforged", text)
+
+
+def test_a_failed_write_is_not_all_well(tmp_path):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([HEADROOM, "report", "--from", write(tmp_path, pods())], stdout=full,
+                              stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2 and "standard output" in done.stderr
