@@ -1,12 +1,12 @@
 #include "agent/daemon.h"
 
-#include <malloc.h>
 #include <systemd/sd-daemon.h>
 
 #include <cmath>
 #include <csignal>
 
 #include "agent/affinity.h"
+#include "agent/footprint.h"
 #include "agent/grpc_server.h"
 #include "agent/http_server.h"
 #include "agent/log.h"
@@ -85,6 +85,8 @@ class Agent {
                     : credentials_ ? "; a dry run publishes nothing"
                                    : "; with no API server it publishes nothing"));
     sd_notify(0, "READY=1");
+    release_free_memory();
+    forget_startup_code();
     std::uint64_t watchdog_micros = 0;
     const bool watched = sd_watchdog_enabled(0, &watchdog_micros) > 0;
     double next_ping = 0;
@@ -102,6 +104,7 @@ class Agent {
       }
       if (now >= next_save) {
         state_.save(history_, boot_clock());
+        release_free_memory();
         next_save = now + kSaveSeconds;
       }
     }
@@ -160,7 +163,6 @@ class Agent {
     latest_.set(sample);
     grpc_->publish(sample);
     if (publisher_) publisher_->wake();
-    ::malloc_trim(0);
 
     sampled_at_ = steady_seconds();
     rested_at_ = sampled_at_ + std::max(0.9, kRestFactor * (read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before));

@@ -1,6 +1,6 @@
 agent_sources = files(
-  'affinity.cpp', 'conditions.cpp', 'config.cpp', 'daemon.cpp', 'grpc_server.cpp', 'http_server.cpp', 'log.cpp',
-  'metrics.cpp', 'publisher.cpp', 'service.cpp', 'state_file.cpp', 'write_plan.cpp',
+  'affinity.cpp', 'conditions.cpp', 'config.cpp', 'daemon.cpp', 'footprint.cpp', 'grpc_server.cpp', 'http_server.cpp',
+  'log.cpp', 'metrics.cpp', 'publisher.cpp', 'service.cpp', 'state_file.cpp', 'write_plan.cpp',
 )
 
 agent_dependencies = [

@@ -13,18 +13,22 @@ namespace {
 
 using MaybeCpus = std::optional<CpuSet>;
 
+// A CPU list as the kernel wrote it. Most cgroups have the same one, so it is parsed only where that is needed.
+using CpuList = std::optional<std::string>;
+
 // The file is missing where the controller is off; the parent's set then holds.
-MaybeCpus effective_cpus(const Directory& parent, const std::string& name, const MaybeCpus& inherited) {
+CpuList effective_cpus(const Directory& parent, const std::string& name, const CpuList& inherited) {
   const auto text = parent.read(name + "/cpuset.cpus.effective");
   if (!text) return text.error().absent ? inherited : std::nullopt;
-  return CpuSet::parse(trim(*text));
+  const std::string_view list = trim(*text);
+  return list.find_first_not_of("0123456789,-") == std::string_view::npos ? CpuList(list) : std::nullopt;
 }
 
 // crun keeps the processes in a child named "container". Below that, a parent's set lacks the CPUs of an isolated
 // child.
-MaybeCpus container_cpus(const Directory& pod, std::string name, const MaybeCpus& inherited) {
+CpuList container_cpus(const Directory& pod, std::string name, const CpuList& inherited) {
   constexpr std::size_t kMostChildren = 16;
-  MaybeCpus cpus = effective_cpus(pod, name, inherited);
+  CpuList cpus = effective_cpus(pod, name, inherited);
   std::vector<std::string> children = child_cgroups(pod, name);
   if (std::ranges::find(children, "container") != children.end()) {
     name += "/container";
@@ -33,7 +37,7 @@ MaybeCpus container_cpus(const Directory& pod, std::string name, const MaybeCpus
   }
   children.resize(std::min(children.size(), kMostChildren));
   for (const std::string& child : children) {
-    if (cpus) *cpus |= effective_cpus(pod, name + "/" + child, std::nullopt).value_or(CpuSet());
+    if (cpus) cpus = (CpuSet::of(*cpus) | CpuSet::of(effective_cpus(pod, name + "/" + child, "").value_or(""))).str();
   }
   return cpus;
 }
@@ -77,20 +81,19 @@ void add_shim(const CgroupQuery& query, const Directory& directory, v1::Cgroups:
   if (shim.name().starts_with("containerd-shim")) *pod.mutable_shim() = shim;
 }
 
-void read_pod_cgroup(const CgroupQuery& query, const Directory& directory, const MaybeCpus& inherited,
+void read_pod_cgroup(const CgroupQuery& query, const Directory& directory, const CpuList& pod_cpus,
                      v1::Cgroups::Pod& pod) {
-  const MaybeCpus pod_cpus = effective_cpus(directory, ".", inherited);
-  if (pod_cpus) pod.set_effective_cpus(pod_cpus->str());
+  if (pod_cpus) pod.set_effective_cpus(*pod_cpus);
   if (const auto bytes = working_set_bytes(directory, ".")) pod.set_working_set_bytes(*bytes);
   if (const auto tasks = parse_int(trim(directory.read("pids.current").value_or("")))) pod.set_tasks(*tasks);
   for (const std::string& name : directory.subdirectories()) {
     v1::Cgroups::Child& child = *pod.add_children();
     child.set_id(printable(child_id_of(name)));
     if (query.overhead_pods.contains(pod.uid())) measure_cgroup(directory, name, query.proc_path, child);
-    const MaybeCpus cpus = container_cpus(directory, name, pod_cpus);
+    const CpuList cpus = container_cpus(directory, name, pod_cpus);
     if (!cpus || cpus->empty()) continue;
-    child.set_effective_cpus(cpus->str());
-    if (!query.runtime_cpus || cpus->within(*query.runtime_cpus)) continue;
+    child.set_effective_cpus(*cpus);
+    if (!query.runtime_cpus || CpuSet::of(*cpus).within(*query.runtime_cpus)) continue;
     const MaybeCpus threads = inherited_thread_cpus(query, *query.runtime_cpus, directory, name);
     if (threads) child.set_thread_cpus(threads->str());
   }
@@ -119,12 +122,13 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query) {
 
   CgroupReading reading{.pods_path = query.mount_path + "/" + *top_path};
   if (query.runtime_cpus) reading.cgroups.set_runtime_cpus(query.runtime_cpus->str());
-  const MaybeCpus top_cpus = effective_cpus(*top, ".", effective_cpus(*mount, ".", std::nullopt));
+  const CpuList top_cpus = effective_cpus(*top, ".", effective_cpus(*mount, ".", std::nullopt));
   for_each_pod_cgroup(*top, [&](const std::string& uid, const Directory& directory, const Directory& parent) {
     v1::Cgroups::Pod& pod = *reading.cgroups.add_pods();
     pod.set_uid(printable(uid));
-    const bool has_own = ::faccessat(directory.fd(), "cpuset.cpus.effective", F_OK, 0) == 0;
-    read_pod_cgroup(query, directory, has_own ? std::nullopt : effective_cpus(parent, ".", top_cpus), pod);
+    CpuList cpus = effective_cpus(directory, ".", std::nullopt);
+    if (!cpus) cpus = effective_cpus(parent, ".", top_cpus);
+    read_pod_cgroup(query, directory, cpus, pod);
     if (const auto overhead = query.overhead_pods.find(uid); overhead != query.overhead_pods.end()) {
       add_outside_cgroup(query, *mount, overhead->second, pod);
       add_shim(query, directory, pod);

@@ -22,7 +22,11 @@ std::optional<CpuSet> CpuSet::parse(std::string_view list) {
     const auto first = parse_int(from);
     const auto last = contains(range, "-") ? parse_int(to) : first;
     if (!first || !last || *first > *last || *last >= kMaxCpus) return std::nullopt;
-    for (auto cpu = *first; cpu <= *last; ++cpu) set.add(static_cast<int>(cpu));
+    set.add(static_cast<int>(*last));
+    for (auto cpu = *first; cpu < *last; cpu = cpu / 64 * 64 + 64) {  // a word at a time
+      const auto top = std::min<std::int64_t>(*last - cpu / 64 * 64, 63);
+      set.words_[static_cast<std::size_t>(cpu / 64)] |= ~std::uint64_t{0} << cpu % 64 & ~std::uint64_t{0} >> (63 - top);
+    }
   }
   return set;
 }
