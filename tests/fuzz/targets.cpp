@@ -1,0 +1,134 @@
+#include "tests/fuzz/targets.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "agent/state_file.h"
+#include "analysis/admission/fit.h"
+#include "analysis/analyze.h"
+#include "analysis/summary.h"
+#include "base/mountinfo.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/series.h"
+#include "collect/capture.h"
+#include "kube/objects.h"
+#include "kubelet/checkpoint.h"
+#include "kubelet/config.h"
+#include "kubelet/flags.h"
+#include "model/requests.h"
+#include "storage/df.h"
+#include "storage/usage/qcow2.h"
+
+namespace headroom {
+namespace {
+
+void promise(bool kept, const char* what) {
+  if (!kept) throw std::logic_error(what);
+}
+
+bool fuzz_cpu_list(std::string_view input) {
+  const auto cpus = CpuSet::parse(input);
+  promise(!cpus || CpuSet::parse(cpus->str()) == cpus, "a CPU list reads back the same");
+  return cpus.has_value();
+}
+
+bool fuzz_quantity(std::string_view input) {
+  const auto threshold = Threshold::parse(input);
+  promise(!threshold || threshold->of(kGiB) >= 0, "a threshold is not negative");
+  const auto quantity = Quantity::parse(input);
+  promise(!quantity || Quantity::parse(quantity->str()) == quantity, "a quantity reads back the same");
+  return quantity || threshold;
+}
+
+bool fuzz_mountinfo(std::string_view input) {
+  const std::vector<Mount> mounts = parse_mountinfo(input);
+  for (const Mount& mount : mounts) {
+    promise(!mount.point.starts_with('/') || mount_holding(mounts, mount.point) != nullptr, "a mount holds its point");
+  }
+  return !mounts.empty();
+}
+
+bool fuzz_command_line(std::string_view input) {
+  const auto arguments = split_command_line(input);
+  if (!arguments) return false;
+  const auto kubelet = effective_config({.arguments = *arguments}, 34);
+  promise(!kubelet || check_config(kubelet->config()), "the configuration in effect is valid");
+  return static_cast<bool>(kubelet);
+}
+
+bool fuzz_df(std::string_view input) {
+  const auto rows = parse_df(input);
+  for (const v1::Filesystem& row : rows.value_or({})) {
+    promise(check_amounts(row) && row.path() == printable(row.path()), "a row is in range, and safe to print");
+  }
+  return static_cast<bool>(rows);
+}
+
+bool fuzz_csv(std::string_view input) {
+  const auto rows = parse_series(normalize_text(input));
+  if (!rows) return false;
+  const v1::SeriesForecast forecast = forecast_series(*rows, *Threshold::parse("15%"), 900);
+  promise(forecast.points_size() == std::ssize(*rows), "each row has a point");
+  for (const auto& point : forecast.points()) promise(point.seconds_to_threshold() >= 0, "a countdown is a number");
+  return true;
+}
+
+bool fuzz_qcow2(std::string_view input) {
+  const auto bytes = parse_qcow2_virtual_bytes(input);
+  promise(!bytes || *bytes > 0, "a virtual size is positive");
+  return bytes.has_value();
+}
+
+bool fuzz_state_file(std::string_view input) {
+  const BootClock clock{"boot", 1.7e9, 1.7e9 + 1000};
+  const auto history = decode_state(input, clock);
+  promise(!history || decode_state(encode_state(*history, clock), clock), "what was loaded can be saved and loaded");
+  return static_cast<bool>(history);
+}
+
+bool fuzz_checkpoint(std::string_view input) {
+  const v1::CpuCheckpoint checkpoint = parse_checkpoint(input);
+  promise(static_cast<bool>(check_amounts(checkpoint)), "a checkpoint holds only CPU lists");
+  return checkpoint.damage().empty();
+}
+
+bool fuzz_manifest(std::string_view input) {
+  const auto pod = pod_from_manifest(input);
+  promise(!pod || pod_requests(*pod, 34)[kCpu] >= Quantity(), "a request is not negative");
+  return static_cast<bool>(pod);
+}
+
+bool fuzz_capture(std::string_view input) {
+  const auto snapshot = decode_capture(input);
+  if (!snapshot) return false;
+  const NodeState node(*snapshot);
+  const v1::Report report = analyze(node).report;
+  promise(summarize(node, report).finding_count() == report.findings_size(), "the summary counts every finding");
+  for (const PodState& pod : node.pods) {
+    const v1::Fit fit = check_fit(node, report, *pod.pod, kGiB);
+    promise((fit.verdict() == v1::Fit::FITS) == fit.reasons().empty(), "every verdict but FITS has a reason");
+  }
+  return true;
+}
+
+constexpr std::array<FuzzTarget, 11> kFuzzTargets{{
+    {"capture", fuzz_capture},
+    {"checkpoint", fuzz_checkpoint},
+    {"command-line", fuzz_command_line},
+    {"cpu-list", fuzz_cpu_list},
+    {"csv", fuzz_csv},
+    {"df", fuzz_df},
+    {"manifest", fuzz_manifest},
+    {"mountinfo", fuzz_mountinfo},
+    {"qcow2", fuzz_qcow2},
+    {"quantity", fuzz_quantity},
+    {"state-file", fuzz_state_file},
+}};
+
+}  // namespace
+
+std::span<const FuzzTarget> fuzz_targets() { return kFuzzTargets; }
+
+}  // namespace headroom
