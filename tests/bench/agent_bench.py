@@ -103,11 +103,13 @@ def churn() -> Iterator[Figure]:
             agent.next_reports(2)
             readings.append(rig.memory_of(agent.process.pid))
         agent.settled()
-    # Medians, since a reading can fall in the middle of a sample.
-    early, late = (statistics.median(each.resident for each in part) for part in (readings[5:15], readings[-10:]))
-    yield Figure("resident, starts 1,000 to 3,000", early, "MB")
-    yield Figure("resident, starts 8,000 to 10,000", late, "MB", RESIDENT_MB, str(readings[-1]))
-    yield Figure("growth", late - early, "MB", 1)
+    early, late = ([each.resident for each in part] for part in (readings[5:15], readings[-10:]))
+    yield Figure("resident, starts 1,000 to 3,000", statistics.median(early), "MB")
+    yield Figure("resident, starts 8,000 to 10,000", statistics.median(late), "MB", RESIDENT_MB, str(readings[-1]))
+    # A reading that falls in the middle of a sample is high, but only a leak raises the lowest.
+    heap = (min(each.anonymous for each in readings[first:first + 5]) for first in range(0, rounds, 5))
+    yield Figure("growth of the lowest reading", min(late) - min(early), "MB", 1,
+                 "anonymous, by thousands: " + " ".join(f"{mb:.1f}" for mb in heap))
 
 
 def writes() -> Iterator[Figure]:
