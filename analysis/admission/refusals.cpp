@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/admission/attempt.h"
+#include "analysis/storage/signals.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/requests.h"
@@ -15,10 +16,7 @@ std::vector<std::string> pressure_conditions(const Attempt& attempt) {
   for (const char* type : {"DiskPressure", "PIDPressure", "MemoryPressure"}) {
     // A met threshold is a condition within ten seconds.
     const bool met = std::ranges::any_of(attempt.report.signals(), [&](const v1::Signal& signal) {
-      const std::string_view raises = is_disk_signal(signal.name())    ? "DiskPressure"
-                                      : signal.name() == kPidAvailable ? "PIDPressure"
-                                                                       : "MemoryPressure";
-      return signal.met() && raises == type;
+      return signal.met() && pressure_condition(signal.name()) == type;
     });
     if (met || condition_holds(attempt.node.snapshot.node().status().conditions(), type)) conditions.emplace_back(type);
   }

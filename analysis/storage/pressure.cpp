@@ -12,26 +12,54 @@ namespace {
 constexpr double kDriverShare = 0.1;  // of the signal's own rate
 constexpr std::size_t kMostDrivers = 5;
 
-// What the kubelet frees before it evicts for this signal.
-std::int64_t reclaimable_bytes(const v1::Report& report, const SignalState& signal) {
-  if (signal.filesystem == nullptr || is_inode_signal(signal.name)) return 0;
-  for (const v1::StorageReport::Device& device : report.storage().devices()) {
-    if (device.device() == signal.filesystem->device()) return device.reclaimable_image_bytes();
+// Where collecting images can help this signal. An empty device if nowhere.
+const v1::StorageReport::Device& collectable_device(const v1::Report& report, const SignalState& signal) {
+  if (signal.filesystem != nullptr && !is_inode_signal(signal.name)) {
+    for (const v1::StorageReport::Device& device : report.storage().devices()) {
+      if (device.device() == signal.filesystem->device()) return device;
+    }
   }
-  return 0;
+  return v1::StorageReport::Device::default_instance();
+}
+
+double soft_met_seconds(Context& context, const SignalState& signal) {
+  return signal.soft && signal.available < *signal.soft ? context.recall.held_for("soft/" + signal.name) : 0;
+}
+
+// A threshold that the kubelet has acted on stands higher by the minimum reclaim, until that much is free.
+SignalState raised_while_reclaiming(Context& context, const SignalState& configured) {
+  if (configured.minimum_reclaim == 0 || !configured.line()) return configured;
+  const v1::Snapshot& snapshot = context.node.snapshot;
+  // The kubelet samples at other moments, and may have missed a dip.
+  const bool noticed = !snapshot.has_node() ||
+                       condition_holds(snapshot.node().status().conditions(), pressure_condition(configured.name));
+  SignalState signal = configured;
+  for (const bool soft : {false, true}) {
+    std::optional<std::int64_t>& threshold = soft ? signal.soft : signal.hard;
+    if (!threshold) continue;
+    const std::string key = fmt::format("reclaim/{}/{}", soft ? "soft" : "hard", signal.name);
+    if (noticed && snapshot.history().first_seen().contains(key)) {
+      threshold = (Quantity::from_value(*threshold) + Quantity::from_value(configured.minimum_reclaim)).value();
+    }
+    if (signal.available < *threshold && (!soft || soft_met_seconds(context, signal) >= signal.grace_seconds)) {
+      context.recall.held_for(key);
+    }
+  }
+  signal.minimum_reclaim -= *signal.line() - *configured.line();
+  return signal;
 }
 
 v1::Forecast forecast_eviction(Context& context, const SignalState& signal, const Trend& pressure) {
-  const double soft_met_seconds =
-      signal.soft && signal.available < *signal.soft ? context.recall.held_for("soft/" + signal.name) : 0;
   const std::int64_t line = signal.line().value_or(0);
-  const std::int64_t reclaimable = reclaimable_bytes(context.report, signal);
+  const v1::StorageReport::Device& device = collectable_device(context.report, signal);
+  const std::int64_t reclaimable = device.reclaimable_image_bytes();
   const double rate = pressure.consumption_per_second.value_or(0);
   std::optional<double> seconds;
   const auto consider = [&](std::optional<std::int64_t> threshold, double wait_seconds) {
     if (!threshold || !pressure.seconds_to_threshold) return;
-    // Collection spares the pods only if it clears every threshold, with the minimum reclaim on top.
-    const bool cured = std::min(signal.available, *threshold) + reclaimable - signal.minimum_reclaim >= line;
+    // Collection spares the pods only if it clears every threshold on the device, with the minimum reclaim on top.
+    const bool cured = std::min(signal.available, *threshold) + reclaimable - signal.minimum_reclaim >=
+                       std::max(line, device.threshold_bytes());
     const auto beyond_line =
         static_cast<double>(std::min(signal.available, line) + (cured ? reclaimable : 0) - *threshold);
     const bool due = !cured && signal.available < *threshold;
@@ -40,7 +68,7 @@ v1::Forecast forecast_eviction(Context& context, const SignalState& signal, cons
     seconds = std::min(seconds.value_or(at), at);
   };
   consider(signal.hard, 0);
-  consider(signal.soft, std::max(signal.grace_seconds - soft_met_seconds, 0.0));
+  consider(signal.soft, std::max(signal.grace_seconds - soft_met_seconds(context, signal), 0.0));
 
   Trend eviction{.consumption_per_second = pressure.consumption_per_second, .seconds_to_threshold = seconds};
   if (!seconds) return to_forecast(eviction);
@@ -78,18 +106,19 @@ bool can_rank(const NodeState& node, const SignalState& signal) {
   return std::ranges::any_of(node.pods, [&](const PodState& pod) { return gauge_use(pod, signal.name).has_value(); });
 }
 
-void report_signal(Context& context, const SignalState& signal, const std::vector<PodGrowth>& growth) {
+void report_signal(Context& context, const SignalState& configured, const std::vector<PodGrowth>& growth) {
+  const SignalState signal = raised_while_reclaiming(context, configured);
   v1::Signal& out = *context.report.add_signals();
   out.set_name(signal.name);
   out.set_available(signal.available);
   out.set_capacity(signal.capacity);
   out.set_met(signal.met());
-  if (signal.hard) out.set_threshold(*signal.hard);
-  if (signal.soft) out.set_soft_threshold(*signal.soft);
+  if (signal.hard) out.set_threshold(*configured.hard);
+  if (signal.soft) out.set_soft_threshold(*configured.soft);
   if (signal.soft) out.set_soft_grace_seconds(signal.grace_seconds);
   const auto line = signal.line();
   if (!line) return;
-  out.set_minimum_reclaim(signal.minimum_reclaim);
+  out.set_minimum_reclaim(configured.minimum_reclaim);
   const Trend trend = context.recall.follow("signal/" + signal.name, static_cast<double>(signal.available),
                                             static_cast<double>(*line), context.node.horizon_seconds());
   *out.mutable_pressure() = to_forecast(trend);
@@ -122,6 +151,9 @@ std::string signal_outlook(const v1::Signal& signal) {
   };
   const std::string state = fmt::format("{} is {}", signal.name(), amount(signal.available()));
   const std::string line = amount(std::max(signal.threshold(), signal.soft_threshold()));
+  if (signal.met() && signal.available() >= std::max(signal.threshold(), signal.soft_threshold())) {
+    return fmt::format("{}, still short of its threshold of {} plus the minimum reclaim", state, line);
+  }
   if (signal.met()) return fmt::format("{}, below its threshold of {}", state, line);
   if (!signal.pressure().has_seconds_to_threshold())
     return fmt::format("{}, close to its threshold of {}", state, line);

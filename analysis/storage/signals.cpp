@@ -51,6 +51,10 @@ std::optional<Layout> layout_of(const v1::Snapshot& snapshot) {
   return nodefs->device() == imagefs->device() ? Layout::kSingle : Layout::kSplitDisk;
 }
 
+std::string_view pressure_condition(std::string_view signal) {
+  return is_disk_signal(signal) ? "DiskPressure" : signal == kPidAvailable ? "PIDPressure" : "MemoryPressure";
+}
+
 std::vector<SignalState> observe_signals(const NodeState& node) {
   std::vector<SignalState> signals;
   for (const auto role : {v1::Filesystem::NODEFS, v1::Filesystem::IMAGEFS, v1::Filesystem::CONTAINERFS}) {

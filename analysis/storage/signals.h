@@ -31,6 +31,9 @@ struct SignalState {
   std::int64_t minimum_reclaim = 0;
 };
 
+// The Node condition that a signal raises.
+std::string_view pressure_condition(std::string_view signal);
+
 std::vector<SignalState> observe_signals(const NodeState& node);
 
 // The highest threshold on that device's bytes.
