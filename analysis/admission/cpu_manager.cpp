@@ -84,11 +84,7 @@ int CpuPool::exclusive_cpus(std::int64_t spare_millis) const {
 }
 
 int CpuPool::largest_container(std::int64_t spare_millis) const {
-  int cpus = exclusive_cpus(spare_millis);
-  if (!policy.topology_rejects()) return cpus;
-  // Under `restricted` a larger container may pass where a smaller one fails, so there is nothing to bisect.
-  while (cpus > 0 && !align_to_numa(machine, policy, free, {}, cpus)) cpus -= step();
-  return cpus;
+  return largest_aligned(machine, policy, free, exclusive_cpus(spare_millis), step());
 }
 
 CpuAdmission CpuPool::admit(const std::vector<ExclusiveNeed>& needs) const {

@@ -1,6 +1,7 @@
 #include "analysis/admission/cpu_pick.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "analysis/admission/numa_spread.h"
 
@@ -14,11 +15,13 @@ class PackedPick {
  public:
   PackedPick(const Machine& machine, CpuSet available, int count)
       : machine_(machine),
+        cpu_id_limit_(machine.online.empty() ? 0 : static_cast<std::size_t>(machine.online.ids().back()) + 1),
         numa_first_(machine.sockets.size() >= machine.numa_nodes.size()),
         available_(std::move(available)),
         need_(count) {}
 
   CpuSet run(const CpuPolicy& policy) {
+    if (need_ == 0) return taken_;
     for (const bool numa : {numa_first_, !numa_first_}) {
       if (numa) take_whole(numa_nodes(), std::nullopt);
       if (!numa) take_whole(sockets(), mean_size(machine_.sockets));
@@ -41,20 +44,22 @@ class PackedPick {
 
   // Parent by parent, the groups with CPUs left in it: fewest first, then by id.
   Groups below(const Groups& parents, const std::vector<CpuGroup>& groups) const {
-    Groups order;
-    std::vector<bool> placed(groups.size());
-    for (const CpuGroup* parent : parents) {
-      const CpuSet inside = parent->cpus & available_;
-      std::vector<std::pair<int, std::size_t>> ranked;
-      for (std::size_t i = 0; i < groups.size(); ++i) {
-        if (!placed[i] && groups[i].cpus.meets(inside)) ranked.emplace_back(groups[i].cpus.count_in(available_), i);
-      }
-      std::ranges::sort(ranked);
-      for (const auto& [count, index] : ranked) {
-        placed[index] = true;
-        order.push_back(&groups[index]);
-      }
+    std::vector<std::size_t> parent_of(cpu_id_limit_, parents.size());
+    for (std::size_t i = 0; i < parents.size(); ++i) {
+      for (const int cpu : (parents[i]->cpus & available_).ids()) parent_of[static_cast<std::size_t>(cpu)] = i;
     }
+    std::vector<std::tuple<std::size_t, int, const CpuGroup*>> ranked;
+    for (const CpuGroup& group : groups) {
+      const int left = group.cpus.count_in(available_);
+      if (left == 0) continue;
+      std::size_t parent = parents.size();
+      for (const int cpu : group.cpus.ids()) parent = std::min(parent, parent_of[static_cast<std::size_t>(cpu)]);
+      ranked.emplace_back(parent, left, &group);
+    }
+    std::ranges::sort(ranked);
+    Groups order;
+    order.reserve(ranked.size());
+    for (const auto& [parent, left, group] : ranked) order.push_back(group);
     return order;
   }
 
@@ -86,9 +91,11 @@ class PackedPick {
   }
 
   void take_by_l3() {
-    for (const CpuGroup* cache : below(numa_nodes(), machine_.l3_groups)) {
-      if (need_ >= mean_size(machine_.l3_groups)) take_whole(below(numa_nodes(), machine_.l3_groups), std::nullopt);
+    const Groups caches = below(numa_nodes(), machine_.l3_groups);
+    if (need_ >= mean_size(machine_.l3_groups)) take_whole(caches, std::nullopt);
+    for (const CpuGroup* cache : caches) {
       if (need_ == 0) return;
+      if (cache->cpus.count_in(available_) < need_) continue;
       CpuSet rest;
       int cores_wanted = (need_ + machine_.cpus_per_core - 1) / machine_.cpus_per_core;
       for (const CpuGroup& core : machine_.cores) {
@@ -102,6 +109,7 @@ class PackedPick {
   }
 
   const Machine& machine_;
+  std::size_t cpu_id_limit_;
   bool numa_first_;
   CpuSet available_;
   CpuSet taken_;

@@ -13,4 +13,7 @@ namespace headroom {
 std::optional<CpuSet> align_to_numa(const Machine& machine, const CpuPolicy& policy, const CpuSet& free,
                                     const CpuSet& reusable, int count);
 
+// The largest count that `align_to_numa` accepts, from `most` down by `step`.
+int largest_aligned(const Machine& machine, const CpuPolicy& policy, const CpuSet& free, int most, int step);
+
 }  // namespace headroom
