@@ -1,0 +1,107 @@
+#include "cgroup/layout.h"
+#include "cgroup/reader.h"
+#include "tests/support/expect.h"
+#include "tests/support/scratch.h"
+
+namespace headroom {
+namespace {
+
+TEST_CASE("cgroup names give pod UIDs and container ids under both drivers") {
+  CHECK(pod_uid_of("kubepods-pod1a_2b.slice") == "1a-2b");
+  CHECK(pod_uid_of("kubelet-kubepods-burstable-pod1a_2b.slice") == "1a-2b");
+  CHECK(pod_uid_of("pod1a-2b") == "1a-2b");
+  for (const char* other : {"kubepods-burstable.slice", "besteffort", "pod", ".slice"}) CHECK_FALSE(pod_uid_of(other));
+  for (const char* name : {"cri-containerd-abc.scope", "crio-abc.scope", "crio-abc", "abc"}) {
+    CHECK(child_id_of(name) == "abc");
+  }
+  CHECK(child_id_of("crio-conmon-abc.scope") != "abc");
+}
+
+TEST_CASE("a container's cpuset is inherited, and includes its isolated children") {
+  const Scratch tree;
+  const std::string pod = "kubelet.slice/kubelet-kubepods.slice/kubelet-kubepods-poda.slice/";
+  tree.write("cpuset.cpus.effective", "0-7\n");
+  tree.write(pod + "crio-a.scope/cgroup.procs", "");
+  tree.write(pod + "crio-b.scope/cpuset.cpus.effective", "0-7\n");
+  tree.write(pod + "crio-b.scope/container/cpuset.cpus.effective", "1\n");
+  tree.write(pod + "crio-b.scope/container/cgroup-child/cpuset.cpus.effective", "2-3\n");
+  tree.write(pod + "crio-c.scope/cpuset.cpus.effective", "garbled");
+  CHECK(mismatch(must(read_cgroups({tree.path()})).cgroups, R"(
+pods:
+  - uid: a
+    children: [{id: a, effectiveCpus: 0-7}, {id: b, effectiveCpus: 1-3}, {id: c, effectiveCpus: null}])") == "");
+}
+
+TEST_CASE("cgroup v1 is absent, and a missing mount is a failure") {
+  const Scratch tree;
+  tree.write("cpuset/kubepods/tasks", "");
+  CHECK(read_cgroups({tree.path()}).error().absent);
+  CHECK_FALSE(read_cgroups({tree / "missing"}).error().absent);
+}
+
+struct KataNode {
+  void use(const std::string& cgroup, std::int64_t total_mib, std::int64_t guest_mib) const {
+    tree.write(cgroup + "/memory.current", std::to_string(total_mib << 20));
+    tree.write(cgroup + "/memory.stat", fmt::format("inactive_file 0\nshmem {}\n", guest_mib << 20));
+  }
+
+  v1::Report report() const {
+    v1::Snapshot snapshot = scene_snapshot({R"(
+machine: {cpus: 8}
+pods:
+  - name: vm
+    runtimeClassName: kata
+    overhead: {cpu: 250m, memory: 160Mi}
+    containers: [{limits: {cpu: 5, memory: 17Gi}}])"});
+    *snapshot.mutable_cgroups() = must(read_cgroups({tree.path(), "", "", {}, {{"vm", "sandbox"}}})).cgroups;
+    return report_of(snapshot);
+  }
+
+  Scratch tree;
+};
+
+TEST_CASE_FIXTURE(KataNode, "Kata's host-side cost is the same in each cgroup layout, and apart from the guest") {
+  SUBCASE("all in the pod's cgroup") { use("kubepods/podvm/kata_sandbox", 4396, 4096); }
+  SUBCASE("all but the vCPUs outside it") {
+    use("kubepods/podvm/kata_sandbox", 4100, 4096);
+    use("kata_overhead/sandbox", 296, 0);
+    use("kata_overhead/another", 999, 0);
+  }
+  SUBCASE("outside it, under the systemd driver") {
+    use("kubepods.slice/kubepods-podvm.slice/cri-containerd-sandbox.scope", 4100, 4096);
+    use("kubepods-podvm.slice:cri-containerd:sandbox", 296, 0);
+  }
+  CHECK(mismatch(report(), R"(
+cpu: {requestedMillis: 5250}
+memory: {requestedBytes: 17568Mi}
+overheads:
+  - {declaredMemoryBytes: 160Mi, measuredMemoryBytes: 300Mi, inseparableMemoryBytes: 4Gi,
+     guestVcpus: 6, guestMemoryBytes: 19Gi}
+findings: [{id: OverheadMismatch, fix: '...{cpu: 250m, memory: 375Mi}...'}])") == "");
+}
+
+TEST_CASE_FIXTURE(KataNode, "a guest's own memory is never taken for overhead") {
+  use("kubepods/podvm/kata_sandbox", 4246, 4096);
+  CHECK(mismatch(report(), "{overheads: [{measuredMemoryBytes: 150Mi}], findings: []}") == "");
+  use("kubepods/podvm/kata_sandbox", 4246, 0);
+  CHECK(mismatch(report(),
+                 "{overheads: [{measuredMemoryBytes: null, inseparableMemoryBytes: 4246Mi}], findings: []}") == "");
+}
+
+TEST_CASE("CPU time spent in the guest is not overhead") {
+  const auto after = [](int cpu_seconds, int guest_seconds) {
+    v1::Snapshot snapshot = scene_snapshot({"pods: [{overhead: {cpu: 250m}}]"});
+    v1::Cgroups::Pod& pod = *snapshot.mutable_cgroups()->add_pods();
+    merge_yaml("{uid: pod, children: [{id: kata_s, processes: [{name: qemu}]}]}", pod);
+    pod.mutable_children(0)->mutable_use()->set_cpu_seconds(cpu_seconds);
+    pod.mutable_children(0)->mutable_processes(0)->set_guest_cpu_seconds(guest_seconds);
+    return snapshot;
+  };
+  Timeline timeline;
+  CHECK(mismatch(timeline.at(0, after(0, 0)), "overheads: [{measuredCpuMillis: null}]") == "");
+  CHECK(mismatch(timeline.at(20, after(102, 100)), "{overheads: [{measuredCpuMillis: 100}], pendingFindings: []}") ==
+        "");
+}
+
+}  // namespace
+}  // namespace headroom

@@ -1,0 +1,61 @@
+#include "base/text.h"
+
+#include <doctest/doctest.h>
+
+#include "base/units.h"
+
+namespace headroom {
+namespace {
+
+TEST_CASE("numbers are read whole, or not at all") {
+  CHECK(parse_int(" +42\n") == 42);
+  for (const char* text : {"", "4x", "+-1", "1.0", "9223372036854775808"}) CHECK_FALSE(parse_int(text));
+  for (const char* text : {"nan", "inf", "1e999", "1,5"}) CHECK_FALSE(parse_double(text));
+  CHECK(parse_bool("T") == true);
+  CHECK_FALSE(parse_bool("yes"));
+  CHECK(keyed_number("inactive_file 1\nfile_dirty 2\nfile 3\n", "file") == 3);
+  CHECK(keyed_number("MemTotal:    16 kB\n", "MemTotal:") == 16);
+}
+
+TEST_CASE("saved files become UTF-8 with plain newlines") {
+  using namespace std::string_view_literals;
+  CHECK(normalize_text("\xEF\xBB\xBFx\r\ny\rz") == "x\ny\nz");
+  CHECK(normalize_text("\xFF\xFEx\0\xE9\0"sv) == "x\u00e9");
+  CHECK(normalize_text("\xFE\xFF\xD8\x3D\xDE\x00"sv) == "\U0001F600");
+}
+
+TEST_CASE("names that pods chose cannot steer a terminal or break JSON") {
+  CHECK(printable("\u00e9\x1b[2J\xff") == "\u00e9\\x1b[2J\\xff");
+  CHECK(printable("\xC0\x80\xED\xA0\x80") == "\\xc0\\x80\\xed\\xa0\\x80");
+  CHECK(json_string("\"\\\n\xff") == "\"\\\"\\\\\\u000a\\ufffd\"");
+  CHECK(shorten("\u00e9\u00e9\u00e9\u00e9", 6) == "\u00e9...");
+  CHECK(join_some({"a", "b", "c"}, 2) == "a, b and 1 more");
+}
+
+TEST_CASE("durations and instants are read in their usual spellings") {
+  CHECK(parse_duration("1h30m") == 5400);
+  CHECK(parse_duration("500ms") == 0.5);
+  CHECK(parse_duration("0") == 0);
+  for (const char* text : {"", "15", "-1m", "m", "1y", "999999999h"}) CHECK_FALSE(parse_duration(text));
+  for (const char* text :
+       {"2026-01-31T08:00:00Z", "2026-01-31 09:30:00+01:30", "2026/1/31 8:00 AM", "20260131T080000Z"}) {
+    CHECK(parse_instant(text) == 1'769'846'400);
+  }
+  for (const char* text : {"2026-02-30", "31/01/2026", "2026-01-31T08:61", "2026-01-31 08:00 CET"}) {
+    CHECK_FALSE(parse_instant(text));
+  }
+}
+
+TEST_CASE("amounts are written for people") {
+  CHECK(format_instant(1'769'846'400.25, true) == "2026-01-31T08:00:00.250000Z");
+  CHECK(format_duration(59.6) == "1m");
+  CHECK(format_duration(270) == "4m30s");
+  CHECK(format_duration(7500) == "2h05m");
+  CHECK(format_bytes(1023) == "1023 B");
+  CHECK(format_bytes(-1536 * kMiB) == "-1.50 GiB");
+  CHECK(format_millis(400) == "400m");
+  CHECK(format_millis(6000) == "6");
+}
+
+}  // namespace
+}  // namespace headroom
