@@ -61,6 +61,7 @@ class Agent {
         history_(state_.load(boot_clock())) {}
 
   Status serve() {
+    move_all_threads(harmless_cpus(NodeState(collector_.collect_cpus()), system_service_, started_on_));
     auto grpc = GrpcServer::start(settings_);
     if (!grpc) return grpc.error();
     grpc_ = *std::move(grpc);

@@ -53,6 +53,14 @@ class Collector::Readers {
     api_.emplace(NodeView::Options{options_.credentials, node_name_, options_.once, options_.on_pods_changed});
   }
 
+  v1::Snapshot collect_cpus() {
+    v1::Snapshot snapshot;
+    run_source(snapshot, source::kTopology, [&] { return read_topology(snapshot); });
+    run_source(snapshot, source::kKubelet, [&] { return read_kubelet(snapshot); });
+    run_source(snapshot, source::kCheckpoint, [&] { return read_checkpoint(snapshot); });
+    return snapshot;
+  }
+
   v1::Snapshot collect() {
     const bool first = !std::exchange(started_, true);
     if (api_ && first) api_->await_lists(options_.once ? 20 : 3);
@@ -240,6 +248,7 @@ Collector::Collector(CollectorOptions options) : readers_(std::make_unique<Reade
 Collector::~Collector() = default;
 
 const NodeView* Collector::api() const { return readers_->api(); }
+v1::Snapshot Collector::collect_cpus() { return readers_->collect_cpus(); }
 v1::Snapshot Collector::collect() { return readers_->collect(); }
 bool Collector::disks_moved() const { return readers_->disks().monitor().moved(); }
 

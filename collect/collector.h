@@ -39,6 +39,8 @@ class Collector {
   // Null without an API server.
   const NodeView* api() const;
 
+  // Only the topology, the reservation and the checkpoint: enough to know which CPUs to keep off.
+  v1::Snapshot collect_cpus();
   // Every reader, each within a deadline. One that fails is recorded, and does not stop the others.
   v1::Snapshot collect();
   // Whether pods' disk usage has changed by enough to be worth `refresh_disks`.
