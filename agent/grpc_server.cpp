@@ -1,5 +1,6 @@
 #include "agent/grpc_server.h"
 
+#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
@@ -9,8 +10,11 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "agent/log.h"
 #include "agent/service.h"
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "health.pb.h"
 
 namespace headroom {
@@ -25,6 +29,15 @@ std::shared_ptr<grpc::ServerCredentials> mutual_tls(const internal::v1::AgentCon
   options.watch_root_certs();
   options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   return grpc::experimental::TlsServerCredentials(options);
+}
+
+// Anyone who can reach the port can make gRPC log a failed handshake.
+void log_seldom(gpr_log_func_args* entry) {
+  constexpr double kQuietSeconds = 60;
+  static std::atomic<double> quiet_until = 0;
+  if (steady_seconds() < quiet_until) return;
+  quiet_until = steady_seconds() + kQuietSeconds;
+  log(Level::kWarning, "gRPC: " + shorten(printable(entry->message), 300));
 }
 
 void set_limits(grpc::ServerBuilder& builder) {
@@ -62,6 +75,7 @@ class RunningServer final : public GrpcServer {
     auto lock = claim_socket(config.socket());
     if (!lock) return lock.error();
     lock_ = *std::move(lock);
+    gpr_set_log_function(log_seldom);
     grpc::health::v1::HealthCheckRequest::descriptor();  // links the description, for reflection
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();

@@ -121,8 +121,10 @@ void WritePlan::finish(const ApiReply& reply, double steady) {
   }
   const double backoff =
       reply.status == 409 ? 2 : std::min(10 * std::exp2(std::min(pace.failures++, 5)), kHeartbeatSeconds);
-  pace.not_before = steady + std::max(backoff * std::uniform_real_distribution(1.0, 1.2)(random_),
-                                      std::min(reply.retry_after_seconds, kHeartbeatSeconds));
+  pace.not_before = steady + backoff * std::uniform_real_distribution(1.0, 1.2)(random_);
+  for (Pace& each : paces_) {
+    each.not_before = std::max(each.not_before, steady + std::min(reply.retry_after_seconds, kHeartbeatSeconds));
+  }
 }
 
 }  // namespace headroom
