@@ -107,6 +107,19 @@ bool has_bracket_run(std::string_view yaml) {
   return false;
 }
 
+// The parser's own messages name none of the usual slips of pasted text. It may notice one a line or two late.
+std::string_view likely_slip(std::string_view yaml, int failing_line) {
+  for (int number = 0; number <= failing_line && !yaml.empty(); ++number, yaml = cut(yaml, '\n').second) {
+    const std::string_view line = cut(yaml, '\n').first;
+    if (line.starts_with("```")) return "; remove the Markdown fence";
+    if (number + 2 < failing_line) continue;
+    if (contains(line, "\u00a0")) return "; there is a no-break space";
+    if (line.starts_with('\t')) return "; indent with spaces, not tabs";
+    if (trim(line).starts_with("//")) return "; JSON has no comments";
+  }
+  return "";
+}
+
 }  // namespace
 
 Error nested_too_deeply() { return failure("nested deeper than the limit of {} levels", kMaxNesting); }
@@ -120,7 +133,8 @@ Result<std::vector<std::string>> yaml_to_json(std::string_view yaml) {
     JsonWriter writer;
     while (parser.HandleNextDocument(writer)) documents.push_back(writer.take());
   } catch (const YAML::Exception& error) {
-    return failure("line {}, column {}: {}", error.mark.line + 1, error.mark.column + 1, printable(error.msg));
+    return failure("line {}, column {}: {}{}", error.mark.line + 1, error.mark.column + 1, printable(error.msg),
+                   likely_slip(yaml, error.mark.line));
   }
   return documents;
 }

@@ -1,5 +1,7 @@
 #include "kube/cluster.h"
 
+#include <set>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -93,8 +95,13 @@ bool list_kind(ApiClient& client, const ListedKind& listed, ListQuery query, Clu
 
 Result<Cluster> cluster_from_objects(std::string_view text) {
   Cluster cluster;
-  HEADROOM_TRY(for_each_object(
-      text, [&](const std::string& kind, const Json& object) { return add_object(kind, object, cluster); }));
+  std::set<std::string> seen;  // lists that were joined can repeat an object
+  HEADROOM_TRY(for_each_object(text, [&](const std::string& kind, const Json& object) {
+    const Json metadata = object["metadata"];
+    const bool repeated =
+        !seen.insert(fmt::format("{}/{}/{}", kind, metadata["namespace"].text(), metadata["name"].text())).second;
+    return repeated && !metadata["name"].is_null() ? Status() : add_object(kind, object, cluster);
+  }));
   for (const v1::Node& node : cluster.nodes()) {
     for (const v1::Condition& condition : node.status().conditions()) {
       cluster.set_time(std::max(cluster.time(), parse_instant(condition.last_heartbeat_time()).value_or(0)));

@@ -7,6 +7,7 @@
 #include "document/json.h"
 #include "model/kubelet_settings.h"
 #include "model/resources.h"
+#include "model/threshold.h"
 
 namespace headroom {
 namespace {
@@ -113,7 +114,7 @@ Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_
   if (!main) return main.error();
   const bool merges =
       kubelet.config().merge_default_eviction_settings() && kubernetes_minor >= kFirstMinorThatMergesDefaults;
-  // /configz shows the outcome, where no thresholds means none.
+  // A whole reply of /configz, which unlike an excerpt has every duration, shows the outcome: no thresholds is none.
   const bool in_effect =
       layers.file && contains(layers.file->text, "\"kubeletconfig\"") && !(*main)["syncFrequency"].is_null();
   if (layers.file && !in_effect && ((*main)["evictionHard"].is_null() || merges))
@@ -123,6 +124,11 @@ Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_
   if (!layers.file && !thresholds_given) add_default_thresholds(kubernetes_minor, *kubelet.mutable_config());
   HEADROOM_TRY(merge_flags(flags, kubelet).within("the command line"));
   fill_defaults(enforcement_given, kubelet);
+  for (const auto& [signal, threshold] : sorted(kubelet.config().eviction_soft())) {
+    if (Threshold::is_switched_off(threshold) || has_key(kubelet.config().eviction_soft_grace_period(), signal))
+      continue;
+    return failure("evictionSoft has {}, but evictionSoftGracePeriod does not", signal);
+  }
 
   StringMap sources;
   for (const auto& [name, value] : flatten_settings(kubelet.config())) {

@@ -29,6 +29,9 @@ Status check_thresholds(const char* field, const StringMap& thresholds) {
     if (std::ranges::find(kSignalNames, signal) == kSignalNames.end()) {
       return failure("{}: {} is not an eviction signal", field, in_quotes(signal));
     }
+    if (Quantity::parse(value) == Quantity() && !std::string_view(field).ends_with("Reclaim")) {
+      return failure("{}[{}]: a quantity must be above zero; 0% switches a threshold off", field, signal);
+    }
   }
   return check_values(field, thresholds, "a quantity or a percentage", Threshold::parse);
 }

@@ -128,6 +128,7 @@ Result<std::vector<std::string>> split_command_line(std::string_view text) {
   if (text.find('\0') == std::string_view::npos) return split_with_variables(text);
   std::vector<std::string> all;
   for (const std::string_view word : split(text, '\0')) all.emplace_back(trim(word));
+  if (all.back().empty()) all.pop_back();  // each argument ends with a NUL
   return all;
 }
 
