@@ -122,7 +122,7 @@ void add_signal_metrics(const v1::Signal& signal, Exposition& out) {
              labels);
   out.add_if(signal.has_soft_threshold(), "signal_soft_threshold", "An eviction signal's soft threshold.",
              signal.soft_threshold(), labels);
-  out.add("signal_met", "1 while a threshold is met.", signal.met(), labels);
+  out.add_if(signal.has_met(), "signal_met", "1 while a threshold is met.", signal.met(), labels);
   out.add_if(signal.has_pressure(), "signal_alert", "1 while a threshold is met, or will be within the horizon.",
              signal.pressure().alert(), labels);
   out.add_if(signal.pressure().has_seconds_to_threshold(), "signal_pressure_seconds",

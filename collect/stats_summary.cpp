@@ -145,9 +145,12 @@ Status add_stats_summary(std::string_view text, v1::Snapshot& snapshot) {
   if (snapshot.node_name().empty()) snapshot.set_node_name(summary.node().node_name());
   const SummaryDevices devices = add_filesystems(summary.node(), snapshot);
   add_gauges(summary.node(), snapshot);
-  if (!snapshot.has_pods()) {  // what pods hold in all needs no specs
-    for (const Summary::Pod& stats : summary.pods())
-      add_pod_usage(stats, v1::Pod(), devices, *snapshot.mutable_usage()->add_pods());
+  if (!snapshot.has_pods()) {  // what a pod holds in all needs no spec
+    for (const Summary::Pod& stats : summary.pods()) {
+      v1::Pod named;
+      named.mutable_metadata()->set_uid(stats.pod_ref().namespace_() + "/" + stats.pod_ref().name());
+      add_pod_usage(stats, named, devices, *snapshot.mutable_usage()->add_pods());
+    }
     return {};
   }
 

@@ -60,7 +60,9 @@ void split_used(const NodeState& node, const v1::Filesystem& filesystem, Device&
   };
   const UsageSum pods = sum_all_pods(snapshot.usage(), kActualKinds, device.device());
   attribute(*device.mutable_pods(), pods);
-  attribute(*device.mutable_dead_containers(), sum_all_pods(snapshot.usage(), kDeadKinds, device.device()));
+  if (snapshot.origin() != v1::Snapshot::NODE_DIRECTORY) {  // the kubelet's summary leaves them out
+    attribute(*device.mutable_dead_containers(), sum_all_pods(snapshot.usage(), kDeadKinds, device.device()));
+  }
   device.set_promised_bytes(pods.promised);
   const v1::Filesystem* imagefs = find_filesystem(snapshot, v1::Filesystem::IMAGEFS);
   if (imagefs != nullptr && imagefs->device() == device.device() && snapshot.has_runtime()) {

@@ -112,7 +112,7 @@ void report_signal(Context& context, const SignalState& configured, const std::v
   out.set_name(signal.name);
   out.set_available(signal.available);
   out.set_capacity(signal.capacity);
-  out.set_met(signal.met());
+  if (context.node.snapshot.has_kubelet()) out.set_met(signal.met());
   if (signal.hard) out.set_threshold(*configured.hard);
   if (signal.soft) out.set_soft_threshold(*configured.soft);
   if (signal.soft) out.set_soft_grace_seconds(signal.grace_seconds);
