@@ -37,7 +37,10 @@ class [[nodiscard]] Result {
   T* operator->() { return &std::get<0>(state_); }
   const T* operator->() const { return &std::get<0>(state_); }
   const Error& error() const { return std::get<1>(state_); }
-  T value_or(T fallback) const { return *this ? **this : std::move(fallback); }
+  T value_or(T fallback) const {
+    if (*this) return **this;
+    return fallback;
+  }
 
  private:
   std::variant<T, Error> state_;

@@ -29,7 +29,8 @@ void Reflector::run(bool once) {
     // An expired version is routine, and so is a broken stream, as long as the next one starts.
     const bool expired = failed && failed->status == 410 && !once;
     if (expired) resource_version_.clear();
-    if (failed && !expired && !(failed->status == 0 && watch_started_)) sink_.set_problem(failed->problem());
+    const bool broke_off = failed && failed->status == 0 && watch_started_;
+    if (failed && !expired && !broke_off) sink_.set_problem(failed->problem());
     if (once) return;
     pause = lasted ? 0 : backoff * uniform(1, 1.5);
     if (failed) pause = std::max(pause, std::min(failed->retry_after_seconds, 300.0));

@@ -34,7 +34,7 @@ Result<Measured> measure_filesystem(const HostRoot& root, const std::string& hos
 
 std::string FilesystemReader::device_name(std::uint64_t device, const std::string& local_path) {
   if (const auto known = names_.find(device); known != names_.end()) return known->second;
-  const std::string number = fmt::format("{}:{}", major(device), minor(device));
+  std::string number = fmt::format("{}:{}", major(device), minor(device));
   const auto mounts = parse_mountinfo(read_file(root_.plain("/proc/1/mountinfo")).value_or(""));
   const auto same = std::ranges::find(mounts, number, &Mount::device);
   // A btrfs subvolume has a number that no mount shows.

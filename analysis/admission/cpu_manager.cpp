@@ -27,6 +27,7 @@ int peak_need(const std::vector<ExclusiveNeed>& needs) {
 
 CpuRejection misaligned(const CpuPool& pool, const CpuSet& free, const std::string& container, int cpus) {
   std::vector<std::string> by_node;
+  by_node.reserve(pool.machine.numa_nodes.size());
   for (const CpuGroup& node : pool.machine.numa_nodes) by_node.push_back(std::to_string(node.cpus.count_in(free)));
   return {kTopologyAffinityError,
           fmt::format("{} needs {} on {}, and the NUMA nodes have {} free",

@@ -76,8 +76,8 @@ Cause phantom_cause(const NodeState& node, const PodState& state) {
             fmt::format("Give it a RuntimeClass other than {}, with no cpu in overhead.podFixed",
                         pod.spec().runtime_class_name())};
   }
-  const Cause outside{"something outside the kubelet pins it, and the scheduler cannot know",
-                      "Remove cpu from resources.requests and resources.limits of its containers, or stop pinning it"};
+  Cause outside{"something outside the kubelet pins it, and the scheduler cannot know",
+                "Remove cpu from resources.requests and resources.limits of its containers, or stop pinning it"};
   if (!has_workload_target(pod)) return outside;
   std::optional<Cause> obstacle;
   if (is_static(pod) && node.minor >= kFirstMinorThatSkipsEmptyContainers) obstacle = rewrite_obstacle(pod, true);

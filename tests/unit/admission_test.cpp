@@ -119,6 +119,18 @@ pods: [{containers: [{guaranteed: 2, assigned: 2-3}]}])";
              });
 }
 
+TEST_CASE("options change which CPUs are picked") {
+  const auto option = [](const std::string& name) { return "config: {cpuManagerPolicyOptions: {" + name + ": true}}"; };
+  const std::string by_cache = option("prefer-align-cpus-by-uncorecache");
+  check_fits({"machine: {cpus: 16, threads: 2, caches: 2}", kReserveFirstCpu},
+             {
+                 {"the lowest whole cores", "", asking(4), "cpus: {app: '1-2,9-10'}"},
+                 {"cores that share a cache", by_cache, asking(4), "cpus: {app: '1,3,9,11'}"},
+                 {"a whole cache and a core", by_cache, asking(10), "cpus: {app: '1-3,5,7,9-11,13,15'}"},
+                 {"one thread of each core", option("distribute-cpus-across-cores"), asking(4), "cpus: {app: 1-4}"},
+             });
+}
+
 TEST_CASE("the kubelet's other refusals, in its order") {
   const std::string memory_pressure =
       "snapshot: {node: {status: {conditions: [{type: MemoryPressure, status: True}]}}}";
