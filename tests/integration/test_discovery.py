@@ -63,7 +63,8 @@ def test_well_known_sockets_are_found(make_node, start, socket, kubelet_root):
 
 
 def test_the_kubelets_endpoint_is_followed_through_an_absolute_symlink(make_node, start):
-    node = make_node(cri_socket="/run/odd/cri.sock", kubelet={"containerRuntimeEndpoint": "unix:///var/run/odd/cri.sock"})
+    node = make_node(cri_socket="/run/odd/cri.sock",
+                     kubelet={"containerRuntimeEndpoint": "unix:///var/run/odd/cri.sock"})
     assert states(start(node).settled())["cri"] == "OK"
 
 

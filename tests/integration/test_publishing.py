@@ -23,7 +23,8 @@ def wait_for_condition(node, kind, status):
 
 
 def taints(node):
-    return [{key: value for key, value in taint.items() if value and (taint["key"], key) != (OUR_TAINT["key"], "timeAdded")}
+    stamp = (OUR_TAINT["key"], "timeAdded")
+    return [{key: value for key, value in taint.items() if value and (taint["key"], key) != stamp}
             for taint in node.object()["spec"].get("taints") or []]
 
 
