@@ -26,13 +26,13 @@ def test_grpcurl_uses_the_socket_by_reflection(stage, agent):
     assert {SERVICE, "grpc.health.v1.Health"} <= set(grpcurl("list").stdout.split())
     assert answer(grpcurl("grpc.health.v1.Health/Check")) == {"status": "SERVING"}
     report = answer(grpcurl(f"{SERVICE}/GetReport"))["report"]
-    assert report["nodeName"] == NODE
-    assert report["topology"] == {"cpus": 8, "cores": 4, "sockets": 2, "numaNodes": 2}
+    assert report["node_name"] == NODE
+    assert report["topology"] == {"cpus": 8, "cores": 4, "sockets": 2, "numa_nodes": 2}
     assert answer(grpcurl(f"{SERVICE}/GetSnapshot"))["snapshot"]["runtime"]["name"] == "containerd"
     fit = answer(grpcurl(f"{SERVICE}/CheckFit", {"manifest": json.dumps(pod("asked", guaranteed(2)))}))["fit"]
     assert (fit["verdict"], fit["cpus"]) == ("FITS", {"app": "2-3"})
     stream = grpcurl(f"{SERVICE}/WatchReports", {"summary": True}, "-max-time 10", check=False)
-    assert stream.stdout.count('"nodeName"') >= 2
+    assert stream.stdout.count('"node_name"') >= 2
 
 
 def test_the_socket_is_for_root_and_one_group(agent):

@@ -41,7 +41,7 @@ def test_only_a_client_certificate_opens_it_and_certificates_rotate(cluster, age
                 tlsClientCa="/etc/headroom/ca.crt")
     pid = agent.unit("MainPID")
 
-    assert until(lambda: answer(presenting(old_client, old)), 30, "an answer")["report"]["nodeName"] == NODE
+    assert until(lambda: answer(presenting(old_client, old)), 30, "an answer")["report"]["node_name"] == NODE
     assert is_refused(grpcurl("-cacert", old))
     assert is_refused(grpcurl("-plaintext"))
     assert is_refused(presenting(new_client, old))

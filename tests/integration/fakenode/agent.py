@@ -54,7 +54,8 @@ class Agent:
         self._log = node.directory / f"agent-{self.http_port}.log"
         self._latest = None
         command = [programs.BUILD / "headroomd", *confining_flags(node),
-                   "--http-address", f"127.0.0.1:{self.http_port}", *(["--interval", interval] if interval else []), *flags]
+                   "--http-address", f"127.0.0.1:{self.http_port}",
+                   *(["--interval", interval] if interval else []), *flags]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(list(map(str, command)), env=programs.environment(**env),
                                             stdin=subprocess.DEVNULL, stdout=log, stderr=log)
