@@ -121,7 +121,7 @@ Ink severity_ink(v1::Finding::Severity severity) {
 
 std::string describe_time_left(double seconds, std::optional<double> earliest, std::optional<double> latest) {
   if (seconds <= 0) return "now";
-  const std::string text = "in " + format_duration(seconds);
+  std::string text = "in " + format_duration(seconds);
   if (!earliest) return text;
   return fmt::format("{} ({} {})", text, format_duration(*earliest),
                      latest ? "to " + format_duration(*latest) : "or more");

@@ -48,7 +48,8 @@ std::vector<Point> play(const Shape& used, const Scenario& scenario) {
   std::vector<Point> points;
   bool alert = false;
   bool ranges_are_ordered = true;
-  for (double time = 0; time <= scenario.seconds; time += scenario.interval) {
+  for (int step = 0; step * scenario.interval <= scenario.seconds; ++step) {
+    const double time = step * scenario.interval;
     const double noise = scenario.noise * (2 * static_cast<double>(random()) / std::mt19937::max() - 1);
     append_sample(history, {kEpoch + scenario.clock(time), scenario.threshold + kRoom * (1 - used(time) + noise)});
     const Trend trend = forecast_trend(history, {scenario.threshold, scenario.horizon, alert});
