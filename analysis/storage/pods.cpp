@@ -88,10 +88,11 @@ std::vector<PodGrowth> account_pod_storage(Context& context) {
     }
   }
   // Without the pods' specs there is usage only from a summary, where their names stand in for UIDs.
-  for (const v1::DiskUsage::Pod& usage : context.node.snapshot.usage().pods()) {
-    if (context.node.pods_known()) break;
-    fill_row(context.node, {.pod = &v1::Pod::default_instance(), .name = usage.uid(), .usage = &usage},
-             *storage.add_pods());
+  if (!context.node.pods_known()) {
+    for (const v1::DiskUsage::Pod& usage : context.node.snapshot.usage().pods()) {
+      fill_row(context.node, {.pod = &v1::Pod::default_instance(), .name = usage.uid(), .usage = &usage},
+               *storage.add_pods());
+    }
   }
   std::stable_sort(
       storage.mutable_pods()->pointer_begin(), storage.mutable_pods()->pointer_end(),
