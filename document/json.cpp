@@ -18,6 +18,7 @@ struct Json::Value {
 };
 
 Result<Json> Json::parse(std::string_view json) {
+  if (json.empty()) return failure("it is empty");  // its pointer may be null, which the parser would copy from
   auto document = std::make_shared<simdjson::dom::document>();
   simdjson::dom::parser parser;
   simdjson::dom::element root;

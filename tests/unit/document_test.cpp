@@ -19,6 +19,8 @@ TEST_CASE("nesting is limited alike in JSON and YAML") {
   CHECK(contains(error_of(Json::parse_document(through_alias)), "limit of 100 levels"));
 }
 
+TEST_CASE("an absent text is no document") { CHECK(error_of(Json::parse({})) == "it is empty"); }
+
 TEST_CASE("aliases expand, but only so far") {
   const Json merged = must(Json::parse_document("{a: &a {x: 1, y: 2}, b: {y: 3, <<: *a}}"));
   CHECK(merged["b"]["x"].text() == "1");
