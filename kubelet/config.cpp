@@ -120,8 +120,11 @@ Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_
   if (layers.file && !in_effect && ((*main)["evictionHard"].is_null() || merges))
     add_default_thresholds(kubernetes_minor, *kubelet.mutable_config());
   for (const ConfigFile& drop_in : layers.drop_ins) HEADROOM_TRY(merge_file(drop_in));
-  // k3s and RKE2 have drop-ins alone, so there are no defaults beneath their thresholds.
-  if (!layers.file && !thresholds_given) add_default_thresholds(kubernetes_minor, *kubelet.mutable_config());
+  // The default thresholds come with the main file, so a kubelet without one has none. Where the file is merely not
+  // at hand they are assumed, except under drop-ins that set their own, as those of k3s and RKE2 do.
+  const bool started_without_file = !layers.arguments.empty() && flags.value("config").empty();
+  if (!layers.file && !started_without_file && !thresholds_given)
+    add_default_thresholds(kubernetes_minor, *kubelet.mutable_config());
   HEADROOM_TRY(merge_flags(flags, kubelet).within("the command line"));
   fill_defaults(enforcement_given, kubelet);
   for (const auto& [signal, threshold] : sorted(kubelet.config().eviction_soft())) {

@@ -54,6 +54,15 @@ TEST_CASE("defaults, the file, drop-ins and flags each override the one before")
   CHECK(mismatch(must(layered("", "", "", 30)), "config: {evictionHard: {imagefs.inodesFree: 5%}}") == "");
 }
 
+TEST_CASE("the default thresholds come with the main file") {
+  const auto thresholds = [](const std::string& flags) {
+    return must(effective_config({.arguments = must(split_command_line(flags))}, 34)).config().eviction_hard().size();
+  };
+  CHECK(thresholds("kubelet --max-pods=3") == 0);
+  CHECK(thresholds("kubelet --config-dir=/etc/kubelet.conf.d") == 0);
+  CHECK(thresholds("kubelet --config=/not/at/hand.yaml") == 5);
+}
+
 TEST_CASE("a configuration may come wrapped") {
   for (const char* text :
        {R"({"kubeletconfig": {"maxPods": 7}})", "{kind: KubeletConfig, spec: {kubeletConfig: {maxPods: 7}}}"}) {
