@@ -140,7 +140,7 @@ def test_a_limit_and_inode_exhaustion_are_foreseen_and_the_taint_is_honoured(clu
         assert taints() == {TAINT, "example.test/other"}
         if not waiting:
             waiting.append(stage.create(pod("waiting", node=None)))
-        return TAINT in stage.await_refusal(waiting[0])
+        return "untolerated taint" in stage.await_refusal(waiting[0])
 
     waiting = []
     seen = first_times(inode_seconds + 120, {
