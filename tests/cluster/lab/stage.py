@@ -1,6 +1,7 @@
 """Stages situations on the cluster, and undoes each of them when it is closed."""
 import contextlib
 import json
+import time
 
 import yaml
 
@@ -120,8 +121,9 @@ class Stage(contextlib.ExitStack):
     def spare_node(self, name="w1"):
         """A Node that is ready and roomy, with no kubelet behind it."""
         room = {"cpu": "8", "memory": "16Gi", "ephemeral-storage": "100Gi", "pods": "110"}
-        node = manifest("v1", "Node", name, status={
-            "capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]})
+        # Without a new heartbeat, the node controller takes it for an earlier Node of that name, long silent.
+        ready = {"type": "Ready", "status": "True", "lastHeartbeatTime": time.strftime("%FT%TZ", time.gmtime())}
+        node = manifest("v1", "Node", name, status={"capacity": room, "allocatable": room, "conditions": [ready]})
         node["metadata"]["labels"] = {"kubernetes.io/hostname": name, "kubevirt.io/schedulable": "true"}
         self.create(node)
         until(lambda: not self.current(node)["spec"].get("taints"), 60, f"{name} to lose its not-ready taint")
