@@ -12,6 +12,8 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   // By default each thread keeps a heap of its own, and the free memory in it.
   ::mallopt(M_ARENA_MAX, 2);
+  // Freed chunks would wait in fast bins, to be merged at the next sample when they have left the cache.
+  ::mallopt(M_MXFAST, 0);
 
   const auto settings = headroom::load_settings(argc, argv);
   if (!settings) {

@@ -23,6 +23,14 @@ std::string_view without_suffix(std::string_view name, std::string_view suffix) 
   return name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name;
 }
 
+bool holds_pods(const Directory& top) {
+  const auto is_pod = [](const std::string& name) { return pod_uid_of(name).has_value(); };
+  const std::vector<std::string> names = top.subdirectories();
+  return std::ranges::any_of(names, is_pod) || std::ranges::any_of(names, [&](const std::string& qos) {
+           return std::ranges::any_of(child_cgroups(top, qos), is_pod);
+         });
+}
+
 }  // namespace
 
 std::string find_cgroup_mount(const HostRoot& root) {
@@ -55,9 +63,7 @@ std::optional<std::string> find_pods_cgroup(const Directory& mount, std::string_
   for (const std::string& path : {fmt::format("{}/{}kubepods.slice", sliced, prefix), plain + "/kubepods"}) {
     const auto top = mount.child(path);
     if (!top) continue;
-    bool has_pods = false;
-    for_each_pod_cgroup(*top, [&](const auto&, const auto&, const auto&) { has_pods = true; });
-    if (has_pods) return path;
+    if (holds_pods(*top)) return path;
     if (!empty_tree) empty_tree = path;
   }
   if (empty_tree) return empty_tree;

@@ -90,6 +90,7 @@ void read_pod_cgroup(const CgroupQuery& query, const Directory& directory, const
     v1::Cgroups::Child& child = *pod.add_children();
     child.set_id(printable(child_id_of(name)));
     if (query.overhead_pods.contains(pod.uid())) measure_cgroup(directory, name, query.proc_path, child);
+    if (query.sandboxes.contains(child.id())) continue;
     const CpuList cpus = container_cpus(directory, name, pod_cpus);
     if (!cpus || cpus->empty()) continue;
     child.set_effective_cpus(*cpus);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/result.h"
@@ -18,6 +19,8 @@ struct CgroupQuery {
   std::optional<CpuSet> runtime_cpus;
   // The pods with overhead, by UID, each with its sandbox's id where that is known.
   std::map<std::string, std::string> overhead_pods;
+  // The ids of sandboxes, whose cpusets say nothing of their pods and are not read.
+  std::set<std::string_view> sandboxes;
 };
 
 struct CgroupReading {

@@ -190,6 +190,7 @@ class Collector::Readers {
                       runtime_process_.affinity(root_, runtime_.state().runtime.name()),
                       pods_with_overhead(snapshot.pods())};
     for (const auto& [id, sandbox] : runtime_.state().sandboxes) {
+      query.sandboxes.insert(id);
       if (sandbox.ready && query.overhead_pods.contains(sandbox.pod_uid)) query.overhead_pods[sandbox.pod_uid] = id;
     }
     auto reading = read_cgroups(query);
