@@ -65,6 +65,16 @@ def steady() -> Iterator[Figure]:
     yield Figure("node exporter share of one CPU", theirs.cpu_percent, "%")
 
 
+def busy() -> Iterator[Figure]:
+    """the same node while 50 pods and the host each log 4 KiB a second"""
+    pods = rig.workload(PODS)
+    with rig.running_agent(pods) as (node, agent), rig.logging_pods(node, pods[:50], 4096):
+        cost, = steady_costs({agent.process.pid: agent.http_port})
+        agent.settled()
+    yield Figure("headroomd resident", cost.memory.resident, "MB", RESIDENT_MB, str(cost.memory))
+    yield Figure("headroomd share of one CPU", cost.cpu_percent, "%")
+
+
 def latency() -> Iterator[Figure]:
     """summary GetReport over the Unix socket, from one client and then from 50 at once"""
     with rig.running_agent(rig.workload(PODS)) as (node, agent), rig.client_process() as clients:
@@ -155,7 +165,7 @@ def scale() -> Iterator[Figure]:
 
 
 PARTS: dict[str, Callable[[], Iterator[Figure]]] = {
-    part.__name__: part for part in (steady, latency, churn, writes, scale, quiet)}
+    part.__name__: part for part in (steady, busy, latency, churn, writes, scale, quiet)}
 
 
 def main() -> int:

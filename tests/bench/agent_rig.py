@@ -95,6 +95,28 @@ def running_exporter() -> Iterator[tuple[int, int]]:
             process.terminate()
 
 
+@contextlib.contextmanager
+def logging_pods(node: Node, pods: list[Pod], bytes_per_second: int) -> Iterator[None]:
+    """Each of these pods logs at that rate, and so does the host, whose log the agent does not track."""
+    paths = [node.host.path("/var/log/syslog"),
+             *(node.host.logs(pod) / pod.containers[0].name / "0.log" for pod in pods)]
+    done = threading.Event()
+
+    def keep_writing() -> None:
+        while not done.wait(1):
+            for path in paths:
+                with path.open("ab") as log:
+                    log.write(b"x" * bytes_per_second)
+
+    writer = threading.Thread(target=keep_writing)
+    writer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        writer.join()
+
+
 def scrape_for(seconds: float, ports: list[int]) -> None:
     started = time.monotonic()
     for turn in range(1, round(seconds / SCRAPE_SECONDS) + 1):
