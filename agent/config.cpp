@@ -24,7 +24,7 @@ constexpr std::array<std::pair<const char*, const char*>, 21> kFlagHelp{{
     {"socket", "The gRPC socket (/run/headroom/headroom.sock)"},
     {"socket-group", "A group that may use the socket"},
     {"state-dir", "Where history is kept (/var/lib/headroom)"},
-    {"interval", "Between full samples (10s)"},
+    {"interval", "Between full samples (15s)"},
     {"horizon", "How far ahead forecasts warn (15m)"},
     {"dry-run", "Write nothing to the API server"},
     {"taint", "Taint the Node while disk pressure is forecast"},
@@ -132,7 +132,7 @@ Result<Settings> complete_settings(AgentConfig config) {
   if (config.state_dir().empty()) config.set_state_dir("/var/lib/headroom");
   HEADROOM_TRY(check_serving(config));
   HEADROOM_TRY(check_reading(config));
-  const auto interval = duration_setting("interval", config.interval(), 10, 1, 300);
+  const auto interval = duration_setting("interval", config.interval(), 15, 1, 300);
   if (!interval) return interval.error();
   const auto horizon = duration_setting("horizon", config.horizon(), kDefaultHorizonSeconds, 1, 7 * 86400);
   if (!horizon) return horizon.error();

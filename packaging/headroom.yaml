@@ -37,7 +37,7 @@ data:
     horizon: 15m
     hostRoot: /host
     httpAddress: 0.0.0.0:9477
-    interval: 10s
+    interval: 15s
     silences: []
     taint: false
 ---
@@ -104,7 +104,7 @@ spec:
         app.kubernetes.io/instance: "headroom"
         app.kubernetes.io/version: "0.1.0"
       annotations:
-        checksum/config: 2468d55904d5556e034697512442986fe5deda61211f3a2b663868437eee8348
+        checksum/config: 556099dee69968856e04f26fb8b3b1c0b4e027f60673b75be31a5e5d1859ca6b
     spec:
       serviceAccountName: headroom
       priorityClassName: "system-node-critical"

@@ -10,7 +10,7 @@ formatVersion: 1
 #nodeName: worker-1
 
 # Time between full samples (1s to 5m), and how far ahead forecasts warn.
-#interval: 10s
+#interval: 15s
 #horizon: 15m
 
 # Write nothing to the API server.

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import agent_rig as rig
 
 PODS = 250
-INTERVAL_SECONDS = 10  # headroomd's default
+INTERVAL_SECONDS = 15  # headroomd's default
 WARM_UP_SECONDS = 30
 WINDOW_SECONDS = 60
 RESIDENT_MB = 40
@@ -72,7 +72,7 @@ def busy() -> Iterator[Figure]:
         cost, = steady_costs({agent.process.pid: agent.http_port})
         agent.settled()
     yield Figure("headroomd resident", cost.memory.resident, "MB", RESIDENT_MB, str(cost.memory))
-    yield Figure("headroomd share of one CPU", cost.cpu_percent, "%")
+    yield Figure("headroomd share of one CPU", cost.cpu_percent, "%", 0.5)
 
 
 def latency() -> Iterator[Figure]:

@@ -2,7 +2,7 @@
 import json
 import time
 
-from lab.agent import CPU_CONDITION, DISK_CONDITION, answer, finding
+from lab.agent import CPU_CONDITION, DEFAULT_INTERVAL, DISK_CONDITION, answer, finding
 from lab.objects import container, guaranteed, name_of, pod
 from lab.wait import until
 
@@ -37,7 +37,7 @@ def capture_and_report(agent):
 
 def test_phantom_requests_are_found_published_and_cleared(cluster, stage, agent, save, tmp_path, record_property):
     ready = cluster.condition("Ready")
-    agent.start(interval="10s")
+    agent.start(interval=DEFAULT_INTERVAL)
     agent.await_condition(CPU_CONDITION, "False")
     agent.await_condition(DISK_CONDITION, "False")
     healthy = agent.report()

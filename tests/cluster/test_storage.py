@@ -1,7 +1,7 @@
 """Disk accounts and forecasts, against what the kubelet then counts and does."""
 import time
 
-from lab.agent import DISK_CONDITION, RIGHTS, TAINT, finding, named
+from lab.agent import DEFAULT_INTERVAL, DISK_CONDITION, RIGHTS, TAINT, finding, named
 from lab.objects import MIB, manifest, name_of, paced, pod, scratch_pod
 from lab.stage import NODE_PATH
 from lab.wait import throughout, until
@@ -34,7 +34,7 @@ def test_the_hidden_writer_is_named_and_its_victims_predicted(cluster, stage, ag
     until(lambda: int(stage.worker.output("du -sm /var/lib/kubelet/pods | cut -f1")) >= 1000, 180, "the pods' data")
     stage.undo(f"rm -f {BALLAST}")
     stage.worker.run(f"fallocate -l {filesystem(stage)[0] - rate * seconds} {BALLAST}")
-    agent.start(interval="10s")
+    agent.start(interval=DEFAULT_INTERVAL)
     agent.await_condition(DISK_CONDITION, "False")
 
     writer = stage.run(scratch_pod(
@@ -88,7 +88,7 @@ def test_one_large_write_raises_nothing_and_settles_to_the_kubelets_figures(clus
         head -c 2000000 /dev/zero >a/b/linked; ln a/b/linked link; truncate -s 1G sparse""", hostNetwork=False)
     mixed["spec"]["volumes"].append({"name": "settings", "configMap": {"name": "settings"}})
     mixed["spec"]["containers"][0]["volumeMounts"].append({"name": "settings", "mountPath": "/settings"})
-    agent.start(interval="10s")
+    agent.start(interval=DEFAULT_INTERVAL)
     agent.await_condition(DISK_CONDITION, "False")
     quiet_since = cluster.condition(DISK_CONDITION)["lastTransitionTime"]
     pods = [stage.create(mixed), stage.create(scratch_pod("bulk", "dd if=/dev/zero of=data bs=4M count=256"))]
@@ -124,7 +124,7 @@ def test_a_limit_and_inode_exhaustion_are_foreseen_and_the_taint_is_honoured(clu
     stage.worker.run(f"mkdir {BALLAST}; cd {BALLAST}; seq {spare_inodes} | xargs touch")
     stage.taint("example.test/other", "PreferNoSchedule")
     account = stage.account("agent", {**RIGHTS, "/nodes": ["list", "watch", "patch"]})
-    agent.start(kubeconfig=agent.kubeconfig_for(stage.token(account)), taint=True, interval="10s")
+    agent.start(kubeconfig=agent.kubeconfig_for(stage.token(account)), taint=True, interval=DEFAULT_INTERVAL)
     limited = stage.create(scratch_pod("limited", paced("dd if=/dev/zero bs=1M count=$due >>data 2>/dev/null"),
                                        size_limit=f"{limit_seconds}Mi"))
     spooler = stage.create(scratch_pod(

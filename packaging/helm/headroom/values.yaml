@@ -9,7 +9,7 @@ image:
 # Keys of headroomd.yaml(5). The chart sets hostRoot, httpAddress and those of gRPC over TCP.
 # taint, kubeletUrl and socketGroup each add the one right that they need.
 config:
-  interval: 10s
+  interval: 15s
   horizon: 15m
   dryRun: false
   taint: false

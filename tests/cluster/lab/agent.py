@@ -16,6 +16,7 @@ DISK_CONDITION = "DiskPressureForecast"
 CONDITIONS = [CPU_CONDITION, DISK_CONDITION]
 
 CONFIG = "/etc/headroom/headroomd.yaml"
+DEFAULT_INTERVAL = ""  # an empty value leaves the default of headroomd
 STATE = "/var/lib/headroom/state.json"
 TOKEN = "/etc/headroom/token"
 KUBELET_KUBECONFIG = "/etc/kubernetes/kubelet.conf"
