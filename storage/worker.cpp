@@ -17,7 +17,7 @@ namespace headroom {
 namespace {
 
 constexpr double kStuckSeconds = 60;
-constexpr int kStepsBetweenMemoryVolumes = 5;
+constexpr int kStepsBetweenSmallChanges = 5;  // and between looks at volumes in memory
 constexpr std::int64_t kNoteworthyBytes = 4 * kMiB;
 constexpr std::int64_t kNoteworthyInodes = 1000;
 
@@ -105,13 +105,15 @@ void UsageWorker::run(std::string filesystem_path, std::string proc_path, bool h
   UsageTracker tracker(
       {std::move(filesystem_path), std::move(proc_path), [this] { return list_processes(); }, &signal_.stopped()});
   std::shared_ptr<const std::vector<UsageTarget>> applied;
+  DiskAmount unpublished;
+  bool changed = false;
   for (int step = 0; step == 0 || signal_.sleep(hurry && !measured() ? 0 : 1); ++step) {
     std::unique_lock lock(mutex_);
     const auto targets = targets_;
     lock.unlock();
 
-    bool changed = targets != applied;
-    if (changed) {
+    if (targets != applied) {
+      changed = true;
       std::vector<UsageRoot> roots;
       for (const UsageTarget& target : *targets) {
         if (!in_memory(target)) roots.push_back(target.root);
@@ -120,9 +122,15 @@ void UsageWorker::run(std::string filesystem_path, std::string proc_path, bool h
       applied = targets;
     }
     changed |= tracker.step(hurry ? step : steady_seconds());
-    changed |= step % kStepsBetweenMemoryVolumes == 0 && std::ranges::any_of(*targets, in_memory);
+    const bool in_turn = step % kStepsBetweenSmallChanges == 0;
+    changed |= in_turn && std::ranges::any_of(*targets, in_memory);
+    // Some log grows every second, and a copy of every root's figures is dear.
+    unpublished += tracker.take_movement();
+    const bool urgent = !measured() || unpublished.bytes >= kNoteworthyBytes || unpublished.inodes >= kNoteworthyInodes;
     std::shared_ptr<TrackedUsage> usage;
-    if (changed) {
+    if (changed && (urgent || in_turn)) {
+      changed = false;
+      unpublished = {};
       usage = std::make_shared<TrackedUsage>(tracker.usage());
       for (const UsageTarget& target : *targets) {
         if (in_memory(target)) usage->roots.push_back(measure_memory_volume(target.root.path));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 
 namespace headroom {
 
@@ -20,6 +21,7 @@ struct UsageLedger {
   double now_seconds = 0;
   std::int64_t work = 0;  // ever done; one unit costs about as much as one statx
   DiskAmount found;       // the sum of all changes seen after first scans, to set against statfs
+  DiskAmount movement;    // the sum of their sizes, whichever way they went
   bool changed = false;   // something that `usage()` reports
 
   // What is remembered now.
@@ -27,6 +29,11 @@ struct UsageLedger {
   std::int64_t directories = 0;
   std::int64_t hard_links = 0;
   std::int64_t hot_entries = 0;
+
+  void record(DiskAmount change) {
+    found += change;
+    movement += {std::abs(change.bytes), std::abs(change.inodes)};
+  }
 };
 
 }  // namespace headroom

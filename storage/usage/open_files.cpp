@@ -143,7 +143,7 @@ void OpenFileSearch::set_state(DeletedFile& file, bool held, std::int64_t bytes)
   file.held = held;
   file.bytes = bytes;
   file.grew_at_seconds = ledger_.now_seconds;
-  if (searched()) ledger_.found += change;
+  if (searched()) ledger_.record(change);
   ledger_.changed = true;
 }
 

@@ -88,6 +88,7 @@ class UsageTracker::State {
 
   void set_roots(const std::vector<UsageRoot>& roots);
   bool step(double now_seconds);
+  DiskAmount take_movement() { return std::exchange(ledger_.movement, {}); }
   TrackedUsage usage() const;
 
  private:
@@ -439,6 +440,8 @@ UsageTracker::~UsageTracker() = default;
 void UsageTracker::set_roots(const std::vector<UsageRoot>& roots) { state_->set_roots(roots); }
 
 bool UsageTracker::step(double now_seconds) { return state_->step(now_seconds); }
+
+DiskAmount UsageTracker::take_movement() { return state_->take_movement(); }
 
 TrackedUsage UsageTracker::usage() const { return state_->usage(); }
 

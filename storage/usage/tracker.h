@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "storage/usage/amount.h"
+
 namespace headroom {
 
 // A tree that is measured as the kubelet measures it.
@@ -82,6 +84,9 @@ class UsageTracker {
 
   // One bounded piece of work; call it about once a second with a steady clock's reading. True if `usage()` changed.
   bool step(double now_seconds);
+
+  // How far usage has moved since the last call, up or down; first scans do not count. Far cheaper than `usage()`.
+  DiskAmount take_movement();
 
   TrackedUsage usage() const;
 

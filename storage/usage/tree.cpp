@@ -212,7 +212,7 @@ void UsageTree::add_to_total(DiskAmount change) {
   total_ += change;
   ledger_.entries += change.inodes;
   if (!walked_) return;
-  ledger_.found += change;
+  ledger_.record(change);
   ledger_.changed = true;
 }
 

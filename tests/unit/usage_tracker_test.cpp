@@ -149,6 +149,20 @@ TEST_CASE_FIXTURE(TrackerFixture, "figures follow each kind of change") {
   check_settles();
 }
 
+TEST_CASE_FIXTURE(TrackerFixture, "movement counts growth and shrinking alike, and no first scan") {
+  append_to(root / "old", filler(kUsageMiB));
+  check_settles();
+  CHECK(tracker.take_movement() == DiskAmount{});
+  const std::int64_t before = usage().bytes;
+  append_to(root / "new", filler(kUsageMiB));
+  check_settles();
+  const std::int64_t growth = usage().bytes - before;
+  fs::remove(root / "new");
+  check_settles();
+  CHECK(tracker.take_movement() == DiskAmount{2 * growth, 2});
+  CHECK(tracker.take_movement() == DiskAmount{});
+}
+
 TEST_CASE_FIXTURE(TrackerFixture, "figures converge after random changes between steps") {
   std::mt19937 random(1);
   const auto random_path = [&] {
