@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import multiprocessing
+import os
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,11 @@ def memory_of(pid: int) -> Memory:
 def cpu_seconds_of(pid: int) -> float:
     """By the process's CPU clock (clock_getcpuclockid), which unlike /proc is not rounded to ticks."""
     return time.clock_gettime(~pid << 3 | 2)
+
+
+def stolen_seconds() -> float:
+    """CPU time that a hypervisor has kept from this machine."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
 def missing_program() -> str | None:
