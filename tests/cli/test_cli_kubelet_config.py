@@ -33,7 +33,8 @@ def flags(text):
     "null deletes a key": (BOTH | drop_in("a.conf", evictionHard={"imagefs.available": None}), [TEN], []),
     "a flag replaces the map": (BOTH | flags("kubelet --eviction-hard=nodefs.available<1Gi"), [GI], []),
     "an empty flag": (BOTH | flags("kubelet --eviction-hard="), [], []),
-    "flags alone": (flags("kubelet --v=2"), [TEN], [FIFTEEN]),
+    "no defaults without a main file": (flags("kubelet --v=2"), [], []),
+    "a main file that was left out": (flags("kubelet --config=/etc/kubelet.yaml"), [TEN], [FIFTEEN]),
 })
 def test_thresholds(tmp_path, files, nodefs, imagefs):
     report(tmp_path, NODE | files).expect({"signals[name=nodefs.available].threshold": nodefs,
