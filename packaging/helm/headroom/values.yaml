@@ -31,7 +31,7 @@ grpc:
   # A Secret with tls.crt, tls.key, and in ca.crt the authority that signs clients.
   secretName: ""
 
-# From tests/bench/agent_bench.py at 250 pods. With a CPU limit the pod could become Guaranteed, and OpenShift's
+# For 250 pods: see docs/performance.md. With a CPU limit the pod could become Guaranteed, and OpenShift's
 # workload partitioning would pass it over.
 resources:
   requests:
