@@ -27,8 +27,8 @@ root = include_directories('.')
 
 subdir('api')
 foreach folder : [
-  'base', 'model', 'document', 'analysis',
-  'rpc', 'topology', 'cgroup', 'cri', 'kubelet', 'storage', 'kube', 'collect',
+  'base', 'model', 'analysis',
+  'topology', 'cgroup', 'cri', 'kubelet', 'storage', 'kube', 'collect', 'publish',
   'agent', 'cli',
 ]
   subdir(folder)

@@ -15,9 +15,11 @@ using CpuMask = std::array<cpu_set_t, CpuSet::kMaxCpus / CPU_SETSIZE>;
 }  // namespace
 
 CpuSet harmless_cpus(const NodeState& node, bool system_service, const CpuSet& started_on) {
-  if (!node.machine) return {};
-  CpuSet cpus = node.machine->online - node.held - CpuSet::of(node.snapshot.topology().isolated_cpus());
-  if (system_service && node.reserved && cpus.meets(*node.reserved)) cpus &= *node.reserved;
+  if (node.machine.get() == nullptr) return {};
+  CpuSet cpus = (*node.machine.get())->online - node.held;
+  if (const auto isolated = CpuSet::parse(node.snapshot.topology().isolated_cpus())) cpus -= *isolated;
+  if (const CpuSet* reserved = node.reserved.get(); system_service && reserved != nullptr && cpus.meets(*reserved))
+    cpus &= *reserved;
   return cpus.meets(started_on) ? cpus & started_on : cpus;
 }
 

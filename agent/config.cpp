@@ -6,10 +6,11 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "analysis/findings/catalogue.h"
+#include "base/document/json.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "document/json.h"
 #include "model/names.h"
 
 namespace headroom {
@@ -79,7 +80,8 @@ Status read_agent_config(const std::string& path, AgentConfig& config) {
   return documents->front().decode(config, Json::UnknownKeys::kRefuse).within(path);
 }
 
-Result<double> duration_setting(const char* key, const std::string& text, double fallback, double least, double most) {
+Result<Seconds> duration_setting(const char* key, const std::string& text, Seconds fallback, Seconds least,
+                                 Seconds most) {
   const auto seconds = text.empty() ? fallback : parse_duration(text);
   if (seconds >= least && seconds <= most) return *seconds;
   return failure("{}: {} is not a duration from {} to {}", key, in_quotes(text), format_duration(least),
@@ -115,7 +117,7 @@ Status check_reading(const AgentConfig& config) {
   if (!config.kubelet_url().empty() && !config.kubelet_url().starts_with("https://"))
     return failure("kubeletUrl must start with https://");
   for (const v1::Silence& silence : config.silences()) {
-    if (!silence.id().empty() && std::ranges::find(finding::kAll, silence.id()) == finding::kAll.end()) {
+    if (!silence.id().empty() && std::ranges::count(finding_kinds(), silence.id(), &FindingKind::id) == 0) {
       return failure("silences: {} is not the id of a finding", in_quotes(silence.id()));
     }
     if (!silence.pod().empty() && !contains(silence.pod(), "/") && !silence.pod().ends_with('*')) {
@@ -132,9 +134,9 @@ Result<Settings> complete_settings(AgentConfig config) {
   if (config.state_dir().empty()) config.set_state_dir("/var/lib/headroom");
   HEADROOM_TRY(check_serving(config));
   HEADROOM_TRY(check_reading(config));
-  const auto interval = duration_setting("interval", config.interval(), 15, 1, 300);
+  const auto interval = duration_setting("interval", config.interval(), 15s, 1s, 5min);
   if (!interval) return interval.error();
-  const auto horizon = duration_setting("horizon", config.horizon(), kDefaultHorizonSeconds, 1, 7 * 86400);
+  const auto horizon = duration_setting("horizon", config.horizon(), kDefaultHorizon, 1s, 7 * 24h);
   if (!horizon) return horizon.error();
   Settings settings{config, *interval, *horizon};
   if (config.socket_group().empty()) return settings;

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/instant.h"
 #include "base/result.h"
 #include "headroom/internal/v1/files.pb.h"
 
@@ -10,8 +11,8 @@ namespace headroom {
 
 struct Settings {
   internal::v1::AgentConfig config;  // with the defaults filled in
-  double interval_seconds = 0;
-  double horizon_seconds = 0;
+  Seconds interval{};
+  Seconds horizon{};
   std::optional<unsigned> socket_group;
 };
 

@@ -1,57 +1,38 @@
 #include "agent/daemon.h"
 
+#include <malloc.h>
 #include <systemd/sd-daemon.h>
 
-#include <cmath>
-#include <csignal>
-
 #include "agent/affinity.h"
-#include "agent/footprint.h"
 #include "agent/grpc_server.h"
-#include "agent/http_server.h"
-#include "agent/log.h"
 #include "agent/metrics.h"
-#include "agent/publisher.h"
+#include "agent/report_log.h"
 #include "agent/state_file.h"
-#include "analysis/recall.h"
+#include "analysis/forecast/recall.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/serve/http_server.h"
+#include "base/serve/log.h"
+#include "base/serve/signals.h"
 #include "base/text.h"
 #include "collect/collector.h"
+#include "kube/client.h"
+#include "publish/publisher.h"
 
 namespace headroom {
 namespace {
 
-constexpr double kSaveSeconds = 60;
-constexpr double kPendingSeconds = 5;  // between samples while a finding waits to be confirmed
-constexpr double kLongestTurnSeconds = 60;
+constexpr Seconds kSaveInterval = 1min;
+constexpr Seconds kPendingInterval = 5s;  // between samples while a finding waits to be confirmed
+constexpr Seconds kLongestTurn = 1min;
 // A sample out of turn waits this many times the CPU time that the last one took, which bounds what churn can cost.
 constexpr double kRestFactor = 100;
 
-// Blocks the signals in every thread that starts later, so that only `wait` sees them.
-class StopSignals {
- public:
-  StopSignals() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGTERM);
-    sigaddset(&signals_, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-  }
-
-  // False when told to stop.
-  bool wait(double seconds) const {
-    const timespec timeout{0, static_cast<long>(std::clamp(seconds, 0.0, 0.999) * 1e9)};
-    return sigtimedwait(&signals_, nullptr, &timeout) < 0;
-  }
-
- private:
-  sigset_t signals_{};
-};
-
 class Agent {
  public:
-  explicit Agent(const Settings& settings)
+  Agent(const Settings& settings, const std::atomic<bool>& stop)
       : settings_(settings),
+        stop_(stop),
         config_(settings.config),
         credentials_(config_.kubeconfig().empty() ? Credentials::in_cluster()
                                                   : Credentials::for_user(config_.kubeconfig(), "")),
@@ -65,48 +46,41 @@ class Agent {
     auto grpc = GrpcServer::start(settings_);
     if (!grpc) return grpc.error();
     grpc_ = *std::move(grpc);
-    if (!config_.http_address().empty()) {
-      auto http =
-          HttpServer::start(config_.http_address(), [this](std::string_view path) { return answer_http(path); });
-      if (!http) return http.error();
-      http_ = *std::move(http);
-    }
-    if (credentials_ && !config_.dry_run()) {
-      publisher_.emplace(credentials_, *collector_.api(), latest_,
-                         PublishOptions{config_.taint(), config_.extended_resource()}, writes_);
-    }
-    return {};
+    if (credentials_ && !config_.dry_run()) start_publisher();
+    if (config_.http_address().empty()) return {};
+    const auto answer = [this](const HttpRequest& request) { return answer_http(request); };
+    return HttpServer::start({config_.http_address()}, answer).to(http_).within("httpAddress");
   }
 
-  void run(const StopSignals& signals) {
+  void run() {
     take_sample(true);
+    if (stop_) return;
     log(Level::kInfo,
-        fmt::format("headroomd {} is watching node {}{}", HEADROOM_VERSION, latest_.get()->report().node_name(),
+        fmt::format("headroomd {} is watching node {}{}", HEADROOM_VERSION, latest_.get()->report.node_name(),
                     publisher_     ? ""
                     : credentials_ ? "; a dry run publishes nothing"
                                    : "; with no API server it publishes nothing"));
     sd_notify(0, "READY=1");
-    release_free_memory();
-    forget_startup_code();
+    ::malloc_trim(0);
     std::uint64_t watchdog_micros = 0;
     const bool watched = sd_watchdog_enabled(0, &watchdog_micros) > 0;
-    double next_ping = 0;
-    double next_save = steady_seconds() + kSaveSeconds;
-    while (signals.wait(next_full_ - steady_seconds())) {
-      const double now = turned_at_ = steady_seconds();
+    Uptime next_ping;
+    Uptime next_save = uptime() + kSaveInterval;
+    while (pause_unless_stopped(next_full_ - uptime())) {
+      const Uptime now = turned_at_ = uptime();
       if (watched && now >= next_ping) {
         sd_notify(0, "WATCHDOG=1");
-        next_ping = now + static_cast<double>(watchdog_micros) / 4e6;
+        next_ping = now + std::chrono::microseconds(watchdog_micros / 4);
       }
-      if (now >= next_full_ || (now >= rested_at_ && pods_changed_)) {
+      if (follow_clock_steps() || now >= next_full_ || (now >= rested_at_ && pods_changed_)) {
         take_sample(true);
       } else if (now >= rested_at_ && collector_.disks_moved()) {
         take_sample(false);
       }
       if (now >= next_save) {
         state_.save(history_, boot_clock());
-        release_free_memory();
-        next_save = now + kSaveSeconds;
+        ::malloc_trim(0);
+        next_save = now + kSaveInterval;
       }
     }
     sd_notify(0, "STOPPING=1");
@@ -114,6 +88,18 @@ class Agent {
   }
 
  private:
+  void start_publisher() {
+    std::random_device seed;
+    Pacer pacer(seed());
+    pacer.add(publish_node_status(config_.extended_resource(), seed()));
+    pacer.add(publish_taint(config_.taint()));
+    pacer.add(publish_events());
+    publisher_.emplace(Publisher::Options{
+        std::make_unique<ApiClient>(credentials_), std::move(pacer), latest_,
+        [this] { return collector_.watched_node(); },
+        [](const std::string& problem) { log(Level::kWarning, "a write to the API server failed: " + problem); }});
+  }
+
   CollectorOptions collector_options() {
     return {.host_root = config_.host_root(),
             .credentials = credentials_,
@@ -123,15 +109,18 @@ class Agent {
             .kubelet_config = config_.kubelet_config(),
             .kubelet_url = config_.kubelet_url(),
             .kubelet_ca = config_.kubelet_ca(),
-            .on_pods_changed = [this] { pods_changed_ = true; }};
+            .on_pods_changed = [this] { pods_changed_ = true; },
+            .stop = &stop_};
   }
 
-  BootClock boot_clock() const { return {boot_id_, boot_time_, boot_time_ + steady_seconds()}; }
+  BootClock boot_clock() const { return {boot_id_, boot_time_, boot_time_ + uptime().time_since_epoch()}; }
 
-  void follow_clock_steps() {
-    const double boot_time = wall_seconds() - steady_seconds();
-    if (std::abs(boot_time - boot_time_) > 1) shift_history(history_, boot_time - boot_time_);
-    boot_time_ = boot_time;
+  // True if the wall clock was stepped.
+  bool follow_clock_steps() {
+    const Instant before = std::exchange(boot_time_, wall_time() - uptime().time_since_epoch());
+    const bool stepped = std::chrono::abs(boot_time_ - before) > 1s;
+    if (stepped) shift_history(history_, boot_time_ - before);
+    return stepped;
   }
 
   v1::Snapshot read_node(bool full) {
@@ -142,85 +131,87 @@ class Agent {
     }
     pods_changed_ = false;
     v1::Snapshot snapshot = collector_.collect();
-    snapshot.set_horizon_seconds(settings_.horizon_seconds);
+    snapshot.set_horizon_seconds(settings_.horizon.count());
     *snapshot.mutable_silences() = config_.silences();
     return snapshot;
   }
 
   // A sample that is not full renews only the disks' figures.
   void take_sample(bool full) {
-    const double cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
-    const double started = steady_seconds();
+    const Seconds cpu_before = thread_cpu_time();
+    const Uptime started = uptime();
     v1::Snapshot snapshot = read_node(full);
+    if (stop_) return;  // it was cut short
     follow_clock_steps();
     *snapshot.mutable_history() = std::move(history_);
-    const auto sample = std::make_shared<const NodeSample>(std::move(snapshot));
-    history_ = sample->analysis.history;
+    const auto sample = std::make_shared<const Analysis>(std::move(snapshot));
+    history_ = sample->history;
     move_all_threads(harmless_cpus(sample->node, system_service_, started_on_));
     {
       const auto last = latest_.get();
-      log_changes(last ? last->report() : v1::Report::default_instance(), sample->report());
+      log_changes(last ? last->report : v1::Report::default_instance(), sample->report);
     }
     latest_.set(sample);
     grpc_->publish(sample);
     if (publisher_) publisher_->wake();
 
-    sampled_at_ = steady_seconds();
-    rested_at_ = sampled_at_ + std::max(0.9, kRestFactor * (read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before));
+    const Uptime ended = sampled_at_ = uptime();
+    rested_at_ = ended + std::max<Seconds>(900ms, kRestFactor * (thread_cpu_time() - cpu_before));
     if (!full) return;
-    next_full_ = std::max(started + settings_.interval_seconds, sampled_at_ + settings_.interval_seconds / 2);
-    if (!sample->report().pending_findings().empty())
-      next_full_ = std::min(next_full_, std::max(rested_at_, started + kPendingSeconds));
+    next_full_ = std::max(started + settings_.interval, ended + settings_.interval / 2);
+    if (!sample->report.pending_findings().empty())
+      next_full_ = std::min(next_full_, std::max(rested_at_, started + kPendingInterval));
   }
 
   // Neither probe depends on the API server: an outage must not restart every agent.
-  HttpReply answer_http(std::string_view path) const {
+  HttpReply answer_http(const HttpRequest& request) const {
+    if (request.method != "GET" && request.method != "HEAD") return {405, "only GET\n"};
+    const std::string_view path = request.path;
     const auto probe = [](bool well, const char* problem) {
       return well ? HttpReply{200, "ok\n"} : HttpReply{500, problem};
     };
-    if (path == "/livez")
-      return probe(steady_seconds() - turned_at_ < kLongestTurnSeconds, "the sampling loop is stuck\n");
+    if (path == "/livez") return probe(uptime() - turned_at_.load() < kLongestTurn, "the sampling loop is stuck\n");
     const auto sample = latest_.get();
     if (path == "/readyz") {
-      return probe(sample && steady_seconds() - sampled_at_ < settings_.interval_seconds + kLongestTurnSeconds,
+      return probe(sample && uptime() - sampled_at_.load() < settings_.interval + kLongestTurn,
                    "there is no recent sample\n");
     }
     if (path != "/metrics") return {404, "try /metrics, /livez or /readyz\n"};
-    return {200, render_metrics(sample ? sample->report() : v1::Report::default_instance(),
-                                {writes_.ok, writes_.failed, grpc_->watchers()})};
+    return {200, render_metrics(sample ? sample->report : v1::Report::default_instance(),
+                                {publisher_ ? publisher_->writes_ok() : 0, publisher_ ? publisher_->writes_failed() : 0,
+                                 grpc_->watchers()})};
   }
 
   const Settings& settings_;
+  const std::atomic<bool>& stop_;
   const internal::v1::AgentConfig& config_;
   const bool system_service_ = std::getenv("INVOCATION_ID") != nullptr;
   const CpuSet started_on_ = own_affinity();
   std::shared_ptr<Credentials> credentials_;
   std::string boot_id_;
-  double boot_time_ = wall_seconds() - steady_seconds();
+  Instant boot_time_ = wall_time() - uptime().time_since_epoch();
   std::atomic<bool> pods_changed_ = false;
   Collector collector_;
   StateFile state_;
   v1::History history_;
 
-  double next_full_ = 0;
-  double rested_at_ = 0;
-  std::atomic<double> turned_at_ = steady_seconds();
-  std::atomic<double> sampled_at_ = steady_seconds();
+  Uptime next_full_;
+  Uptime rested_at_;
+  std::atomic<Uptime> turned_at_ = uptime();
+  std::atomic<Uptime> sampled_at_ = uptime();
 
-  Latest<NodeSample> latest_;
-  WriteCounts writes_;
+  Latest<Analysis> latest_;
   std::unique_ptr<GrpcServer> grpc_;
-  std::unique_ptr<HttpServer> http_;
   std::optional<Publisher> publisher_;
+  std::unique_ptr<HttpServer> http_;
 };
 
 }  // namespace
 
 Status run_agent(const Settings& settings) {
-  const StopSignals signals;
-  Agent agent(settings);
+  Agent agent(settings, catch_stop_signals());
   HEADROOM_TRY(agent.serve());
-  agent.run(signals);
+  agent.run();
   return {};
 }
 

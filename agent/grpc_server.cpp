@@ -10,10 +10,10 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "agent/log.h"
 #include "agent/service.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/serve/log.h"
 #include "base/text.h"
 #include "health.pb.h"
 
@@ -33,10 +33,9 @@ std::shared_ptr<grpc::ServerCredentials> mutual_tls(const internal::v1::AgentCon
 
 // Anyone who can reach the port can make gRPC log a failed handshake.
 void log_seldom(gpr_log_func_args* entry) {
-  constexpr double kQuietSeconds = 60;
-  static std::atomic<double> quiet_until = 0;
-  if (steady_seconds() < quiet_until) return;
-  quiet_until = steady_seconds() + kQuietSeconds;
+  static std::atomic<Uptime> quiet_until;
+  if (uptime() < quiet_until.load()) return;
+  quiet_until = uptime() + 1min;
   log(Level::kWarning, "gRPC: " + shorten(printable(entry->message), 300));
 }
 
@@ -100,7 +99,7 @@ class RunningServer final : public GrpcServer {
                                                                                       : system_error(config.socket());
   }
 
-  void publish(std::shared_ptr<const NodeSample> sample) override {
+  void publish(std::shared_ptr<const Analysis> sample) override {
     if (!std::exchange(serving_, true)) set_serving(true);
     service_.publish(std::move(sample));
   }

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "agent/config.h"
-#include "agent/sample.h"
+#include "analysis/analyze.h"
 
 namespace headroom {
 
@@ -14,7 +14,7 @@ class GrpcServer {
   virtual ~GrpcServer() = default;
 
   // Answers from this sample from now on, and sends it to the watchers. Never waits for one.
-  virtual void publish(std::shared_ptr<const NodeSample> sample) = 0;
+  virtual void publish(std::shared_ptr<const Analysis> sample) = 0;
   virtual std::size_t watchers() const = 0;
 };
 

@@ -1,15 +1,12 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
-#include <csignal>
-
 #include "agent/daemon.h"
-#include "agent/log.h"
+#include "base/serve/log.h"
 
 int main(int argc, char** argv) {
   using headroom::Level;
   ::umask(077);
-  std::signal(SIGPIPE, SIG_IGN);
   // By default each thread keeps a heap of its own, and the free memory in it.
   ::mallopt(M_ARENA_MAX, 2);
   // Freed chunks would wait in fast bins, to be merged at the next sample when they have left the cache.

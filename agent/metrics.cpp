@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/findings/catalogue.h"
 #include "base/text.h"
 #include "model/cpu_set.h"
-#include "model/names.h"
 #include "model/snapshot.h"
 
 namespace headroom {
@@ -53,6 +53,11 @@ Labels with_pod(Labels labels, const std::string& pod) {
   return labels;
 }
 
+double cpu_count(const std::string& list) {
+  const auto cpus = CpuSet::parse(list);
+  return cpus ? cpus->size() : std::nan("");
+}
+
 double in_cores(std::int64_t millis) { return static_cast<double>(millis) / 1000; }
 
 void add_cpu_metrics(const v1::Report& report, Exposition& out) {
@@ -60,7 +65,7 @@ void add_cpu_metrics(const v1::Report& report, Exposition& out) {
   out.add_if(report.has_topology(), "topology_cpus", "Online CPUs.", report.topology().cpus());
   out.add_if(report.has_topology(), "topology_cores", "Online physical cores.", report.topology().cores());
   out.add_if(cpu.has_reserved_cpus(), "reserved_cpus", "CPUs that the kubelet reserves.",
-             CpuSet::of(cpu.reserved_cpus()).size());
+             cpu_count(cpu.reserved_cpus()));
   out.add_if(cpu.has_allocatable_millis(), "cpu_allocatable_cores", "Allocatable CPU, as advertised.",
              in_cores(cpu.allocatable_millis()));
   out.add_if(cpu.has_requested_millis(), "cpu_requested_cores", "CPU requests, as the scheduler counts them.",
@@ -76,7 +81,7 @@ void add_cpu_metrics(const v1::Report& report, Exposition& out) {
   out.add_if(cpu.has_largest_container_cpus(), "largest_container_cpus",
              "The largest exclusive container that would be admitted.", cpu.largest_container_cpus());
   out.add_if(cpu.has_lost_cpus(), "lost_cpus", "CPUs that misaccounting keeps from Guaranteed pods.",
-             CpuSet::of(cpu.lost_cpus()).size());
+             cpu_count(cpu.lost_cpus()));
   const v1::MemoryReport& memory = report.memory();
   out.add_if(memory.has_allocatable_bytes(), "memory_allocatable_bytes", "Allocatable memory.",
              memory.allocatable_bytes());
@@ -135,7 +140,8 @@ void add_finding_metrics(const v1::Report& report, Exposition& out) {
   const auto severity_label = [](v1::Finding::Severity severity) {
     return lower(v1::Finding::Severity_Name(severity));
   };
-  for (const std::string_view id : finding::kAll) {
+  for (const FindingKind& kind : finding_kinds()) {
+    const std::string_view id = kind.id;
     for (const v1::Finding::Severity severity : {v1::Finding::INFO, v1::Finding::WARNING, v1::Finding::CRITICAL}) {
       const auto count = std::ranges::count_if(
           report.findings(), [&](const auto& each) { return each.id() == id && each.severity() == severity; });
@@ -160,7 +166,7 @@ std::string render_metrics(const v1::Report& report, const AgentCounts& counts) 
   out.add("api_writes_total", "Writes to the API server.", counts.writes_failed, {{"result", "error"}});
   if (!report.has_time()) return std::move(out).text();
 
-  out.add("last_sample_timestamp_seconds", "When the node was last sampled.", to_seconds(report.time()));
+  out.add("last_sample_timestamp_seconds", "When the node was last sampled.", unix_seconds(to_instant(report.time())));
   for (const v1::Source& source : report.sources()) {
     if (source.state() == v1::Source::ABSENT) continue;
     out.add("source_up", "1 if the source could be read.", source.state() == v1::Source::OK,

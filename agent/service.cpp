@@ -2,10 +2,11 @@
 
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include "agent/watcher.h"
 #include "analysis/admission/fit.h"
-#include "base/clock.h"
+#include "analysis/report.h"
 #include "base/text.h"
-#include "kube/objects.h"
+#include "kube/manifest.h"
 
 namespace headroom {
 namespace {
@@ -48,70 +49,38 @@ class RefusedWatcher : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
 
 }  // namespace
 
-// Has at most one write under way and one report waiting, which a newer one replaces.
-class Watcher : public grpc::ServerWriteReactor<grpc::ByteBuffer>, public std::enable_shared_from_this<Watcher> {
+class GrpcWatcher : public grpc::ServerWriteReactor<grpc::ByteBuffer>,
+                    public Watcher<grpc::ByteBuffer>,
+                    public std::enable_shared_from_this<GrpcWatcher> {
  public:
-  Watcher(Service& service, grpc::CallbackServerContext* context, bool summary)
+  GrpcWatcher(Service& service, grpc::CallbackServerContext* context, bool summary)
       : service_(service), context_(context), summary_(summary) {}
 
-  void offer(const Replies& replies) {
-    const std::lock_guard lock(mutex_);
-    if (finished_) return;
-    waiting_ = replies.report(summary_);
-    if (!writing_since_) {
-      write_waiting();
-    } else if (steady_seconds() - *writing_since_ > Service::kStalledSeconds) {
-      context_->TryCancel();
-    }
-  }
-
-  void OnWriteDone(bool ok) override {
-    const std::lock_guard lock(mutex_);
-    writing_since_.reset();
-    if (!ok || cancelled_) return finish();
-    if (waiting_.Valid()) write_waiting();
-  }
-
-  void OnCancel() override {
-    const std::lock_guard lock(mutex_);
-    cancelled_ = true;
-    if (!writing_since_) finish();
-  }
+  void send(const Replies& replies) { offer(replies.report(summary_)); }
+  void OnWriteDone(bool ok) override { on_written(ok); }
+  void OnCancel() override { on_cancelled(); }
 
   void OnDone() override {
     const auto self = shared_from_this();
-    const std::lock_guard own(mutex_);  // `offer` may not have returned yet
+    await_calls();
     const std::lock_guard lock(service_.mutex_);
     service_.watchers_.erase(self);
   }
 
  private:
-  void write_waiting() {
-    writing_.Swap(&waiting_);
-    waiting_.Clear();
-    writing_since_ = steady_seconds();
-    StartWrite(&writing_);
-  }
-
-  void finish() {
-    if (!std::exchange(finished_, true)) Finish(grpc::Status::CANCELLED);
-  }
+  void write(const grpc::ByteBuffer& bytes) override { StartWrite(&bytes); }
+  void cancel() override { context_->TryCancel(); }
+  void end() override { Finish(grpc::Status::CANCELLED); }
 
   Service& service_;
   grpc::CallbackServerContext* context_;
   bool summary_;
-  std::recursive_mutex mutex_;  // gRPC may call back before a call of ours returns
-  grpc::ByteBuffer writing_;
-  grpc::ByteBuffer waiting_;
-  std::optional<double> writing_since_;
-  bool cancelled_ = false;
-  bool finished_ = false;
 };
 
 const grpc::ByteBuffer& Replies::report(bool summary) const {
   Lazy& lazy = summary ? summary_ : report_;
   std::call_once(lazy.once, [&] {
-    lazy.bytes = summary ? as_first_field(brief_report(sample_->report())) : as_first_field(sample_->report());
+    lazy.bytes = summary ? as_first_field(brief_report(sample_->report)) : as_first_field(sample_->report);
   });
   return lazy.bytes;
 }
@@ -121,14 +90,14 @@ const grpc::ByteBuffer& Replies::snapshot() const {
   return snapshot_.bytes;
 }
 
-void Service::publish(std::shared_ptr<const NodeSample> sample) {
+void Service::publish(std::shared_ptr<const Analysis> sample) {
   const auto replies = std::make_shared<const Replies>(std::move(sample));
   replies->report(true);  // so that no caller waits for it
   latest_.set(replies);
   std::unique_lock lock(mutex_);
   const auto watchers = watchers_;
   lock.unlock();
-  for (const std::shared_ptr<Watcher>& watcher : watchers) watcher->offer(*replies);
+  for (const std::shared_ptr<GrpcWatcher>& watcher : watchers) watcher->send(*replies);
 }
 
 std::size_t Service::watchers() const {
@@ -153,9 +122,9 @@ grpc::ServerWriteReactor<grpc::ByteBuffer>* Service::WatchReports(grpc::Callback
   if (watchers_.size() >= kMostWatchers) {
     return new RefusedWatcher({grpc::RESOURCE_EXHAUSTED, fmt::format("the limit is {} watchers", kMostWatchers)});
   }
-  const auto watcher = *watchers_.insert(std::make_shared<Watcher>(*this, context, parsed->summary())).first;
+  const auto watcher = *watchers_.insert(std::make_shared<GrpcWatcher>(*this, context, parsed->summary())).first;
   lock.unlock();
-  watcher->offer(*latest_.get());
+  watcher->send(*latest_.get());
   return watcher.get();
 }
 
@@ -176,10 +145,9 @@ grpc::Status Service::answer_fit(const v1::CheckFitRequest& request, v1::CheckFi
   if (!pod) return {grpc::INVALID_ARGUMENT, "manifest: " + pod.error().message};
   const auto replies = latest_.get();
   if (!replies) return no_sample_yet();
-  const NodeSample& sample = replies->sample();
-  *response.mutable_fit() =
-      check_fit(sample.node, sample.report(), *std::move(pod),
-                request.has_writes_bytes() ? std::optional(request.writes_bytes()) : std::nullopt);
+  const Analysis& sample = replies->sample();
+  *response.mutable_fit() = check_fit(
+      sample.facts, *std::move(pod), request.has_writes_bytes() ? std::optional(request.writes_bytes()) : std::nullopt);
   return grpc::Status::OK;
 }
 

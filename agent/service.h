@@ -3,7 +3,8 @@
 
 #include <set>
 
-#include "agent/sample.h"
+#include "analysis/analyze.h"
+#include "base/latest.h"
 #include "headroom/v1/service.grpc.pb.h"
 
 namespace headroom {
@@ -11,9 +12,9 @@ namespace headroom {
 // A sample's replies. Each is serialized at most once, and then shared by all calls.
 class Replies {
  public:
-  explicit Replies(std::shared_ptr<const NodeSample> sample) : sample_(std::move(sample)) {}
+  explicit Replies(std::shared_ptr<const Analysis> sample) : sample_(std::move(sample)) {}
 
-  const NodeSample& sample() const { return *sample_; }
+  const Analysis& sample() const { return *sample_; }
   const grpc::ByteBuffer& report(bool summary) const;
   const grpc::ByteBuffer& snapshot() const;
 
@@ -23,13 +24,13 @@ class Replies {
     grpc::ByteBuffer bytes;
   };
 
-  std::shared_ptr<const NodeSample> sample_;
+  std::shared_ptr<const Analysis> sample_;
   mutable Lazy report_;
   mutable Lazy summary_;
   mutable Lazy snapshot_;
 };
 
-class Watcher;
+class GrpcWatcher;
 
 using Generated = v1::HeadroomService;
 class Service final
@@ -37,10 +38,9 @@ class Service final
           Generated::WithRawCallbackMethod_GetSnapshot<Generated::WithCallbackMethod_CheckFit<Generated::Service>>>> {
  public:
   static constexpr std::size_t kMostWatchers = 64;
-  static constexpr double kStalledSeconds = 30;
   static constexpr std::size_t kMostManifestBytes = 256 << 10;
 
-  void publish(std::shared_ptr<const NodeSample> sample);
+  void publish(std::shared_ptr<const Analysis> sample);
   std::size_t watchers() const;
 
   grpc::ServerUnaryReactor* GetReport(grpc::CallbackServerContext* context, const grpc::ByteBuffer* request,
@@ -53,13 +53,13 @@ class Service final
                                      v1::CheckFitResponse* response) override;
 
  private:
-  friend class Watcher;
+  friend class GrpcWatcher;
 
   grpc::Status answer_fit(const v1::CheckFitRequest& request, v1::CheckFitResponse& response);
 
   Latest<Replies> latest_;
   mutable std::mutex mutex_;
-  std::set<std::shared_ptr<Watcher>> watchers_;
+  std::set<std::shared_ptr<GrpcWatcher>> watchers_;
   std::mutex parsing_;  // one manifest at a time bounds the memory that YAML takes
 };
 

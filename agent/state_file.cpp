@@ -2,32 +2,29 @@
 
 #include <sys/stat.h>
 
-#include <cmath>
-
-#include "agent/log.h"
-#include "analysis/recall.h"
+#include "analysis/forecast/recall.h"
+#include "base/document/json.h"
 #include "base/file.h"
+#include "base/serve/log.h"
 #include "collect/capture.h"
-#include "document/json.h"
 #include "model/names.h"
 
 namespace headroom {
 
 Result<v1::History> decode_state(std::string_view text, const BootClock& clock) {
-  constexpr double kLongestUnbrokenSeconds = 180;
   const auto json = Json::parse(text);
   if (!json) return json.error();
   internal::v1::AgentState state;
   HEADROOM_TRY(json->decode(state));
   if (state.format_version() != kStateFormat) return failure("its formatVersion is not {}", kStateFormat);
   const bool same_boot = state.boot_id() == clock.boot_id;
-  const double step =
-      same_boot && std::abs(clock.boot_time - state.boot_time()) > 1 ? clock.boot_time - state.boot_time() : 0;
+  Seconds step = clock.boot_time - from_unix(state.boot_time());
+  if (!same_boot || std::chrono::abs(step) <= 1s) step = 0s;
   v1::History& history = *state.mutable_history();
   shift_history(history, step);
   HEADROOM_TRY(check_history(history));
   // Nobody saw whether a finding held through a long gap.
-  if (!same_boot || clock.now - (state.saved_at() + step) > kLongestUnbrokenSeconds) history.clear_first_seen();
+  if (!same_boot || clock.now - (from_unix(state.saved_at()) + step) > 3min) history.clear_first_seen();
   return std::move(history);
 }
 
@@ -35,8 +32,8 @@ std::string encode_state(const v1::History& history, const BootClock& clock) {
   internal::v1::AgentState state;
   state.set_format_version(kStateFormat);
   state.set_boot_id(clock.boot_id);
-  state.set_boot_time(clock.boot_time);
-  state.set_saved_at(clock.now);
+  state.set_boot_time(unix_seconds(clock.boot_time));
+  state.set_saved_at(unix_seconds(clock.now));
   *state.mutable_history() = history;
   return to_json(state, JsonStyle::kCompact) + "\n";
 }

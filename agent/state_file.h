@@ -4,14 +4,15 @@
 #include <string>
 
 #include "base/guard.h"
+#include "base/instant.h"
 #include "headroom/internal/v1/files.pb.h"
 
 namespace headroom {
 
 struct BootClock {
   std::string boot_id;
-  double boot_time = 0;  // the wall clock minus the time since boot: it changes only when the clock is stepped
-  double now = 0;
+  Instant boot_time;  // the wall clock minus the time since boot: it changes only when the clock is stepped
+  Instant now;
 };
 
 // Pure. Times are moved by any step that the clock has taken since the save.
@@ -30,7 +31,7 @@ class StateFile {
  private:
   std::string directory_;
   std::string path_;
-  HangGuard guard_;
+  HangGuard guard_{1500ms};  // it must not hold up the end
   bool failing_ = false;
 };
 

@@ -1,60 +1,25 @@
 #include "analysis/allocatable.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "analysis/admission/cpu_pick.h"
-#include "model/snapshot.h"
-#include "model/threshold.h"
 
 namespace headroom {
 namespace {
 
-Quantity reservation(const v1::KubeletConfiguration& config, std::string_view resource) {
-  if (resource == kCpu && !config.reserved_system_cpus().empty()) {
-    return Quantity::from_value(CpuSet::of(config.reserved_system_cpus()).size());
+ResourceList worked_out(const ResourceList& capacity, const KubeletPolicy& policy) {
+  ResourceList kept = withheld(capacity, policy);
+  for (const auto& [resource, amount] : capacity) {
+    if (is_hugepages(resource)) kept.set(kMemory, kept[kMemory] + amount);
   }
-  return Quantity::of(lookup(config.kube_reserved(), resource)) +
-         Quantity::of(lookup(config.system_reserved(), resource));
-}
-
-Quantity hard_threshold(const v1::KubeletConfiguration& config, std::string_view signal, Quantity capacity) {
-  const std::string_view text = lookup(config.eviction_hard(), signal);
-  const auto threshold = Threshold::is_switched_off(text) ? std::nullopt : Threshold::parse(text);
-  return Quantity::from_value(threshold ? threshold->of(capacity.value()) : 0);
-}
-
-ResourceList node_capacity(const v1::Snapshot& snapshot) {
-  ResourceList capacity;
-  const v1::Topology& topology = snapshot.topology();
-  if (topology.has_memory_bytes()) capacity.set(kMemory, Quantity::from_value(topology.memory_bytes(), true));
-  for (const auto& [resource, bytes] : topology.hugepages()) capacity.set(resource, Quantity::from_value(bytes, true));
-  for (const auto& [resource, amount] : ResourceList(snapshot.node().status().capacity()))
-    capacity.set(resource, amount);
-  if (snapshot.has_topology()) capacity.set(kCpu, Quantity::from_value(topology.cpus_size()));
-  if (const v1::Filesystem* nodefs = find_filesystem(snapshot, v1::Filesystem::NODEFS)) {
-    capacity.set(kEphemeralStorage, Quantity::from_value(nodefs->capacity_bytes()));
-  }
-  return capacity;
-}
-
-ResourceList worked_out(const v1::Snapshot& snapshot) {
-  const v1::KubeletConfiguration& config = snapshot.kubelet().config();
-  const ResourceList capacity = node_capacity(snapshot);
-  Quantity hugepages;
-  for (const auto& [resource, amount] : capacity) hugepages += is_hugepages(resource) ? amount : Quantity();
   ResourceList allocatable;
   for (const auto& [resource, amount] : capacity) {
-    if (resource == kEphemeralStorage && !isolates_local_storage(config)) continue;
-    Quantity kept = reservation(config, resource);
-    if (resource == kMemory) kept += hard_threshold(config, kMemoryAvailable, amount) + hugepages;
-    if (resource == kEphemeralStorage) kept += hard_threshold(config, kNodefsAvailable, amount);
-    allocatable.set(resource, std::max(amount - kept, Quantity()));
+    if (resource == kEphemeralStorage && !policy.isolates_storage) continue;
+    allocatable.set(resource, std::max(amount - kept[resource], Quantity()));
   }
-  std::int64_t pods = config.max_pods();
-  if (config.pods_per_core() > 0 && capacity.has(kCpu)) {
-    pods = std::min(pods, config.pods_per_core() * std::min<std::int64_t>(capacity[kCpu].value(), CpuSet::kMaxCpus));
+  std::int64_t pods = policy.max_pods;
+  if (policy.pods_per_core > 0 && capacity.has(kCpu)) {
+    pods = std::min(pods, policy.pods_per_core * std::min<std::int64_t>(capacity[kCpu].value(), CpuSet::kMaxCpus));
   }
   if (pods > 0) allocatable.set(kPods, Quantity::from_value(pods));
   return allocatable;
@@ -62,16 +27,51 @@ ResourceList worked_out(const v1::Snapshot& snapshot) {
 
 }  // namespace
 
-CpuSet reserved_cpus(const Machine& machine, const v1::KubeletConfiguration& config, const CpuPolicy& policy) {
-  if (!config.reserved_system_cpus().empty()) return CpuSet::of(config.reserved_system_cpus());
-  if (!policy.is_static) return {};
-  const auto count = std::min<std::int64_t>(reservation(config, kCpu).value(), machine.online.size());
-  return pick_cpus(machine, policy, machine.online, static_cast<int>(count)).value_or(CpuSet());
+CpuSet reserved_cpus(const Machine& machine, const KubeletPolicy& policy) {
+  if (!policy.reserved_cpus.empty() || policy.admission.cpu == CpuPolicy::kNone) return policy.reserved_cpus;
+  const auto count = std::min<std::int64_t>(policy.reserved[kCpu].value(), machine.online.size());
+  return pick_cpus(machine, policy.admission, machine.online, static_cast<int>(count)).value_or(CpuSet());
 }
 
-ResourceList node_allocatable(const v1::Snapshot& snapshot, std::vector<std::string>& notes) {
-  ResourceList allocatable = snapshot.has_kubelet() ? worked_out(snapshot) : ResourceList();
-  for (const auto& [resource, advertised] : ResourceList(snapshot.node().status().allocatable())) {
+Known<CpuSet> reserved_cpus(const NodeState& node) {
+  HEADROOM_NEED(policy, node.policy);
+  if (!policy.reserved_cpus.empty()) return policy.reserved_cpus;
+  HEADROOM_NEED(machine, node.machine);
+  const auto offered = CpuSet::parse(node.snapshot.pod_resources().allocatable_cpus());
+  return offered && !offered->empty() ? machine->online - *offered : reserved_cpus(*machine, policy);
+}
+
+ResourceList node_capacity(const NodeState& node) {
+  ResourceList capacity;
+  const v1::Topology& topology = node.snapshot.topology();
+  if (!topology.cpus().empty()) capacity.set(kCpu, Quantity::from_value(topology.cpus_size()));
+  if (const v1::Filesystem* nodefs = find_filesystem(node.snapshot, v1::Filesystem::NODEFS)) {
+    capacity.set(kEphemeralStorage, Quantity::from_value(nodefs->capacity_bytes()));
+  }
+  if (const Node* object = node.node.get()) capacity.fill(object->capacity);
+  ResourceList memory;
+  if (topology.has_memory_bytes()) memory.set(kMemory, Quantity::from_value(topology.memory_bytes(), true));
+  for (const auto& [resource, bytes] : topology.hugepages()) memory.set(resource, Quantity::from_value(bytes, true));
+  capacity.fill(memory);
+  return capacity;
+}
+
+ResourceList withheld(const ResourceList& capacity, const KubeletPolicy& policy) {
+  ResourceList kept = policy.reserved;
+  for (const auto& [resource, signal] :
+       {std::pair(kMemory, Signal::kMemoryBytes), {kEphemeralStorage, Signal::kNodefsBytes}}) {
+    if (const auto& hard = policy.rule(signal).hard) {
+      kept.set(resource, kept[resource] + Quantity::from_value(hard->of(capacity[resource].value())));
+    }
+  }
+  return kept;
+}
+
+ResourceList node_allocatable(const NodeState& node, std::vector<std::string>& notes) {
+  const KubeletPolicy* policy = node.policy.get();
+  ResourceList allocatable = policy != nullptr ? worked_out(node_capacity(node), *policy) : ResourceList();
+  if (node.node.get() == nullptr) return allocatable;
+  for (const auto& [resource, advertised] : node.node.get()->allocatable) {
     if (allocatable.has(resource) && allocatable[resource] != advertised && !is_extended(resource)) {
       notes.push_back(
           fmt::format("The Node advertises {} of {}, where the kubelet's configuration gives {}. "

@@ -1,20 +1,21 @@
 // The kubelet's own arithmetic: capacity, reservations and allocatable.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "analysis/admission/cpu_policy.h"
-#include "analysis/admission/machine.h"
-#include "model/resources.h"
+#include "analysis/node_state.h"
 
 namespace headroom {
 
-// The CPUs that this configuration keeps from exclusive use.
-CpuSet reserved_cpus(const Machine& machine, const v1::KubeletConfiguration& config, const CpuPolicy& policy);
+// The CPUs that this policy keeps from exclusive use.
+CpuSet reserved_cpus(const Machine& machine, const KubeletPolicy& policy);
+// The same for the running kubelet, from whichever sources can tell.
+Known<CpuSet> reserved_cpus(const NodeState& node);
+
+ResourceList node_capacity(const NodeState& node);
+// Both reservations and the hard thresholds.
+ResourceList withheld(const ResourceList& capacity, const KubeletPolicy& policy);
 
 // The Node's figure where it has one, since the scheduler goes by that; otherwise what the kubelet would work out.
 // A resource that cannot be known is missing. Where the two differ, `notes` says so.
-ResourceList node_allocatable(const v1::Snapshot& snapshot, std::vector<std::string>& notes);
+ResourceList node_allocatable(const NodeState& node, std::vector<std::string>& notes);
 
 }  // namespace headroom

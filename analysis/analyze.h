@@ -1,19 +1,27 @@
-// From a Snapshot to its Report. Pure: the same Snapshot always gives the same Report.
+// From a Snapshot to all that follows from it. Pure: the same Snapshot always gives the same Report.
 #pragma once
 
-#include "analysis/node_state.h"
-#include "headroom/v1/report.pb.h"
+#include "analysis/findings/catalogue.h"
 
 namespace headroom {
 
+// Immutable once made. Its parts point into one another, so it stays where it is.
 struct Analysis {
-  v1::Report report;
-  v1::History history;  // for the next Snapshot
+  explicit Analysis(v1::Snapshot source);
+  Analysis(const Analysis&) = delete;
+  Analysis& operator=(const Analysis&) = delete;
+
+  const v1::Snapshot snapshot;
+  const NodeState node;
+
+ private:
+  Recall recall_;
+
+ public:
+  const Assessment facts;
+  const Review review;
+  const v1::Report report;
+  const v1::History history;  // for the next Snapshot
 };
-
-Analysis analyze(const NodeState& node);
-
-// The Report without the lists that grow with pods and CPUs.
-v1::Report brief_report(const v1::Report& report);
 
 }  // namespace headroom

@@ -1,9 +1,9 @@
 #include "analysis/node_state.h"
 
-#include <set>
 #include <unordered_map>
 
 #include "analysis/allocatable.h"
+#include "analysis/cpu/assignments.h"
 #include "base/units.h"
 #include "model/names.h"
 #include "model/requests.h"
@@ -12,124 +12,204 @@
 namespace headroom {
 namespace {
 
-using PodIndex = std::unordered_map<std::string_view, PodState*>;
-
-bool checkpoint_usable(const v1::Snapshot& snapshot) {
-  return snapshot.has_checkpoint() && snapshot.checkpoint().damage().empty() &&
-         snapshot.checkpoint().policy_name() == "static";
+// Why a part of the Snapshot is missing, or out of date.
+Gap gap_of(const v1::Snapshot& snapshot, Source source) {
+  const v1::Source& record = source_record(snapshot.sources(), source);
+  return {source, record.detail().empty() ? "not given" : record.detail(), record.state() == v1::Source::FAILED};
 }
 
-void assign(NodeState& node, PodState* pod, const std::string& container, const CpuSet& cpus) {
-  node.held |= cpus;
-  if (pod == nullptr) return;
-  pod->assigned[container] = cpus;
-  pod->held |= cpus;
+template <class T>
+Known<T> known_from(Source source, Result<T> parsed) {
+  if (!parsed) return Gap{source, parsed.error().message, true};
+  return *std::move(parsed);
 }
 
-// The kubelet frees the entries of pods that are gone before it admits another.
-CpuSet join_checkpoint(NodeState& node, const PodIndex& by_uid) {
+Known<Node> node_of(const v1::Snapshot& snapshot) {
+  if (!snapshot.has_node() || source_failed(snapshot.sources(), Source::kNode)) return gap_of(snapshot, Source::kNode);
+  return known_from(Source::kNode, Node::parse(snapshot.node()));
+}
+
+Known<std::shared_ptr<const Machine>> machine_of(const v1::Snapshot& snapshot) {
+  if (snapshot.topology().cpus().empty()) return gap_of(snapshot, Source::kTopology);
+  return std::make_shared<const Machine>(snapshot.topology());
+}
+
+Known<KubeletPolicy> policy_of(const v1::Snapshot& snapshot) {
+  if (!snapshot.has_kubelet()) return gap_of(snapshot, Source::kKubelet);
+  const v1::Kubelet& kubelet = snapshot.kubelet();
+  // A checkpoint of another policy then shows a flag that could not be seen, and there may be more.
+  if (const std::string& ran = snapshot.checkpoint().policy_name();
+      kubelet.flags_hidden() && !ran.empty() && ran != kubelet.config().cpu_manager_policy()) {
+    return Gap{Source::kKubelet, "its command line is erased, and sets more than its files show", true};
+  }
+  return known_from(Source::kKubelet, KubeletPolicy::parse(kubelet.config(), kubelet.workload_partitioning()));
+}
+
+Known<CpuCheckpoint> checkpoint_of(const v1::Snapshot& snapshot) {
+  if (!snapshot.has_checkpoint()) return gap_of(snapshot, Source::kCheckpoint);
+  const v1::CpuCheckpoint& file = snapshot.checkpoint();
+  const Gap damaged{Source::kCheckpoint, file.damage().empty() ? "it holds a bad CPU list" : file.damage(), true};
+  const auto shared = CpuSet::parse(file.default_cpus());
+  if (!shared || !file.damage().empty()) return damaged;
+  CpuCheckpoint checkpoint{*shared};
+  for (const v1::CpuCheckpoint::Entry& entry : file.entries()) {
+    const auto cpus = CpuSet::parse(entry.cpus());
+    if (!cpus) return damaged;
+    checkpoint.entries.push_back({&entry, *cpus});
+  }
+  return checkpoint;
+}
+
+// A cgroup that can run anything has at least one CPU, so an empty list was not read.
+std::optional<CpuSet> some_cpus(const std::string& list) { return list.empty() ? std::nullopt : CpuSet::parse(list); }
+
+void place_containers(PodState& pod, const v1::Cgroups::Pod& cgroup) {
+  pod.cgroup = &cgroup;
+  pod.cgroup_cpus = some_cpus(cgroup.effective_cpus());
+  for (std::size_t i = 0; i < pod.containers.size(); ++i) {
+    const auto child = std::ranges::find(cgroup.children(), pod.containers[i].id(), &v1::Cgroups::Child::id);
+    if (child != cgroup.children().end())
+      pod.placements[i] = {some_cpus(child->effective_cpus()), some_cpus(child->thread_cpus())};
+  }
+}
+
+Known<ResourceList> join_pods(NodeState& node) {
   const v1::Snapshot& snapshot = node.snapshot;
-  std::set<std::string> unlisted_but_running;
-  for (const v1::Cgroups::Pod& cgroup : snapshot.cgroups().pods()) {
-    if (!cgroup.children().empty() && !by_uid.contains(cgroup.uid())) unlisted_but_running.insert(cgroup.uid());
+  std::optional<Gap> gap;
+  if (!snapshot.has_pods() || (source_failed(snapshot.sources(), Source::kPodList) && !snapshot.pods().estimate())) {
+    gap = gap_of(snapshot, Source::kPodList);
   }
-  for (const v1::Pod& pod : snapshot.pods().items()) {
-    if (is_finished(pod)) unlisted_but_running.erase(uid_on_node(pod));
-  }
-  CpuSet known = CpuSet::of(snapshot.checkpoint().default_cpus());
-  for (const v1::CpuCheckpoint::Entry& entry : snapshot.checkpoint().entries()) {
-    const CpuSet cpus = CpuSet::of(entry.cpus());
-    known |= cpus;
-    if (const auto pod = by_uid.find(entry.pod_uid()); pod != by_uid.end()) {
-      assign(node, pod->second, entry.container(), cpus);
-    } else if (!node.pods_known() || unlisted_but_running.contains(entry.pod_uid())) {
-      assign(node, nullptr, entry.container(), cpus);
+  ResourceList requested;
+  for (const v1::Pod& object : snapshot.pods().items()) {
+    if (is_finished(object)) continue;
+    auto parsed = Pod::view(object);
+    if (!parsed) {
+      gap = Gap{Source::kPodList, parsed.error().within(qualified_name(object.metadata())).message, true};
+      continue;
     }
+    PodState& pod =
+        node.pods.emplace_back(PodState{*std::move(parsed), qualified_name(object.metadata()), uid_on_node(object)});
+    pod.requests = node_charge(pod, node.minor);
+    pod.placements.resize(pod.containers.size());
+    requested.add(pod.requests);
   }
-  return known;
-}
+  std::ranges::sort(node.pods, {}, &PodState::name);
 
-void join_pod_resources(NodeState& node) {
-  PodIndex by_name;
-  for (PodState& pod : node.pods) by_name[pod.name] = &pod;
-  for (const v1::PodResources::Assignment& each : node.snapshot.pod_resources().assignments()) {
-    const auto pod = by_name.find(each.pod());
-    if (pod == by_name.end() && node.pods_known()) continue;  // older kubelets list finished pods
-    assign(node, pod == by_name.end() ? nullptr : pod->second, each.container(), CpuSet::of(each.cpus()));
-  }
-  node.notes.emplace_back("Exclusive CPUs come from PodResources, which does not list those of init containers.");
-}
-
-void join_cpus(NodeState& node, const PodIndex& by_uid) {
-  const v1::Snapshot& snapshot = node.snapshot;
-  const CpuPolicy policy(node.config(), snapshot.kubelet().workload_partitioning());
-  CpuSet managed;  // the CPUs that the CPU Manager knows of; empty before it has started
-  bool assignments_known = true;
-  if (checkpoint_usable(snapshot) && (policy.is_static || !snapshot.has_kubelet())) {
-    managed = join_checkpoint(node, by_uid);
-  } else if (policy.is_static && snapshot.has_pod_resources()) {
-    join_pod_resources(node);
-  } else if (policy.is_static) {
-    assignments_known =
-        snapshot.checkpoint().damage().empty() && !failed_source(snapshot.sources(), source::kCheckpoint);
-  }
-
-  if (!node.config().reserved_system_cpus().empty()) node.reserved = CpuSet::of(node.config().reserved_system_cpus());
-  if (!node.machine || !snapshot.has_kubelet()) return;
-  const CpuSet& online = node.machine->online;
-  if (const CpuSet offered = CpuSet::of(snapshot.pod_resources().allocatable_cpus()); !node.reserved) {
-    node.reserved = offered.empty() ? reserved_cpus(*node.machine, node.config(), policy) : online - offered;
-  }
-  if (!assignments_known) return;
-  const CpuSet free = (managed.empty() ? online : managed & online) - *node.reserved - node.held;
-  node.pool = CpuPool{*node.machine, policy, *node.reserved, free};
-}
-
-}  // namespace
-
-const v1::Cgroups::Child* PodState::cgroup_of(const PodContainer& container) const {
-  if (cgroup == nullptr || container.id().empty()) return nullptr;
-  for (const v1::Cgroups::Child& child : cgroup->children()) {
-    if (child.id() == container.id()) return &child;
-  }
-  return nullptr;
-}
-
-NodeState::NodeState(const v1::Snapshot& source)
-    : snapshot(source), minor(kubernetes_minor(source.node().status().node_info().kubelet_version())) {
-  for (const v1::Pod& pod : snapshot.pods().items()) {
-    if (is_finished(pod)) continue;
-    pods.push_back({&pod, qualified_name(pod.metadata()), uid_on_node(pod), pod_requests(pod, minor)});
-    requested.add(pods.back().requests);
-  }
-  std::ranges::sort(pods, {}, &PodState::name);
-  requested.set(kPods, Quantity::from_value(static_cast<std::int64_t>(pods.size())));
-  allocatable = node_allocatable(snapshot, notes);
-
-  PodIndex by_uid;
-  for (PodState& pod : pods) by_uid[pod.uid] = &pod;
+  std::unordered_map<std::string_view, PodState*> by_uid;
+  for (PodState& pod : node.pods) by_uid[pod.uid] = &pod;
   for (const v1::Cgroups::Pod& cgroup : snapshot.cgroups().pods()) {
-    if (const auto pod = by_uid.find(cgroup.uid()); pod != by_uid.end()) pod->second->cgroup = &cgroup;
+    if (const auto pod = by_uid.find(cgroup.uid()); pod != by_uid.end()) place_containers(*pod->second, cgroup);
   }
   for (const v1::DiskUsage::Pod& usage : snapshot.usage().pods()) {
     if (const auto pod = by_uid.find(usage.uid()); pod != by_uid.end()) pod->second->usage = &usage;
   }
-  if (!snapshot.topology().cpus().empty()) machine.emplace(snapshot.topology());
-  join_cpus(*this, by_uid);
+  if (gap) return *gap;
+  return requested;
+}
+
+}  // namespace
+
+bool is_running(const PodState& pod) {
+  return pod.object->status().phase() == "Running" && pod.metadata().deletion_timestamp().empty();
+}
+
+bool is_running_pinned(const PodState& pod) {
+  return is_running(pod) && qos_of(pod) == Qos::kGuaranteed && !has_pod_level_resources(pod) &&
+         !has_key(pod.metadata().annotations(), kCondensedAnnotation);
+}
+
+NodeState::NodeState(const v1::Snapshot& source)
+    : snapshot(source),
+      minor(kubernetes_minor(source.node().status().node_info().kubelet_version())),
+      node(node_of(source)),
+      machine(machine_of(source)),
+      policy(policy_of(source)),
+      checkpoint(checkpoint_of(source)),
+      requested(join_pods(*this)),
+      reserved(reserved_cpus(*this)),
+      pool(Gap()) {
+  allocatable = node_allocatable(*this, notes);
+  pool = join_assignments(*this);
+  for (const v1::Source& record : source.sources()) {
+    if (record.state() == v1::Source::OK && !record.detail().empty()) notes.push_back(record.detail());
+  }
+  for (const v1::Filesystem& each : source.filesystems()) {
+    if (each.has_quota_available_bytes())
+      notes.push_back(fmt::format("A project quota leaves {} for {}. The kubelet does not see it.",
+                                  format_bytes(each.quota_available_bytes()), each.path()));
+  }
+}
+
+std::optional<Gap> NodeState::lacks(Source source) const {
+  const auto unless = [&](bool present) {
+    return present && !source_failed(snapshot.sources(), source) ? std::nullopt
+                                                                 : std::optional(gap_of(snapshot, source));
+  };
+  const auto gap_in = [](const auto& known) {
+    return known.gap() == nullptr ? std::nullopt : std::optional(*known.gap());
+  };
+  switch (source) {
+    case Source::kTopology:
+      return gap_in(machine);
+    case Source::kKubelet:
+      return gap_in(policy);
+    case Source::kNode:
+      return gap_in(node);
+    case Source::kCheckpoint:
+      return !checkpoint.failed() && policy.get() != nullptr && policy.get()->admission.cpu == CpuPolicy::kNone
+                 ? std::nullopt
+                 : gap_in(checkpoint);
+    case Source::kMemoryCheckpoint:
+      if (!snapshot.memory_checkpoint().damage().empty())
+        return Gap{source, snapshot.memory_checkpoint().damage(), true};
+      return unless(snapshot.has_memory_checkpoint() ||
+                    (policy.get() != nullptr && policy.get()->admission.memory == MemoryPolicy::kNone));
+    case Source::kPodList:
+      return snapshot.pods().estimate() ? gap_of(snapshot, source) : gap_in(requested);
+    case Source::kCgroups:
+      return unless(snapshot.has_cgroups());
+    case Source::kFilesystems:
+      if (auto gap = unless(!snapshot.filesystems().empty())) return gap;
+      if (find_filesystem(snapshot, v1::Filesystem::IMAGEFS) != nullptr) return std::nullopt;
+      return Gap{source, "it is not known where images are kept", source_failed(snapshot.sources(), Source::kCri)};
+    case Source::kGauges:
+      return unless(!snapshot.gauges().empty());
+    case Source::kUsage:
+      if (auto gap = unless(snapshot.has_usage())) return gap;
+      if (std::ranges::none_of(snapshot.usage().pods(), &v1::DiskUsage::Pod::incomplete)) return std::nullopt;
+      return Gap{source, "some pods' directories are not measured yet"};
+    case Source::kAgent:
+      return snapshot.origin() == v1::Snapshot::AGENT ? std::nullopt
+                                                      : std::optional(Gap{source, "trends need its history"});
+    default:
+      return unless(true);
+  }
+}
+
+Instant NodeState::read_at(Source source) const {
+  const v1::Source& record = source_record(snapshot.sources(), source);
+  return record.has_read_at() ? to_instant(record.read_at()) : now();
 }
 
 std::optional<Quantity> NodeState::spare(std::string_view resource) const {
-  if (!allocatable.has(resource)) return std::nullopt;
-  return allocatable[resource] - requested[resource];
+  if (!allocatable.has(resource) || requested.get() == nullptr) return std::nullopt;
+  return allocatable[resource] - (*requested.get())[resource];
 }
 
-double NodeState::horizon_seconds() const {
-  return snapshot.horizon_seconds() > 0 ? snapshot.horizon_seconds() : kDefaultHorizonSeconds;
+Seconds NodeState::horizon() const {
+  return snapshot.horizon_seconds() > 0 ? Seconds(snapshot.horizon_seconds()) : kDefaultHorizon;
 }
 
-double NodeState::settle_seconds() const {
-  constexpr double kMarginSeconds = 5;
-  return parse_duration(config().cpu_manager_reconcile_period()).value_or(10) + kMarginSeconds;
+Seconds NodeState::settle_time() const { return (policy.get() != nullptr ? policy.get()->reconcile_period : 10s) + 5s; }
+
+const PodState* NodeState::find_pod(const std::string& name) const {
+  const auto found = std::ranges::lower_bound(pods, name, {}, &PodState::name);
+  return found != pods.end() && found->name == name ? &*found : nullptr;
+}
+
+const PodState* NodeState::pod_with_uid(std::string_view uid) const {
+  const auto found = std::ranges::find(pods, uid, &PodState::uid);
+  return found == pods.end() ? nullptr : &*found;
 }
 
 }  // namespace headroom

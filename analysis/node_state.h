@@ -6,47 +6,77 @@
 #include <string>
 #include <vector>
 
-#include "analysis/admission/cpu_manager.h"
+#include "model/node_capacity.h"
+#include "model/pod.h"
 #include "model/snapshot.h"
 
 namespace headroom {
 
-// A pod that is not finished.
-struct PodState {
-  // Null for a container without a cgroup on the host.
-  const v1::Cgroups::Child* cgroup_of(const PodContainer& container) const;
+// What a container's cgroup shows. Each is absent where it could not be read.
+struct Placement {
+  std::optional<CpuSet> cpus;
+  std::optional<CpuSet> threads;
+};
 
-  const v1::Pod* pod = nullptr;
+// A pod that is not finished.
+struct PodState : Pod {
+  const Placement& placement(const Container& container) const {
+    return placements[static_cast<std::size_t>(&container - containers.data())];
+  }
+
   std::string name;
   std::string uid;  // on the node
   ResourceList requests;
   std::map<std::string, CpuSet> assigned;  // by container
   CpuSet held;                             // their union
   const v1::Cgroups::Pod* cgroup = nullptr;
+  std::optional<CpuSet> cgroup_cpus;
+  std::vector<Placement> placements;
   const v1::DiskUsage::Pod* usage = nullptr;
 };
 
-// Points into the Snapshot, which must outlive it.
+// It runs and is not leaving, so the kubelet's checkpoints must know it.
+bool is_running(const PodState& pod);
+// That, for a pod that the CPU and Memory Managers place.
+bool is_running_pinned(const PodState& pod);
+
+struct CpuCheckpoint {
+  struct Entry {
+    const v1::CpuCheckpoint::Entry* names = nullptr;
+    CpuSet cpus;
+  };
+  CpuSet shared;
+  std::vector<Entry> entries;
+};
+
+// Points into the Snapshot, which must outlive it. A part that cannot be parsed counts as a source that failed.
 struct NodeState {
   explicit NodeState(const v1::Snapshot& source);
 
-  const v1::KubeletConfiguration& config() const { return snapshot.kubelet().config(); }
-  bool pods_known() const { return snapshot.has_pods(); }
+  // Nothing if that source was read whole, or cannot matter on this node.
+  std::optional<Gap> lacks(Source source) const;
+  Instant now() const { return to_instant(snapshot.time()); }
+  Instant read_at(Source source) const;
   // Allocatable less requests; negative on an overcommitted node.
   std::optional<Quantity> spare(std::string_view resource) const;
-  double horizon_seconds() const;
+  Seconds horizon() const;
   // How long a disagreement about CPUs must last before it is more than the kubelet catching up.
-  double settle_seconds() const;
+  Seconds settle_time() const;
+  const PodState* find_pod(const std::string& name) const;
+  const PodState* pod_with_uid(std::string_view uid) const;
 
   const v1::Snapshot& snapshot;
   int minor = 0;  // of Kubernetes
-  std::vector<PodState> pods;
-  ResourceList allocatable;
-  ResourceList requested;
-  std::optional<Machine> machine;
-  std::optional<CpuSet> reserved;
-  std::optional<CpuPool> pool;  // absent unless the machine, the policy and the assignments are all known
-  CpuSet held;                  // assigned to pods that still exist
+  Known<Node> node;
+  Known<std::shared_ptr<const Machine>> machine;
+  Known<KubeletPolicy> policy;
+  Known<CpuCheckpoint> checkpoint;
+  std::vector<PodState> pods;  // by name; those that are known, which may not be all
+  Known<ResourceList> requested;
+  ResourceList allocatable;  // a resource whose amount cannot be told is missing
+  Known<CpuSet> reserved;
+  Known<CpuPool> pool;
+  CpuSet held;  // assigned to pods that still exist
   std::vector<std::string> notes;
 };
 

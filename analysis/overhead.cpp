@@ -9,9 +9,6 @@
 namespace headroom {
 namespace {
 
-constexpr double kLastingSeconds = 60;
-constexpr std::int64_t kMemorySlackBytes = kMiB;
-constexpr std::int64_t kCpuSlackMillis = 20;
 constexpr std::int64_t kKataDefaultMemoryBytes = 2048 * kMiB;
 
 // Everything of the pod's on the host that is not one of its containers.
@@ -33,9 +30,13 @@ struct HostSide {
 HostSide host_side_of(const PodState& pod) {
   HostSide host;
   if (pod.cgroup == nullptr) return host;
-  const std::vector<PodContainer> containers = containers_of(*pod.pod);
+  const auto& debuggers = pod.object->status().ephemeral_container_statuses();
   for (const v1::Cgroups::Child& child : pod.cgroup->children()) {
-    if (std::ranges::any_of(containers, [&](const PodContainer& each) { return each.id() == child.id(); })) {
+    const auto has_id = [&](const v1::ContainerStatus& each) {
+      return each.container_id().ends_with("/" + child.id());
+    };
+    if (std::ranges::any_of(debuggers, has_id)) continue;
+    if (std::ranges::find(pod.containers, child.id(), &Container::id) != pod.containers.end()) {
       host.containers_on_host = true;
     } else {
       host.add(child);
@@ -47,19 +48,19 @@ HostSide host_side_of(const PodState& pod) {
 
 bool runs_a_guest(const PodState& pod, const HostSide& host) {
   const auto is_kata = [](const v1::Cgroups::Child& child) { return child.id().starts_with("kata_"); };
-  if (contains(pod.pod->spec().runtime_class_name(), "kata")) return true;
+  if (contains(pod.spec().runtime_class_name(), "kata")) return true;
   return pod.cgroup != nullptr &&
          (pod.cgroup->has_outside() || std::ranges::any_of(pod.cgroup->children(), is_kata) ||
           std::ranges::any_of(host.processes, [](const auto* each) { return each->guest_cpu_seconds() > 0; }));
 }
 
 // Kata's Go runtime with its default 1 vCPU and 2 GiB, to which the containers' limits are added.
-void size_guest(const v1::Pod& pod, v1::Overhead& overhead) {
+void size_guest(const Pod& pod, v1::Overhead& overhead) {
   Quantity cpus = Quantity::from_value(1);
   Quantity memory = Quantity::from_value(kKataDefaultMemoryBytes);
-  for (const PodContainer& container : containers_of(pod)) {
+  for (const Container& container : pod.containers) {
     if (container.role == PodContainer::Role::kInit) continue;
-    for (const auto& [resource, limit] : ResourceList(container.spec->resources().limits())) {
+    for (const auto& [resource, limit] : container.limits) {
       if (resource == kCpu) cpus += limit;
       if (resource == kMemory || is_hugepages(resource)) memory += limit;
     }
@@ -84,69 +85,38 @@ void measure_memory(const HostSide& host, bool guest, std::int64_t shim_bytes, v
   }
 }
 
-void measure_cpu(Context& context, const PodState& pod, const HostSide& host, bool guest, v1::Overhead& overhead) {
+void measure_cpu(const NodeState& node, Recall& recall, const PodState& pod, const HostSide& host, bool guest,
+                 v1::Overhead& overhead) {
   if (!host.cpu_seconds || (guest && host.processes.empty())) return;
   double seconds = *host.cpu_seconds + pod.cgroup->shim().cpu_seconds();
   for (const v1::Cgroups::Process* process : host.processes) seconds -= process->guest_cpu_seconds();
-  if (const auto rate = context.recall.rate("overhead/" + pod.uid, seconds)) {
+  if (const auto rate = recall.rate("overhead/" + pod.uid, node.read_at(Source::kCgroups), seconds)) {
     overhead.set_measured_cpu_millis(std::llround(std::clamp(*rate, 0.0, double{CpuSet::kMaxCpus}) * 1000));
   }
 }
 
-// Zero if the declared amount is enough; otherwise the measured one with a quarter to spare, in whole steps.
-std::int64_t advised(std::int64_t declared, std::int64_t measured, std::int64_t slack, std::int64_t step) {
-  if (measured - declared <= std::max(declared / 10, slack)) return 0;
-  return (measured + measured / 4 + step - 1) / step * step;
-}
-
-void judge(Context& context, const PodState& pod, const HostSide& host, const v1::Overhead& overhead) {
-  const std::int64_t memory =
-      advised(overhead.declared_memory_bytes(), overhead.measured_memory_bytes(), kMemorySlackBytes, kMiB);
-  const std::int64_t cpu = advised(overhead.declared_cpu_millis(), overhead.measured_cpu_millis(), kCpuSlackMillis, 10);
-  if (memory == 0 && cpu == 0) return;
-  std::vector<std::string> excess;
-  if (memory > 0) {
-    excess.push_back(fmt::format("{} of memory against {} declared", format_bytes(overhead.measured_memory_bytes()),
-                                 format_bytes(overhead.declared_memory_bytes())));
-  }
-  if (cpu > 0) {
-    excess.push_back(
-        fmt::format("{}m of CPU against {}m declared", overhead.measured_cpu_millis(), overhead.declared_cpu_millis()));
-  }
-  FindingText text{.id = finding::kOverheadMismatch, .pod = pod.name, .evidence = excess};
-  std::vector<const v1::Cgroups::Process*> processes = host.processes;
-  if (pod.cgroup->has_shim()) processes.push_back(&pod.cgroup->shim());
-  for (const v1::Cgroups::Process* each : processes) {
-    text.evidence.push_back(
-        fmt::format("process {} holds {} of private memory", each->name(), format_bytes(each->private_bytes())));
-  }
-  text.message = fmt::format("It costs the host more than its overhead: {}.", join(excess, ", and "));
-  text.fix = fmt::format("In RuntimeClass {} set overhead.podFixed to {{cpu: {}, memory: {}}}, then recreate the pod.",
-                         overhead.runtime_class(), format_millis(std::max(cpu, overhead.declared_cpu_millis())),
-                         Quantity::from_value(std::max(memory, overhead.declared_memory_bytes()), true).str());
-  context.raise(text, kLastingSeconds);
-}
-
 }  // namespace
 
-void account_overhead(Context& context) {
-  for (const PodState& pod : context.node.pods) {
-    if (pod.pod->spec().overhead().empty()) continue;
-    const ResourceList declared(pod.pod->spec().overhead());
-    v1::Overhead& overhead = *context.report.add_overheads();
+std::vector<OverheadAccount> account_overhead(const NodeState& node, Recall& recall) {
+  std::vector<OverheadAccount> accounts;
+  for (const PodState& pod : node.pods) {
+    if (pod.overhead.empty()) continue;
+    auto& [overhead, processes] = accounts.emplace_back();
     overhead.set_pod(pod.name);
-    overhead.set_runtime_class(pod.pod->spec().runtime_class_name());
-    overhead.set_declared_cpu_millis(declared[kCpu].millis());
-    overhead.set_declared_memory_bytes(declared[kMemory].value());
+    overhead.set_runtime_class(pod.spec().runtime_class_name());
+    overhead.set_declared_cpu_millis(pod.overhead[kCpu].millis());
+    overhead.set_declared_memory_bytes(pod.overhead[kMemory].value());
     const HostSide host = host_side_of(pod);
     const bool guest = runs_a_guest(pod, host);
-    if (guest) size_guest(*pod.pod, overhead);
+    if (guest) size_guest(pod, overhead);
     // Until its containers are known by id, their cgroups would pass for overhead.
     if (pod.cgroup == nullptr || (!guest && !host.containers_on_host)) continue;
     measure_memory(host, guest, pod.cgroup->shim().private_bytes(), overhead);
-    measure_cpu(context, pod, host, guest, overhead);
-    judge(context, pod, host, overhead);
+    measure_cpu(node, recall, pod, host, guest, overhead);
+    processes = host.processes;
+    if (pod.cgroup->has_shim()) processes.push_back(&pod.cgroup->shim());
   }
+  return accounts;
 }
 
 }  // namespace headroom

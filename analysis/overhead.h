@@ -1,11 +1,17 @@
 // A pod's declared overhead beside what it is measured to cost the host.
 #pragma once
 
-#include "analysis/context.h"
+#include "analysis/forecast/recall.h"
+#include "analysis/node_state.h"
 
 namespace headroom {
 
-// Fills `overheads`, and raises OverheadMismatch.
-void account_overhead(Context& context);
+struct OverheadAccount {
+  v1::Overhead figures;
+  std::vector<const v1::Cgroups::Process*> processes;  // those outside its containers
+};
+
+// One for each pod that declares overhead.
+std::vector<OverheadAccount> account_overhead(const NodeState& node, Recall& recall);
 
 }  // namespace headroom

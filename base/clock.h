@@ -1,19 +1,25 @@
-// The two clocks. Rules never call these: they are given the time.
+// The machine's clocks.
 #pragma once
 
-#include <ctime>
+#include "base/instant.h"
+#include "base/wake_signal.h"
 
 namespace headroom {
 
-inline double read_clock(clockid_t clock) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
-}
+Instant wall_time();
+Uptime uptime();
+Seconds thread_cpu_time();
 
-inline double wall_seconds() { return read_clock(CLOCK_REALTIME); }
+// For code that paces itself, so that a test can give it a clock that does not wait.
+class Clock {
+ public:
+  static const Clock& real();
+  virtual ~Clock() = default;
 
-// Since boot, suspension included; never stepped.
-inline double steady_seconds() { return read_clock(CLOCK_BOOTTIME); }
+  virtual Instant wall() const { return wall_time(); }
+  virtual Uptime steady() const { return uptime(); }
+  // Until woken, or for `duration`. False once stopped.
+  virtual bool sleep(WakeSignal& signal, Seconds duration) const { return signal.sleep(duration); }
+};
 
 }  // namespace headroom

@@ -16,6 +16,9 @@ namespace headroom {
 namespace {
 
 Result<std::string> read_to_end(int fd, const std::string& path, std::size_t most) {
+  const auto too_large = [&] {
+    return failure("{}: larger than the limit of {}", printable(path), format_bytes(static_cast<std::int64_t>(most)));
+  };
   std::string content;
   std::array<char, 16384> buffer;
   while (true) {
@@ -23,10 +26,13 @@ Result<std::string> read_to_end(int fd, const std::string& path, std::size_t mos
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) return system_error(path);
     if (size == 0) return content;
-    content.append(buffer.data(), static_cast<std::size_t>(size));
-    if (content.size() > most) {
-      return failure("{}: larger than the limit of {}", printable(path), format_bytes(static_cast<std::int64_t>(most)));
+    // Most files end within one buffer, and are not worth the question.
+    if (struct stat info{}; content.empty() && size == std::ssize(buffer) && ::fstat(fd, &info) == 0) {
+      if (std::cmp_greater(info.st_size, most)) return too_large();
+      content.reserve(static_cast<std::size_t>(info.st_size));
     }
+    content.append(buffer.data(), static_cast<std::size_t>(size));
+    if (content.size() > most) return too_large();
   }
 }
 
@@ -60,9 +66,9 @@ Result<std::string> read_file(const std::string& path, std::size_t most, int dir
 Result<std::string> read_user_file(const std::string& path, std::size_t most) {
   const Fd fd(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!fd) return system_error(path);
-  const auto bytes = read_to_end(fd.get(), path, most);
+  auto bytes = read_to_end(fd.get(), path, most);
   if (!bytes) return bytes.error();
-  return normalize_text(*bytes);
+  return normalize_text(*std::move(bytes));
 }
 
 Status write_atomically(const std::string& path, std::string_view content, unsigned mode) {

@@ -34,7 +34,7 @@ std::vector<Mount> parse_mountinfo(std::string_view text) {
     if (std::ssize(fields) < kFixedFields) continue;
     const auto dash = std::find(fields.begin() + kFixedFields, fields.end(), "-");
     if (fields.end() - dash < 4) continue;
-    Mount mount{std::string(fields[2]), unescape_octal(fields[4]), unescape_octal(dash[2])};
+    Mount mount{std::string(fields[2]), unescape_octal(fields[4]), std::string(dash[1]), unescape_octal(dash[2])};
     for (const std::string_view option : split(dash[1] == "overlay" ? dash[3] : "", ',')) {
       if (option.starts_with(kUpper)) mount.upper_directory = unescape_octal(option.substr(kUpper.size()));
     }

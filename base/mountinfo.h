@@ -10,6 +10,7 @@ namespace headroom {
 struct Mount {
   std::string device;  // "major:minor"
   std::string point;
+  std::string type;
   std::string source;
   std::string upper_directory;  // of an overlay
 };

@@ -1,60 +1,33 @@
 #include "base/text.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
+#include <unistd.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 namespace headroom {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n\f\v";
 
-void append_utf8(std::string& out, char32_t code) {
-  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  const char32_t lead = more == 0 ? 0 : 0xFF80U >> more;
-  out += static_cast<char>(lead | (code >> (6 * more)));
-  for (int i = more - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    const char32_t first = static_cast<unsigned char>(bytes[at]);
-    const char32_t second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string out;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    append_utf8(out, code);
+// As PowerShell's `>` writes it.
+std::string from_utf16(std::string bytes) {
+  bytes.resize(bytes.size() / 2 * 2);
+  std::u16string units(bytes.size() / 2, 0);
+  std::memcpy(units.data(), bytes.data(), bytes.size());
+  if (units.front() != u'\uFEFF') ::swab(bytes.data(), units.data(), std::ssize(bytes));
+  try {
+    return utf8::utf16to8(units);
+  } catch (const utf8::exception&) {
+    return bytes;  // whoever reads it says that it is no text
   }
-  return out;
-}
-
-struct Character {
-  char32_t code = 0;
-  std::size_t size = 0;  // 0 when the bytes are not UTF-8
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t size = lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : lead < 0xF5 ? 4 : 0;
-  if (size == 0 || size > text.size()) return {};
-  char32_t code = lead & (0x7FU >> size);
-  for (std::size_t i = 1; i < size; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if ((byte & 0xC0) != 0x80) return {};
-    code = code << 6 | (byte & 0x3FU);
-  }
-  const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
-  if (overlong || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return {};
-  return {code, size};
 }
 
 bool steers_terminal(char32_t code) {
@@ -80,11 +53,7 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
 }
 
-std::string lower(std::string_view text) {
-  std::string out(text);
-  for (char& c : out) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return out;
-}
+std::string lower(std::string_view text) { return absl::AsciiStrToLower(std::string(text)); }
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
@@ -115,12 +84,7 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, char se
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string out;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) out += separator;
-    out += part;
-  }
-  return out;
+  return absl::StrJoin(parts, std::string(separator));
 }
 
 std::string join_some(const std::vector<std::string>& parts, std::size_t most) {
@@ -155,36 +119,28 @@ std::optional<std::int64_t> keyed_number(std::string_view text, std::string_view
   return std::nullopt;
 }
 
-std::string normalize_text(std::string_view bytes) {
-  std::string converted;
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    converted = from_utf16(bytes, bytes[0] == '\xFE');
-    bytes = converted;
-  }
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  std::string out;
-  out.reserve(bytes.size());
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (bytes[i] != '\r') {
-      out += bytes[i];
-    } else if (!bytes.substr(i + 1).starts_with('\n')) {
-      out += '\n';
-    }
-  }
-  return out;
+std::string normalize_text(std::string text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(std::move(text));
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (contains(text, "\r")) absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
+  return text;
+}
+
+std::string replace_all(std::string_view text, const std::string& from, const std::string& to) {
+  return absl::StrReplaceAll(std::string(text), {{from, to}});
 }
 
 std::string printable(std::string_view bytes) {
   std::string out;
-  while (!bytes.empty()) {
-    const Character next = first_character(bytes);
-    const std::string_view piece = bytes.substr(0, std::max<std::size_t>(next.size, 1));
-    if (next.size == 0 || steers_terminal(next.code)) {
-      for (const char byte : piece) out += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
-    } else {
-      out += piece;
+  const auto escape = [&](std::string_view piece) {
+    for (const char byte : piece) out += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+  };
+  for (const char* at = bytes.begin(); at != bytes.end();) {
+    for (const char* invalid = utf8::find_invalid(at, bytes.end()); at != invalid;) {
+      const char* start = at;
+      steers_terminal(utf8::unchecked::next(at)) ? escape({start, at}) : void(out.append(start, at));
     }
-    bytes.remove_prefix(piece.size());
+    if (at != bytes.end()) escape({at++, 1});
   }
   return out;
 }
@@ -198,22 +154,5 @@ std::string shorten(std::string_view text, std::size_t most) {
 }
 
 std::string in_quotes(std::string_view bytes) { return fmt::format("\"{}\"", printable(shorten(bytes, 80))); }
-
-std::string json_string(std::string_view text) {
-  std::string out = "\"";
-  while (!text.empty()) {
-    const Character next = first_character(text);
-    if (next.size == 0) {
-      out += "\\ufffd";
-    } else if (next.code < 0x20) {
-      out += fmt::format("\\u{:04x}", static_cast<unsigned>(next.code));
-    } else {
-      if (next.code == '"' || next.code == '\\') out += '\\';
-      out += text.substr(0, next.size);
-    }
-    text.remove_prefix(std::max<std::size_t>(next.size, 1));
-  }
-  return out + '"';
-}
 
 }  // namespace headroom

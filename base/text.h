@@ -32,13 +32,13 @@ std::optional<bool> parse_bool(std::string_view text);
 std::optional<std::int64_t> keyed_number(std::string_view text, std::string_view key);
 
 // A saved file as UTF-8 with plain newlines: drops a byte order mark, converts UTF-16, CRLF and CR.
-std::string normalize_text(std::string_view bytes);
+std::string normalize_text(std::string text);
+std::string replace_all(std::string_view text, const std::string& from, const std::string& to);
 // Writes bytes that are not UTF-8, control characters and text direction overrides as \xNN.
 std::string printable(std::string_view bytes);
 // At most `most` bytes, cut between characters.
 std::string shorten(std::string_view text, std::size_t most);
 // For error messages: printable, short and in quotes.
 std::string in_quotes(std::string_view bytes);
-std::string json_string(std::string_view text);
 
 }  // namespace headroom

@@ -6,20 +6,22 @@
 #include <string>
 #include <string_view>
 
+#include "base/instant.h"
+
 namespace headroom {
 
 inline constexpr std::int64_t kMiB = std::int64_t{1} << 20;
 inline constexpr std::int64_t kGiB = std::int64_t{1} << 30;
 
-// Go's form, such as "1h30m" or "500ms", and "d" for days. In seconds.
-std::optional<double> parse_duration(std::string_view text);
-// ISO 8601 with the year first, as Unix seconds. A time with no zone is UTC.
-std::optional<double> parse_instant(std::string_view text);
+// Go's form, such as "1h30m" or "500ms", and "d" for days.
+std::optional<Seconds> parse_duration(std::string_view text);
+// ISO 8601 with the year first. A time with no zone is UTC.
+std::optional<Instant> parse_instant(std::string_view text);
 // RFC 3339 in UTC.
-std::string format_instant(double unix_seconds, bool microseconds = false);
+std::string format_instant(Instant instant);
 
 // "45s", "4m30s", "2h05m"
-std::string format_duration(double seconds);
+std::string format_duration(Seconds duration);
 // "1.50 GiB"
 std::string format_bytes(std::int64_t bytes);
 // "400m", "6"

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
 #include <mutex>
+
+#include "base/instant.h"
 
 namespace headroom {
 
@@ -21,10 +22,10 @@ class WakeSignal {
   }
   const std::atomic<bool>& stopped() const { return stopped_; }
 
-  // Sleeps until woken, or for `seconds`. False once stopped.
-  bool sleep(double seconds) {
+  // Sleeps until woken, or for `duration`. False once stopped.
+  bool sleep(Seconds duration) {
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, std::chrono::duration<double>(seconds), [this] { return woken_ || stopped_; });
+    changed_.wait_for(lock, duration, [this] { return woken_ || stopped_; });
     woken_ = false;
     return !stopped_;
   }

@@ -37,7 +37,9 @@ CpuList container_cpus(const Directory& pod, std::string name, const CpuList& in
   }
   children.resize(std::min(children.size(), kMostChildren));
   for (const std::string& child : children) {
-    if (cpus) cpus = (CpuSet::of(*cpus) | CpuSet::of(effective_cpus(pod, name + "/" + child, "").value_or(""))).str();
+    const auto own = cpus ? CpuSet::parse(*cpus) : std::nullopt;
+    const auto more = CpuSet::parse(effective_cpus(pod, name + "/" + child, "").value_or(""));
+    cpus = own && more ? CpuList((*own | *more).str()) : std::nullopt;
   }
   return cpus;
 }
@@ -50,22 +52,22 @@ MaybeCpus inherited_thread_cpus(const CgroupQuery& query, const CpuSet& runtime,
   const std::size_t stride = threads.size() / kMostThreads + 1;
   CpuSet all;
   for (std::size_t i = 0; i < threads.size(); i += stride) {
-    all |= CpuSet::of(Process(query.proc_path, threads[i]).status("Cpus_allowed_list"));
-    if (!all.within(runtime)) return std::nullopt;
+    const auto mask = CpuSet::parse(Process(query.proc_path, threads[i]).status("Cpus_allowed_list"));
+    if (!mask || !mask->within(runtime)) return std::nullopt;
+    all |= *mask;
   }
   return all;
 }
 
-// With sandbox_cgroup_only=false, Kata leaves all but the vCPUs outside the pod.
+// With sandbox_cgroup_only=false, Kata leaves all but the vCPUs outside the pod, in one cgroup or two.
 void add_outside_cgroup(const CgroupQuery& query, const Directory& mount, const std::string& sandbox,
                         v1::Cgroups::Pod& pod) {
   if (sandbox.empty()) return;
-  for (const char* parent : {"kata_overhead", "."}) {
+  for (const char* parent : {"kata_overhead", ".", "kata.slice/kata-overhead.slice"}) {
     for (const std::string& name : child_cgroups(mount, parent)) {
-      if (name != sandbox && !name.ends_with(":" + sandbox)) continue;
+      if (name != sandbox && !name.ends_with(":" + sandbox) && name != "runtime-rs-" + sandbox + ".scope") continue;
       pod.mutable_outside()->set_id(sandbox);
       measure_cgroup(mount, fmt::format("{}/{}", parent, name), query.proc_path, *pod.mutable_outside());
-      return;
     }
   }
 }
@@ -94,7 +96,8 @@ void read_pod_cgroup(const CgroupQuery& query, const Directory& directory, const
     const CpuList cpus = container_cpus(directory, name, pod_cpus);
     if (!cpus || cpus->empty()) continue;
     child.set_effective_cpus(*cpus);
-    if (!query.runtime_cpus || CpuSet::of(*cpus).within(*query.runtime_cpus)) continue;
+    const MaybeCpus allowed = query.runtime_cpus ? CpuSet::parse(*cpus) : std::nullopt;
+    if (!allowed || allowed->within(*query.runtime_cpus)) continue;
     const MaybeCpus threads = inherited_thread_cpus(query, *query.runtime_cpus, directory, name);
     if (threads) child.set_thread_cpus(threads->str());
   }
@@ -124,6 +127,7 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query) {
   CgroupReading reading{.pods_path = query.mount_path + "/" + *top_path};
   if (query.runtime_cpus) reading.cgroups.set_runtime_cpus(query.runtime_cpus->str());
   const CpuList top_cpus = effective_cpus(*top, ".", effective_cpus(*mount, ".", std::nullopt));
+  if (top_cpus == "") return failure("its files are empty, as tar and rsync leave them: copy the tree with `cp -r`");
   for_each_pod_cgroup(*top, [&](const std::string& uid, const Directory& directory, const Directory& parent) {
     v1::Cgroups::Pod& pod = *reading.cgroups.add_pods();
     pod.set_uid(printable(uid));

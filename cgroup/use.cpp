@@ -22,9 +22,9 @@ std::optional<std::int64_t> machine_working_set(const Directory& mount) {
   return working_set_bytes(mount, ".");
 }
 
-v1::Gauge make_gauge(std::string_view signal, std::int64_t capacity, std::int64_t used) {
+v1::Gauge make_gauge(Signal signal, std::int64_t capacity, std::int64_t used) {
   v1::Gauge gauge;
-  gauge.set_signal(std::string(signal));
+  gauge.set_signal(kSignalNames[signal]);
   gauge.set_capacity(std::max(capacity, used));
   gauge.set_available(gauge.capacity() - used);
   return gauge;
@@ -36,7 +36,7 @@ std::optional<v1::Gauge> pid_gauge(const std::string& proc_path) {
   const std::string load = read_file(proc_path + "/loadavg").value_or("");
   const auto threads = parse_int(cut(cut(load, '/').second, ' ').first);
   if (!most_pids || !threads) return std::nullopt;
-  return make_gauge(kPidAvailable, std::min(*most_pids, most_threads.value_or(*most_pids)), *threads);
+  return make_gauge(Signal::kPids, std::min(*most_pids, most_threads.value_or(*most_pids)), *threads);
 }
 
 }  // namespace
@@ -73,12 +73,12 @@ void measure_cgroup(const Directory& parent, const std::string& name, const std:
                     v1::Cgroups::Child& child) {
   constexpr int kMostProcesses = 8;
   v1::CgroupUse& use = *child.mutable_use();
-  if (const auto bytes = working_set_bytes(parent, name)) use.set_working_set_bytes(*bytes);
+  if (const auto bytes = working_set_bytes(parent, name)) use.set_working_set_bytes(use.working_set_bytes() + *bytes);
   if (const auto bytes = keyed_number(parent.read(name + "/memory.stat").value_or(""), "shmem")) {
-    use.set_shared_memory_bytes(*bytes);
+    use.set_shared_memory_bytes(use.shared_memory_bytes() + *bytes);
   }
   if (const auto micros = keyed_number(parent.read(name + "/cpu.stat").value_or(""), "usage_usec")) {
-    use.set_cpu_seconds(static_cast<double>(*micros) / 1e6);
+    use.set_cpu_seconds(use.cpu_seconds() + static_cast<double>(*micros) / 1e6);
   }
   if (proc_path.empty()) return;
   for (const int pid : cgroup_members(parent, name, "cgroup.procs")) {
@@ -93,11 +93,11 @@ Result<std::vector<v1::Gauge>> read_gauges(const std::string& mount_path, const 
   const auto total_kib = keyed_number(read_file(proc_path + "/meminfo").value_or(""), "MemTotal:");
   const auto used = machine_working_set(*mount);
   if (!total_kib || !used) return failure("the machine's memory is not in {}/meminfo and {}", proc_path, mount_path);
-  std::vector gauges{make_gauge(kMemoryAvailable, *total_kib * 1024, *used)};
+  std::vector gauges{make_gauge(Signal::kMemoryBytes, *total_kib * 1024, *used)};
   if (const auto pods = Directory::open(pods_path)) {
     const auto limit = number_in(pods->read("memory.max"));
     const auto held = working_set_bytes(*pods, ".");
-    if (limit && held) gauges.push_back(make_gauge(kAllocatableMemoryAvailable, *limit, *held));
+    if (limit && held) gauges.push_back(make_gauge(Signal::kPodsMemoryBytes, *limit, *held));
   }
   if (const auto pids = pid_gauge(proc_path)) gauges.push_back(*pids);
   return gauges;

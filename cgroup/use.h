@@ -11,7 +11,7 @@
 namespace headroom {
 
 std::optional<std::int64_t> working_set_bytes(const Directory& parent, const std::string& name);
-// Fills in a cgroup's use and its processes. `proc_path` is empty where there are no processes to look at.
+// Adds a cgroup's use and its processes. `proc_path` is empty where there are no processes to look at.
 void measure_cgroup(const Directory& parent, const std::string& name, const std::string& proc_path,
                     v1::Cgroups::Child& child);
 v1::Cgroups::Process measure_process(const std::string& proc_path, int pid);

@@ -3,9 +3,9 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include "base/document/json.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "document/json.h"
 #include "headroom/v1/service.grpc.pb.h"
 
 namespace headroom {

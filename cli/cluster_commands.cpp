@@ -1,17 +1,18 @@
 // nodes, drain and cleanup: the commands that use the operator's rights.
 #include <algorithm>
 
-#include "analysis/drain/drain.h"
-#include "analysis/fleet.h"
+#include "analysis/cluster/drain.h"
+#include "analysis/cluster/fleet.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/render.h"
 #include "kube/cluster.h"
-#include "kube/node_patch.h"
 #include "kube/objects.h"
 #include "model/names.h"
 #include "model/selectors.h"
+#include "publish/node_patch.h"
+#include "publish/read_back.h"
 
 namespace headroom {
 namespace {
@@ -40,16 +41,9 @@ Result<Cluster> load_cluster(const Options& options, const std::function<Cluster
   return cluster;
 }
 
-v1::Fleet::Node fleet_node_of(const v1::Node& node, double now) {
-  const auto json = Json::parse(lookup(node.metadata().annotations(), kReportAnnotation));
-  v1::NodeSummary summary;
-  return describe_fleet_node(node, json && json->decode(summary) ? std::optional(summary) : std::nullopt, now);
-}
-
 // A file cannot show whether a kind was asked for and had no objects, or was forgotten.
 void note_absent_kinds(const Cluster& cluster, v1::Drain& drain) {
   std::vector<std::string> absent;
-  if (cluster.pods().empty()) absent.emplace_back("pods");
   if (cluster.budgets().empty()) absent.emplace_back("poddisruptionbudgets");
   if (!cluster.vms().empty() && cluster.quotas().empty()) absent.emplace_back("resourcequotas");
   if (!cluster.vms().empty() && cluster.limit_ranges().empty()) absent.emplace_back("limitranges");
@@ -92,7 +86,8 @@ Exit run_nodes(const Options& options) {
   if (!cluster) return complain(Exit::kBadInput, cluster.error());
   std::vector<v1::Fleet::Node> nodes;
   for (const v1::Node& node : cluster->nodes()) {
-    if (selects(*selector, node.metadata().labels())) nodes.push_back(fleet_node_of(node, cluster->time()));
+    if (selects(*selector, node.metadata().labels()))
+      nodes.push_back(read_report(*Node::parse(node), from_unix(cluster->time())));
   }
   v1::Fleet fleet;
   if (cluster->unreadable().empty()) {
@@ -112,8 +107,11 @@ Exit run_drain(const Options& options) {
   if (!cluster) return complain(Exit::kBadInput, cluster.error());
   const std::string& named = options.nodes.front();
   DrainQuery query{printable(named.starts_with("node/") ? named.substr(5) : named), *pods, *targets};
-  for (const v1::Node& node : cluster->nodes()) {
-    const v1::Fleet::Node described = fleet_node_of(node, cluster->time());
+  AdmissionReader reader;
+  for (const v1::Node& object : cluster->nodes()) {
+    const Node node = *Node::parse(object);
+    const v1::Fleet::Node described = read_report(node, from_unix(cluster->time()));
+    query.capacities.emplace(node.name(), published_capacity(node, described, reader));
     if (described.agent() == v1::Fleet::Node::FRESH) query.reports[described.name()] = described.report();
   }
   auto drain = check_drain(*cluster, query);

@@ -4,7 +4,7 @@ cli_sources = files(
   'render_report.cpp', 'render_storage.cpp', 'series.cpp',
 )
 
-cli_dependencies = [analysis, collect, service, dependency('CLI11')]
+cli_dependencies = [publish, collect, service, dependency('CLI11')]
 cli = declare_dependency(
   link_with: static_library('cli', cli_sources, dependencies: cli_dependencies),
   dependencies: cli_dependencies,

@@ -16,6 +16,7 @@
 #include "collect/capture.h"
 #include "collect/collector.h"
 #include "collect/node_directory.h"
+#include "kube/manifest.h"
 #include "kube/objects.h"
 #include "model/names.h"
 
@@ -90,7 +91,7 @@ Status save_capture(const std::string& path, const std::string& text) {
 Exit run_report(const Options& options) {
   return answer_about_node(
       options, [](const AgentClient& agent) { return agent.report(); },
-      [](const v1::Snapshot& snapshot) { return analyze(NodeState(snapshot)).report; },
+      [](const v1::Snapshot& snapshot) { return Analysis(snapshot).report; },
       [&](const v1::Report& report) {
         return print_answer(
             options, report, [&](Page& page) { render_report(report, options.verbose, page); }, report_status(report));
@@ -122,11 +123,8 @@ Exit run_fit(const Options& options) {
   const auto pod = pod_from_manifest(*text);
   if (!pod) return complain(Exit::kBadInput, pod.error().within(options.file));
   return answer_about_node(
-      options, [&](const AgentClient& agent) { return agent.fit(*pod, writes); },
-      [&](const v1::Snapshot& snapshot) {
-        const NodeState node(snapshot);
-        return check_fit(node, analyze(node).report, *pod, writes);
-      },
+      options, [&](const AgentClient& agent) { return agent.fit(*pod->object, writes); },
+      [&](const v1::Snapshot& snapshot) { return check_fit(Analysis(snapshot).facts, *pod, writes); },
       [&](const v1::Fit& fit) {
         const Exit status = fit.verdict() == v1::Fit::FITS      ? Exit::kWell
                             : fit.verdict() == v1::Fit::UNKNOWN ? Exit::kUnknown

@@ -1,9 +1,9 @@
 #include <cstdio>
 
+#include "base/document/json.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "document/json.h"
 
 namespace headroom {
 

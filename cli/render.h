@@ -1,6 +1,7 @@
 // Each command's answer, for people. Pure.
 #pragma once
 
+#include "base/instant.h"
 #include "cli/page.h"
 #include "headroom/v1/fit.pb.h"
 #include "headroom/v1/fleet.pb.h"
@@ -13,7 +14,7 @@ void render_cpus(const v1::Report& report, bool verbose, Page& page);
 void render_storage(const v1::Report& report, bool verbose, Page& page);
 
 void render_fit(const v1::Fit& fit, Page& page);
-void render_forecast(const v1::SeriesForecast& forecast, double horizon_seconds, Page& page);
+void render_forecast(const v1::SeriesForecast& forecast, Seconds horizon, Page& page);
 void render_fleet(const v1::Fleet& fleet, Page& page);
 void render_drain(const v1::Drain& drain, Page& page);
 

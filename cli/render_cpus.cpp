@@ -2,19 +2,23 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/render.h"
 #include "model/cpu_set.h"
 
 namespace headroom {
 namespace {
 
+// From an agent of any release: what cannot be read is not drawn.
+CpuSet listed(const std::string& list) { return CpuSet::parse(list).value_or(CpuSet()); }
+
 class CpuLetters {
  public:
   explicit CpuLetters(const v1::CpuReport& cpu)
       : known_(cpu.has_assigned_cpus()),
-        reserved_(CpuSet::of(cpu.reserved_cpus())),
-        assigned_(CpuSet::of(cpu.assigned_cpus())),
-        lost_(CpuSet::of(cpu.lost_cpus())) {}
+        reserved_(listed(cpu.reserved_cpus())),
+        assigned_(listed(cpu.assigned_cpus())),
+        lost_(listed(cpu.lost_cpus())) {}
 
   Span of(int cpu) const {
     if (lost_.has(cpu)) return {"x", Ink::kRed};
@@ -36,7 +40,7 @@ void render_numa_node(const v1::CpuReport::Numa& numa, const CpuLetters& letters
     Row row{fmt::format("  {:<8}", first == 0 ? fmt::format("NUMA {}", numa.id()) : "")};
     CpuSet shown;
     for (int i = first; i < std::min(first + kCoresInRow, numa.cores_size()); ++i) {
-      const CpuSet core = CpuSet::of(numa.cores(i));
+      const CpuSet core = listed(numa.cores(i));
       for (const int id : core.ids()) row.push_back(letters.of(id));
       row.emplace_back(" ");
       shown |= core;
@@ -68,6 +72,16 @@ void render_cpus(const v1::Report& report, bool verbose, Page& page) {
              {" shared  ", Ink::kDim},
              {"x", Ink::kRed},
              {" lost", Ink::kDim}});
+  if (const v1::CpuReport::HeldBack& held = cpu.held_back(); cpu.has_held_back()) {
+    std::vector<std::string> holders;
+    for (const auto& each : held.holders())
+      holders.push_back(fmt::format("{} ({})", each.pod(), format_millis(each.millis())));
+    page.paragraph(
+        "  ",
+        fmt::format("Shared requests keep {} from Guaranteed pods: {}. Taking {} of them off this node wins {} back.",
+                    count_of(held.cpus(), "free CPU"), join_some(holders, 4), format_millis(held.millis_to_next_core()),
+                    cpu.full_pcpus_only() ? "a core" : "one"));
+  }
   if (!verbose || cpu.assignments().empty()) return;
   std::vector<Row> rows{{"pod", "container", "CPUs"}};
   for (const v1::CpuReport::Assignment& each : cpu.assignments())

@@ -12,7 +12,7 @@ void render_drain(const v1::Drain& drain, Page& page) {
   page.line({{v1::Drain::Verdict_Name(drain.verdict()), ink},
              "  ",
              {"drain of " + drain.node(), Ink::kBold},
-             drain.duration_seconds() > 0 ? ", in about " + format_duration(drain.duration_seconds()) : ""});
+             drain.duration_seconds() > 0 ? ", in about " + format_duration(Seconds(drain.duration_seconds())) : ""});
   page.list("Could not tell", drain.unknown(), Ink::kYellow);
   for (const v1::Drain::Blocker& blocker : drain.blockers()) {
     page.heading(

@@ -16,6 +16,8 @@ void render_fit(const v1::Fit& fit, Page& page) {
     page.paragraph({"  " + reason.code() + ": ", ink}, reason.message());
   for (const auto& [container, cpus] : sorted(fit.cpus()))
     page.line({fmt::format("  Container {} would get CPUs {}.", container, cpus)});
+  for (const auto& [container, nodes] : sorted(fit.memory_nodes()))
+    page.line({fmt::format("  Container {} would get its memory on NUMA {}.", container, nodes)});
   if (fit.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, fit.fix());
 
   const v1::Fit::Largest& largest = fit.largest();

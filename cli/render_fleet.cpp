@@ -2,10 +2,11 @@
 
 #include <map>
 
-#include "analysis/fleet.h"
+#include "analysis/cluster/fleet.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/render.h"
+#include "model/snapshot.h"
 
 namespace headroom {
 namespace {
@@ -16,8 +17,7 @@ Span findings_cell(const FleetNode& node) {
   if (node.agent() == FleetNode::MISSING) return {"no agent", Ink::kDim};
   if (node.agent() == FleetNode::UNREADABLE) return {"the report cannot be read", Ink::kYellow};
   if (node.agent() == FleetNode::STALE) {
-    return {node.has_heartbeat() ? "STALE since " + format_instant(static_cast<double>(node.heartbeat().seconds()))
-                                 : "STALE",
+    return {node.has_heartbeat() ? "STALE since " + format_instant(to_instant(node.heartbeat())) : "STALE",
             Ink::kYellow};
   }
   const v1::NodeSummary& report = node.report();

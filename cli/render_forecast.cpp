@@ -50,7 +50,8 @@ class Chart {
       spans.insert(spans.end(), cells_[row].begin(), cells_[row].end());
       page.line(spans);
     }
-    page.line({{fmt::format("{:13}{}{:>{}}", "", format_instant(start_), format_instant(end_), cells_[0].size() - 20),
+    page.line({{fmt::format("{:13}{}{:>{}}", "", format_instant(from_unix(start_)), format_instant(from_unix(end_)),
+                            cells_[0].size() - 20),
                 Ink::kDim}});
     page.line({{fmt::format("{:13}• free space  ! alert  · forecast  ─ threshold", ""), Ink::kDim}});
   }
@@ -77,7 +78,7 @@ class Chart {
 
 }  // namespace
 
-void render_forecast(const v1::SeriesForecast& forecast, double horizon_seconds, Page& page) {
+void render_forecast(const v1::SeriesForecast& forecast, Seconds horizon, Page& page) {
   const Point& last = *forecast.points().rbegin();
   Chart(forecast, std::max<std::size_t>(page.width() - 28, 44)).draw(last.threshold_bytes(), page);
   std::string outlook = "Nothing lasting is heading for the threshold.";
@@ -94,11 +95,11 @@ void render_forecast(const v1::SeriesForecast& forecast, double horizon_seconds,
   }
   page.heading({last.alert() ? Span("ALERT", Ink::kRed) : Span("No alert", Ink::kGreen), "  " + outlook});
   const auto first = std::ranges::find_if(forecast.points(), &Point::alert);
-  page.line(
-      {{fmt::format("{} of {} alert with a horizon of {}{}.", std::ranges::count_if(forecast.points(), &Point::alert),
-                    count_of(forecast.points_size(), "row"), format_duration(horizon_seconds),
-                    first == forecast.points().end() ? "" : ", the first at " + format_instant(first->time())),
-        Ink::kDim}});
+  page.line({{fmt::format(
+                  "{} of {} alert with a horizon of {}{}.", std::ranges::count_if(forecast.points(), &Point::alert),
+                  count_of(forecast.points_size(), "row"), format_duration(horizon),
+                  first == forecast.points().end() ? "" : ", the first at " + format_instant(from_unix(first->time()))),
+              Ink::kDim}});
 }
 
 }  // namespace headroom

@@ -14,7 +14,7 @@ void render_title(const v1::Report& report, Page& page) {
     facts.push_back(fmt::format("{} in {} on {}", count_of(topology.cpus(), "CPU"), count_of(topology.cores(), "core"),
                                 count_of(topology.numa_nodes(), "NUMA node")));
   }
-  if (report.has_time()) facts.push_back(format_instant(to_seconds(report.time())));
+  if (report.has_time()) facts.push_back(format_instant(to_instant(report.time())));
   page.line({{report.node_name().empty() ? "Node" : "Node " + report.node_name(), Ink::kBold},
              {"  " + join(facts, " · "), Ink::kDim}});
 }
@@ -54,6 +54,27 @@ void render_comparison(const v1::Report& report, Page& page) {
   if (rows.size() == 1) return;
   page.line({});
   page.table("<>><", rows, 0);
+}
+
+void render_numa(const v1::Report& report, Page& page) {
+  if (report.numa().empty()) return;
+  page.heading({{"Memory and devices", Ink::kBold}, {"  for pods that are aligned to NUMA nodes", Ink::kDim}});
+  std::vector<Row> rows{{"", "resource", "free", "of", ""}};
+  for (const v1::NumaResources& numa : report.numa()) {
+    std::string name = fmt::format("NUMA {}", numa.id());
+    for (const v1::NumaResources::Resource& each : numa.resources()) {
+      const auto amount = [&](std::int64_t value) {
+        return contains(each.name(), "/") ? std::to_string(value) : format_bytes(value);
+      };
+      const bool grouped = each.name() == "memory" && numa.has_memory_group();
+      rows.push_back({std::exchange(name, ""),
+                      each.name(),
+                      amount(each.free()),
+                      amount(each.allocatable()),
+                      {grouped ? "only with NUMA " + numa.memory_group() + " together" : "", Ink::kDim}});
+    }
+  }
+  page.table("<<>><", rows);
 }
 
 void render_overheads(const v1::Report& report, Page& page) {
@@ -121,16 +142,17 @@ Ink severity_ink(v1::Finding::Severity severity) {
 
 std::string describe_time_left(double seconds, std::optional<double> earliest, std::optional<double> latest) {
   if (seconds <= 0) return "now";
-  std::string text = "in " + format_duration(seconds);
+  std::string text = "in " + format_duration(Seconds(seconds));
   if (!earliest) return text;
-  return fmt::format("{} ({} {})", text, format_duration(*earliest),
-                     latest ? "to " + format_duration(*latest) : "or more");
+  return fmt::format("{} ({} {})", text, format_duration(Seconds(*earliest)),
+                     latest ? "to " + format_duration(Seconds(*latest)) : "or more");
 }
 
 void render_report(const v1::Report& report, bool verbose, Page& page) {
   render_title(report, page);
   render_comparison(report, page);
   render_cpus(report, verbose, page);
+  render_numa(report, page);
   render_storage(report, verbose, page);
   render_overheads(report, page);
 

@@ -64,7 +64,7 @@ std::string time_left(const v1::Forecast& forecast) {
 }
 
 Row signal_row(const v1::Signal& signal) {
-  const bool counted = is_inode_signal(signal.name()) || signal.name() == kPidAvailable;
+  const bool counted = !signal.name().ends_with(".available") || signal.name() == kSignalNames[Signal::kPids];
   const auto amount = [&](std::int64_t value) { return counted ? std::to_string(value) : format_bytes(value); };
   const v1::Forecast& pressure = signal.pressure();
   const std::int64_t rate = std::llround(std::clamp(pressure.rate_per_second(), -1e15, 1e15));

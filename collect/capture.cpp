@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "base/document/json.h"
 #include "base/text.h"
-#include "document/json.h"
 #include "kube/objects.h"
-#include "kubelet/config.h"
 #include "model/cpu_set.h"
+#include "model/kubelet_policy.h"
 #include "model/names.h"
+#include "model/node.h"
 
 namespace headroom {
 namespace {
@@ -78,10 +79,12 @@ Status check_snapshot(const v1::Snapshot& snapshot) {
   HEADROOM_TRY(check_amounts(snapshot));
   HEADROOM_TRY(check_usage_total(snapshot.usage()));
   HEADROOM_TRY(check_history(snapshot.history()));
-  HEADROOM_TRY(check_config(snapshot.kubelet().config()));
-  HEADROOM_TRY(check_config(snapshot.kubelet().config_after_restart()));
-  HEADROOM_TRY(check_node(snapshot.node()));
-  for (const v1::Pod& pod : snapshot.pods().items()) HEADROOM_TRY(check_pod(pod));
+  HEADROOM_TRY(KubeletPolicy::parse(snapshot.kubelet().config()));
+  HEADROOM_TRY(KubeletPolicy::parse(snapshot.kubelet().config_after_restart()));
+  HEADROOM_TRY(Node::parse(snapshot.node()));
+  for (const v1::Pod& pod : snapshot.pods().items()) {
+    if (!has_key(pod.metadata().annotations(), kUnreadableAnnotation)) HEADROOM_TRY(Pod::view(pod));
+  }
   CpuSet seen;
   for (const v1::Topology::Cpu& cpu : snapshot.topology().cpus()) seen.add(cpu.id());
   if (seen.size() != snapshot.topology().cpus_size())
@@ -92,8 +95,10 @@ Status check_snapshot(const v1::Snapshot& snapshot) {
 std::string encode_capture(const v1::Snapshot& snapshot) { return to_json(snapshot, JsonStyle::kCompact) + "\n"; }
 
 Result<v1::Snapshot> decode_capture(std::string_view text) {
-  const auto document = Json::parse_document(text);
+  auto document = Json::parse_document(text);
   if (!document) return document.error();
+  // As grpcurl saves the reply of GetSnapshot.
+  if ((*document)["snapshot"].is_object()) document = (*document)["snapshot"];
   const auto version = parse_int((*document)["formatVersion"].text());
   if (!version || version < 1 || !(*document)["sources"].is_array()) {
     return failure("it is no capture: give what `headroom capture` wrote, or a node directory");

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "base/latest.h"
 #include "cgroup/layout.h"
 #include "cgroup/reader.h"
 #include "cgroup/use.h"
@@ -12,6 +13,8 @@
 #include "collect/estimate.h"
 #include "collect/sources.h"
 #include "cri/discovery.h"
+#include "kube/client.h"
+#include "kube/node_view.h"
 #include "kubelet/checkpoint.h"
 #include "kubelet/pod_resources.h"
 #include "kubelet/reader.h"
@@ -31,12 +34,14 @@ std::string choose_node_name(const CollectorOptions& options, const KubeletReade
   return printable(lower(trim(kubelet.hostname_override().empty() ? host.data() : kubelet.hostname_override())));
 }
 
+}  // namespace
+
 struct KubeletFiles {
-  Result<std::string> checkpoint;
+  Result<std::string> cpus = Error();
+  Result<std::string> memory = Error();
+  Result<std::string> devices = Error();
   std::string socket;
 };
-
-}  // namespace
 
 class Collector::Readers {
  public:
@@ -46,57 +51,67 @@ class Collector::Readers {
         cgroup_mount_(find_cgroup_mount(root_)),
         topology_(root_),
         kubelet_(root_, options_.kubelet_root, options_.kubelet_config),
-        node_name_(choose_node_name(options_, kubelet_)),
-        runtime_(root_, options_.once ? 20 : 2),
-        disks_(root_, options_.once) {
-    if (!options_.credentials) return;
-    api_.emplace(NodeView::Options{options_.credentials, node_name_, options_.once, options_.on_pods_changed});
-  }
+        runtime_(root_, options_.once ? 20s : 2s),
+        disks_(root_, options_.once) {}
 
   v1::Snapshot collect_cpus() {
     v1::Snapshot snapshot;
-    run_source(snapshot, source::kTopology, [&] { return read_topology(snapshot); });
-    run_source(snapshot, source::kKubelet, [&] { return read_kubelet(snapshot); });
-    run_source(snapshot, source::kCheckpoint, [&] { return read_checkpoint(snapshot); });
+    run_source(snapshot, Source::kTopology, [&] { return read_topology(snapshot); });
+    run_source(snapshot, Source::kKubelet, [&] { return read_kubelet(snapshot); });
+    run_source(snapshot, Source::kCheckpoint, [&] { return read_checkpoint(snapshot); });
     return snapshot;
   }
 
   v1::Snapshot collect() {
     const bool first = !std::exchange(started_, true);
-    if (api_ && first) api_->await_lists(options_.once ? 20 : 3);
+    kubelet_.follow_process();
+    follow_node(choose_node_name(options_, kubelet_));
     v1::Snapshot snapshot;
     snapshot.set_format_version(kSnapshotFormat);
     snapshot.set_origin(options_.once ? v1::Snapshot::DIRECT_READ : v1::Snapshot::AGENT);
     snapshot.set_node_name(node_name_);
-    const auto run = [&](const char* name, Status (Readers::*read)(v1::Snapshot&)) {
-      run_source(snapshot, name, [&] { return (this->*read)(snapshot); });
+    const auto run = [&](Source name, Status (Readers::*read)(v1::Snapshot&)) {
+      if (options_.stop == nullptr || !*options_.stop)
+        run_source(snapshot, name, [&] { return (this->*read)(snapshot); });
     };
-    run(source::kTopology, &Readers::read_topology);
-    run(source::kNode, &Readers::read_node);
-    run(source::kKubelet, &Readers::read_kubelet);
-    run(source::kConfigz, &Readers::read_configz);
-    run(source::kCri, &Readers::read_runtime);
-    run(source::kPodList, &Readers::read_pods);
-    run(source::kCheckpoint, &Readers::read_checkpoint);
-    run(source::kPodResources, &Readers::read_assignments);
-    run(source::kCgroups, &Readers::read_cgroup_tree);
-    run(source::kGauges, &Readers::read_memory);
+    run(Source::kTopology, &Readers::read_topology);
+    run(Source::kNode, &Readers::read_node);
+    run(Source::kKubelet, &Readers::read_kubelet);
+    run(Source::kConfigz, &Readers::read_configz);
+    run(Source::kCri, &Readers::read_runtime);
+    run(Source::kPodList, &Readers::read_pods);
+    run(Source::kCheckpoint, &Readers::read_checkpoint);
+    run(Source::kMemoryCheckpoint, &Readers::read_memory_checkpoint);
+    run(Source::kDeviceCheckpoint, &Readers::read_device_checkpoint);
+    run(Source::kPodResources, &Readers::read_assignments);
+    run(Source::kCgroups, &Readers::read_cgroup_tree);
+    run(Source::kGauges, &Readers::read_memory);
 
+    if (options_.stop != nullptr && *options_.stop) return snapshot;
     disks_.set_paths(filesystem_paths(snapshot));
-    run_source(snapshot, source::kFilesystems, [&] { return disks_.read_filesystems(snapshot); });
-    *snapshot.mutable_time() = to_timestamp(wall_seconds());
-    run_source(snapshot, source::kUsage, [&] {
+    run_source(snapshot, Source::kFilesystems, [&] { return disks_.read_filesystems(snapshot); });
+    *snapshot.mutable_time() = to_timestamp(wall_time());
+    run_source(snapshot, Source::kUsage, [&] {
       if (snapshot.has_pods()) disks_.follow(snapshot.pods(), runtime_.state(), pods_cgroup_);
-      if (first) disks_.monitor().await_measured(options_.once ? 20 : 1.5);
+      if (first) disks_.monitor().await_measured(options_.once ? 20s : 1.5s);
       return disks_.read_usage(snapshot);
     });
     return snapshot;
   }
 
-  const NodeView* api() const { return api_ ? &*api_ : nullptr; }
+  std::shared_ptr<const NodeView> api() const { return api_.get(); }
   DiskCollector& disks() { return disks_; }
 
  private:
+  // A kubelet that starts after the agent can give the node another name.
+  void follow_node(const std::string& name) {
+    if (std::exchange(node_name_, name) == name || !options_.credentials) return;
+    const auto connect = [this] { return std::make_unique<ApiClient>(options_.credentials); };
+    api_.set(
+        std::make_shared<const NodeView>(NodeView::Options{connect, name, options_.once, options_.on_pods_changed}));
+    api()->await_lists(options_.once ? 20s : 3s);
+  }
+
   // What is missing from a node is a failure; what is missing from some other machine is not.
   Error missing(const Error& error) const { return {error.message, !has_kubelet_}; }
 
@@ -105,14 +120,15 @@ class Collector::Readers {
   }
 
   Status read_node(v1::Snapshot& snapshot) {
-    if (!api_) return absence("no API server is configured");
-    Observed<v1::Node> node = api_->node();
+    if (!api()) return absence("no API server is configured");
+    Observed<v1::Node> node = api()->node();
     if (!node.problem.empty()) {
       // Only the version outlasts an outage.
       if (node.value.has_status())
         *snapshot.mutable_node()->mutable_status()->mutable_node_info() = node.value.status().node_info();
       return Error{node.problem};
     }
+    k3s_arguments_ = lookup(node.value.metadata().annotations(), kK3sArgumentsAnnotation);
     node.value.mutable_metadata()->clear_annotations();
     *snapshot.mutable_node() = std::move(node.value);
     return {};
@@ -123,7 +139,8 @@ class Collector::Readers {
   }
 
   Status read_kubelet(v1::Snapshot& snapshot) {
-    Status status = store_in(kubelet_.read(minor_of(snapshot)), [&] { return snapshot.mutable_kubelet(); });
+    Status status =
+        store_in(kubelet_.read(minor_of(snapshot), k3s_arguments_), [&] { return snapshot.mutable_kubelet(); });
     has_kubelet_ = status || !status.error().absent;
     return status;
   }
@@ -134,7 +151,7 @@ class Collector::Readers {
     if (has_files) return {};
     has_kubelet_ = true;
     snapshot.mutable_kubelet()->set_root_dir(printable(kubelet_.root_dir()));
-    record_source(snapshot, source::kKubelet, absence("its files were not found; /configz stands in"));
+    record_source(snapshot, Source::kKubelet, absence("its files were not found; /configz stands in"));
     return {};
   }
 
@@ -151,8 +168,8 @@ class Collector::Readers {
   }
 
   Status read_pods(v1::Snapshot& snapshot) {
-    Observed<v1::Pods> pods = api_ ? api_->pods() : Observed<v1::Pods>();
-    if (api_ && pods.problem.empty()) {
+    Observed<v1::Pods> pods = api() ? api()->pods() : Observed<v1::Pods>();
+    if (api() && pods.problem.empty()) {
       *snapshot.mutable_pods() = std::move(pods.value);
       return {};
     }
@@ -160,28 +177,45 @@ class Collector::Readers {
       const auto manifests = read_static_pods(root_, snapshot.kubelet().config().static_pod_path(), node_name_);
       *snapshot.mutable_pods() = estimate_pods(runtime_.state(), pods.value, manifests);
     }
-    return api_ ? Error{pods.problem} : absence("no API server is configured");
+    return api() ? Error{pods.problem} : absence("no API server is configured");
   }
 
+  // The three checkpoints are read together, so that they show the same moment.
   Status read_checkpoint(v1::Snapshot& snapshot) {
-    auto files = guard_.run<KubeletFiles>([root = root_, directory = kubelet_.root_dir()] {
-      return KubeletFiles{root.read(directory + "/cpu_manager_state"),
+    const auto files = guard_.run<KubeletFiles>([root = root_, directory = kubelet_.root_dir()] {
+      // Plugins look for the kubelet at the default path, so the Device Manager stays there.
+      const auto devices = root.read(std::string(kDefaultKubeletRoot) + "/device-plugins/kubelet_internal_checkpoint");
+      return KubeletFiles{root.read(directory + "/cpu_manager_state"), root.read(directory + "/memory_manager_state"),
+                          devices ? devices : root.read(directory + "/device-plugins/kubelet_internal_checkpoint"),
                           root.resolve(directory + "/pod-resources/kubelet.sock")};
     });
-    kubelet_socket_ = files ? files->socket : "";
-    if (!files) return files.error();
-    // Under the static policy the kubelet writes the file as it starts, and assignments rest on it.
-    const bool needed = snapshot.kubelet().config().cpu_manager_policy() == "static";
-    if (!files->checkpoint)
-      return Error{files->checkpoint.error().message, files->checkpoint.error().absent && !needed};
-    *snapshot.mutable_checkpoint() = parse_checkpoint(*files->checkpoint);
+    files_ = files ? *files : KubeletFiles{files.error(), files.error(), files.error()};
+    if (!files_.cpus)
+      return unless_optional(files_.cpus.error(), snapshot.kubelet().config().cpu_manager_policy() == "static");
+    *snapshot.mutable_checkpoint() = parse_cpu_checkpoint(*files_.cpus);
     return {};
+  }
+
+  // Under a static policy the kubelet writes its file as it starts, and assignments rest on it.
+  static Error unless_optional(const Error& error, bool needed) { return {error.message, error.absent && !needed}; }
+
+  Status read_memory_checkpoint(v1::Snapshot& snapshot) {
+    const Result<std::string> text = std::exchange(files_.memory, Error());
+    if (!text) return unless_optional(text.error(), snapshot.kubelet().config().memory_manager_policy() == "Static");
+    *snapshot.mutable_memory_checkpoint() = parse_memory_checkpoint(*text);
+    return {};
+  }
+
+  Status read_device_checkpoint(v1::Snapshot& snapshot) {
+    const Result<std::string> text = std::exchange(files_.devices, Error());
+    return text ? store_in(parse_device_checkpoint(*text), [&] { return snapshot.mutable_device_checkpoint(); })
+                : text.error();
   }
 
   Status read_assignments(v1::Snapshot& snapshot) {
     if (!has_kubelet_) return absence("no kubelet runs on this machine");
-    if (kubelet_socket_.empty()) return failure("the kubelet's directory does not answer");
-    pod_resources_.use_socket(kubelet_socket_);
+    if (files_.socket.empty()) return failure("the kubelet's directory does not answer");
+    pod_resources_.use_socket(files_.socket);
     return store_in(read_pod_resources(pod_resources_), [&] { return snapshot.mutable_pod_resources(); });
   }
 
@@ -234,34 +268,43 @@ class Collector::Readers {
   UnaryClient pod_resources_;
   DiskCollector disks_;
   HangGuard guard_;
-  std::optional<NodeView> api_;
+  Latest<NodeView> api_;
 
   bool started_ = false;
 
   // What one reading leaves for the later ones of the same Snapshot.
   bool has_kubelet_ = false;
   bool runtime_read_ = false;
-  std::string kubelet_socket_;
+  KubeletFiles files_;
+  std::string k3s_arguments_;
   std::string pods_cgroup_;
 };
 
 Collector::Collector(CollectorOptions options) : readers_(std::make_unique<Readers>(std::move(options))) {}
 Collector::~Collector() = default;
 
-const NodeView* Collector::api() const { return readers_->api(); }
+Result<v1::Node> Collector::watched_node() const {
+  const auto api = readers_->api();
+  Observed<v1::Node> node = api ? api->node() : Observed<v1::Node>{{}, "it is not listed yet"};
+  if (!node.problem.empty()) return Error{node.problem};
+  return std::move(node.value);
+}
+
 v1::Snapshot Collector::collect_cpus() { return readers_->collect_cpus(); }
 v1::Snapshot Collector::collect() { return readers_->collect(); }
 bool Collector::disks_moved() const { return readers_->disks().monitor().moved(); }
 
 void Collector::refresh_disks(v1::Snapshot& snapshot) {
-  run_source(snapshot, source::kFilesystems, [&] { return readers_->disks().read_filesystems(snapshot); });
-  *snapshot.mutable_time() = to_timestamp(wall_seconds());
-  run_source(snapshot, source::kUsage, [&] { return readers_->disks().read_usage(snapshot); });
+  for (v1::Source& source : *snapshot.mutable_sources()) {
+    if (!source.has_read_at()) *source.mutable_read_at() = snapshot.time();
+  }
+  run_source(snapshot, Source::kFilesystems, [&] { return readers_->disks().read_filesystems(snapshot); });
+  *snapshot.mutable_time() = to_timestamp(wall_time());
+  run_source(snapshot, Source::kUsage, [&] { return readers_->disks().read_usage(snapshot); });
 }
 
 bool is_kubernetes_node(const v1::Snapshot& snapshot) {
-  return snapshot.has_kubelet() || snapshot.has_runtime() ||
-         failed_source(snapshot.sources(), source::kKubelet) != nullptr;
+  return snapshot.has_kubelet() || snapshot.has_runtime() || source_failed(snapshot.sources(), Source::kKubelet);
 }
 
 }  // namespace headroom

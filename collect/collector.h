@@ -6,7 +6,7 @@
 #include <string>
 
 #include "headroom/v1/snapshot.pb.h"
-#include "kube/node_view.h"
+#include "kube/credentials.h"
 
 namespace headroom {
 
@@ -28,6 +28,8 @@ struct CollectorOptions {
 
   // Called from another thread.
   std::function<void()> on_pods_changed;
+  // Setting it cuts a reading short.
+  const std::atomic<bool>* stop = nullptr;
 };
 
 class Collector {
@@ -36,8 +38,8 @@ class Collector {
   explicit Collector(CollectorOptions options);
   ~Collector();
 
-  // Null without an API server.
-  const NodeView* api() const;
+  // For any thread. Fails while it is out of date.
+  Result<v1::Node> watched_node() const;
 
   // Only the topology, the reservation and the checkpoint: enough to know which CPUs to keep off.
   v1::Snapshot collect_cpus();

@@ -13,7 +13,7 @@ class ConfigzReader {
 
  private:
   Result<v1::Kubelet> reported_ = Error();
-  double asked_at_ = 0;
+  Uptime asked_at_;
 };
 
 }  // namespace headroom

@@ -38,6 +38,19 @@ v1::Pod pod_from_shares(const RuntimeSandbox& sandbox, const RunningContainers& 
   return pod;
 }
 
+// Workload partitioning rewrites a static pod in the kubelet's memory alone, so its sandbox outranks its manifest.
+v1::Pod as_started(v1::Pod manifest, const RuntimeSandbox& sandbox) {
+  if (sandbox.cpu_shares == 0 || cpu_of_shares(sandbox.cpu_shares).positive()) return manifest;
+  for (auto* containers :
+       {manifest.mutable_spec()->mutable_init_containers(), manifest.mutable_spec()->mutable_containers()}) {
+    for (v1::Container& each : *containers) {
+      each.mutable_resources()->mutable_requests()->erase(std::string(kCpu));
+      each.mutable_resources()->mutable_limits()->erase(std::string(kCpu));
+    }
+  }
+  return manifest;
+}
+
 void set_statuses(v1::Pod& pod, const RunningContainers& running) {
   v1::PodStatus status;
   status.set_phase("Running");
@@ -71,8 +84,9 @@ std::vector<v1::Pod> read_static_pods(const HostRoot& root, const std::string& p
   }
   std::vector<v1::Pod> pods;
   for (const std::string& file : files) {
-    auto pod = pod_from_manifest(normalize_text(root.read(file).value_or("")));
-    if (!pod) continue;
+    const auto document = Json::parse_document(normalize_text(root.read(file).value_or("")));
+    auto pod = document ? decode_pod(*document) : document.error();
+    if (!pod || pod->spec().containers().empty()) continue;
     keep_node_side(*pod);
     v1::ObjectMeta& metadata = *pod->mutable_metadata();
     metadata.set_name(metadata.name() + "-" + node_name);
@@ -94,6 +108,8 @@ v1::Pods estimate_pods(const RuntimeState& runtime, const v1::Pods& last_known,
     if (container.running) running[container.pod_uid][container.name] = {id, &container};
   }
 
+  v1::Pods pods;
+  pods.set_estimate(true);
   std::map<std::string, v1::Pod> by_uid;
   for (const auto& [id, sandbox] : runtime.sandboxes) {
     if (!sandbox.ready || by_uid.contains(sandbox.pod_uid)) continue;
@@ -102,7 +118,9 @@ v1::Pods estimate_pods(const RuntimeState& runtime, const v1::Pods& last_known,
     if (const auto last = known.find(sandbox.pod_uid); last != known.end()) {
       pod = *last->second;
     } else {
-      pod = manifest ? *manifest.mapped() : pod_from_shares(sandbox, running[sandbox.pod_uid]);
+      pod = manifest ? as_started(*manifest.mapped(), sandbox) : pod_from_shares(sandbox, running[sandbox.pod_uid]);
+      const auto unlimited = [](const v1::Container& each) { return !has_key(each.resources().requests(), kMemory); };
+      if (!manifest && std::ranges::any_of(pod.spec().containers(), unlimited)) pods.set_memory_unknown(true);
       pod.mutable_metadata()->set_name(sandbox.pod_name);
       pod.mutable_metadata()->set_namespace_(sandbox.pod_namespace);
       pod.mutable_metadata()->set_uid(sandbox.pod_uid);
@@ -110,8 +128,6 @@ v1::Pods estimate_pods(const RuntimeState& runtime, const v1::Pods& last_known,
     set_statuses(pod, running[sandbox.pod_uid]);
   }
 
-  v1::Pods pods;
-  pods.set_estimate(true);
   for (auto& [uid, pod] : by_uid) *pods.add_items() = std::move(pod);
   for (const auto& [name, manifest] : manifests) *pods.add_items() = *manifest;
   return pods;

@@ -1,19 +1,20 @@
 #include "collect/node_directory.h"
 
-#include <set>
-
 #include "base/file.h"
 #include "cgroup/reader.h"
 #include "collect/capture.h"
+#include "collect/df_roles.h"
+#include "collect/pod_list.h"
 #include "collect/sources.h"
 #include "collect/stats_summary.h"
+#include "kube/described_node.h"
 #include "kube/objects.h"
 #include "kubelet/checkpoint.h"
+#include "kubelet/pod_resources.h"
 #include "kubelet/reader.h"
 #include "model/names.h"
 #include "model/pod.h"
 #include "model/version.h"
-#include "storage/df.h"
 #include "topology/reader.h"
 
 namespace headroom {
@@ -29,22 +30,25 @@ class NodeDirectory {
     snapshot_.set_format_version(kSnapshotFormat);
     snapshot_.set_origin(v1::Snapshot::NODE_DIRECTORY);
     bool found_any = false;
-    for (const auto& [name, reading] :
-         std::initializer_list<std::pair<const char*, Reading>>{{source::kTopology, &NodeDirectory::read_topology},
-                                                                {source::kNode, &NodeDirectory::read_node},
-                                                                {source::kPodList, &NodeDirectory::read_pods},
-                                                                {source::kKubelet, &NodeDirectory::read_kubelet},
-                                                                {source::kCheckpoint, &NodeDirectory::read_checkpoint},
-                                                                {source::kCgroups, &NodeDirectory::read_cgroup_copy},
-                                                                {source::kFilesystems, &NodeDirectory::read_df},
-                                                                {source::kUsage, &NodeDirectory::read_stats}}) {
+    for (const auto& [name, reading] : std::initializer_list<std::pair<Source, Reading>>{
+             {Source::kTopology, &NodeDirectory::read_topology},
+             {Source::kNode, &NodeDirectory::read_node},
+             {Source::kPodList, &NodeDirectory::read_pods},
+             {Source::kKubelet, &NodeDirectory::read_kubelet},
+             {Source::kCheckpoint, &NodeDirectory::read_cpu_checkpoint},
+             {Source::kMemoryCheckpoint, &NodeDirectory::read_memory_checkpoint},
+             {Source::kDeviceCheckpoint, &NodeDirectory::read_device_checkpoint},
+             {Source::kPodResources, &NodeDirectory::read_allocatable},
+             {Source::kCgroups, &NodeDirectory::read_cgroup_copy},
+             {Source::kFilesystems, &NodeDirectory::read_df},
+             {Source::kUsage, &NodeDirectory::read_stats}}) {
       const Status status = (this->*reading)();
       if (!status && !status.error().absent) return status.error();
       found_any = found_any || status;
-      record_source(snapshot_, name, status);
+      if (source_record(snapshot_.sources(), name).name().empty()) record_source(snapshot_, name, status);
     }
     if (!found_any) return failure("it has none of a node's files, such as topology.xml, kubelet.yaml or pods.yaml");
-    if (!snapshot_.filesystems().empty()) record_source(snapshot_, source::kFilesystems, {});
+    if (snapshot_.has_pods()) record_source(snapshot_, Source::kPodList, check_pod_list(snapshot_));
     HEADROOM_TRY(check_snapshot(snapshot_));
     return std::move(snapshot_);
   }
@@ -72,55 +76,30 @@ class NodeDirectory {
   }
 
   Status read_node() {
-    const auto found = document("node");
+    const auto found = path_exists(path_ + "/node.txt") ? file("node.txt") : document("node");
     if (!found) return found.error();
-    const Status status = for_each_object(found->text, [this](const std::string& kind, const Json& object) -> Status {
-      if (!kind.empty() && kind != "Node") return failure("it holds a {}, not a Node", in_quotes(kind));
-      if (snapshot_.has_node()) return failure("it holds more than one Node");
-      return store_in(decode_node(object), [this] { return snapshot_.mutable_node(); });
-    });
-    HEADROOM_TRY(status.within(found->name));
-    if (!snapshot_.node().has_status() && !snapshot_.node().has_spec())
-      return failure("{}: it holds no Node", found->name);
+    HEADROOM_TRY((is_node_description(found->text)
+                      ? store_in(node_from_description(found->text), [this] { return snapshot_.mutable_node(); })
+                      : add_node(found->text))
+                     .within(found->name));
+    snapshot_.mutable_node()->mutable_metadata()->clear_annotations();
     snapshot_.set_node_name(snapshot_.node().metadata().name());
     return {};
   }
 
-  Status add_pod(const std::string& kind, const Json& object, std::set<std::string>& nodes) {
-    if (!kind.empty() && kind != "Pod") return failure("it holds a {}, where only Pods belong", in_quotes(kind));
-    auto pod = decode_pod(object);
-    if (!pod) return pod.error();
-    if (pod->spec().containers().empty()) return failure("pod {} has no containers", in_quotes(pod->metadata().name()));
-    const std::string& node = pod->spec().node_name();
-    if (!node.empty()) nodes.insert(node);
-    // In a list of the whole cluster, neither another node's pods nor those that wait for the scheduler count.
-    const bool waiting = node.empty() && find_condition(pod->status().conditions(), "PodScheduled") != nullptr;
-    if (waiting || (!node.empty() && !snapshot_.node_name().empty() && node != snapshot_.node_name())) return {};
-    if (uid_on_node(*pod).empty()) pod->mutable_metadata()->set_uid(qualified_name(pod->metadata()));
-    // Lists that were joined repeat pods, and a static pod may be there both as itself and as its mirror.
-    const bool identified = !pod->metadata().name().empty() && !is_finished(*pod);
-    if (identified && !seen_.emplace(qualified_name(pod->metadata()), uid_on_node(*pod)).second) return {};
-    snapshot_.mutable_pods()->mutable_items()->Add(*std::move(pod));
-    return {};
+  Status add_node(const std::string& text) {
+    const Status status = for_each_object(text, [this](const std::string& kind, const Json& object) -> Status {
+      if (!kind.empty() && kind != "Node") return failure("it holds a {}, not a Node", in_quotes(kind));
+      if (snapshot_.has_node()) return failure("it holds more than one Node");
+      return store_in(decode_node(object), [this] { return snapshot_.mutable_node(); });
+    });
+    return !status || snapshot_.node().has_status() || snapshot_.node().has_spec() ? status
+                                                                                   : failure("it holds no Node");
   }
 
   Status read_pods() {
     const auto found = document("pods", kMaxListBytes);
-    if (!found) return found.error();
-    snapshot_.mutable_pods();
-    std::set<std::string> nodes;
-    HEADROOM_TRY(for_each_object(found->text, [&](const std::string& kind, const Json& object) {
-                   return add_pod(kind, object, nodes);
-                 }).within(found->name));
-    if (nodes.size() == 1 && !snapshot_.node_name().empty() && !nodes.contains(snapshot_.node_name())) {
-      return failure("{}: its pods are on {}, but the Node is {}", found->name, in_quotes(*nodes.begin()),
-                     in_quotes(snapshot_.node_name()));
-    }
-    if (!snapshot_.node_name().empty() || nodes.empty()) return {};
-    if (nodes.size() > 1)
-      return failure("{}: it has the pods of {} nodes; add node.yaml to choose one", found->name, nodes.size());
-    snapshot_.set_node_name(*nodes.begin());
-    return {};
+    return found ? add_pod_list(found->text, snapshot_).within(found->name) : found.error();
   }
 
   Status read_kubelet() {
@@ -140,11 +119,32 @@ class NodeDirectory {
     return {};
   }
 
-  Status read_checkpoint() {
+  Status read_cpu_checkpoint() {
     const auto found = file("cpu_manager_state");
     if (!found) return found.error();
-    *snapshot_.mutable_checkpoint() = parse_checkpoint(found->text);
+    *snapshot_.mutable_checkpoint() = parse_cpu_checkpoint(found->text);
     return {};
+  }
+
+  Status read_memory_checkpoint() {
+    const auto found = file("memory_manager_state");
+    if (!found) return found.error();
+    *snapshot_.mutable_memory_checkpoint() = parse_memory_checkpoint(found->text);
+    return {};
+  }
+
+  Status read_device_checkpoint() {
+    const auto found = file("kubelet_internal_checkpoint");
+    if (!found) return found.error();
+    return store_in(parse_device_checkpoint(found->text), [this] { return snapshot_.mutable_device_checkpoint(); })
+        .within(found->name);
+  }
+
+  Status read_allocatable() {
+    const auto found = file("pod-resources-allocatable.json");
+    if (!found) return found.error();
+    return store_in(parse_allocatable_resources(found->text), [this] { return snapshot_.mutable_pod_resources(); })
+        .within(found->name);
   }
 
   Status read_cgroup_copy() {
@@ -152,72 +152,26 @@ class NodeDirectory {
     CgroupQuery query{.mount_path = path_ + "/cgroup", .configured_root = snapshot_.kubelet().config().cgroup_root()};
     query.overhead_pods = pods_with_overhead(snapshot_.pods());
     auto reading = read_cgroups(query);
-    if (!reading) return reading.error();
+    if (!reading) return reading.error().within("cgroup/");
     *snapshot_.mutable_cgroups() = std::move(reading->cgroups);
     return {};
   }
 
-  // df does not say which runtime there is, so a mount or the endpoint must give CRI-O away.
-  std::string image_directory(const std::vector<v1::Filesystem>& rows) const {
-    const std::string& endpoint = snapshot_.kubelet().config().container_runtime_endpoint();
-    const auto& pods = snapshot_.pods().items();
-    const bool crio =
-        contains(endpoint, "crio") ||
-        std::ranges::any_of(pods,
-                            [](const v1::Pod& pod) {
-                              const auto& statuses = pod.status().container_statuses();
-                              return !statuses.empty() && statuses[0].container_id().starts_with("cri-o:");
-                            }) ||
-        std::ranges::any_of(rows, [](const auto& row) { return path_within(row.path(), "/var/lib/containers"); });
-    const bool containerd =
-        std::ranges::any_of(rows, [](const auto& row) { return path_within(row.path(), "/var/lib/containerd"); });
-    if (contains(endpoint, "/k3s/")) {  // RKE2 has the same socket
-      const bool rke2 =
-          std::ranges::any_of(rows, [](const auto& row) { return path_within(row.path(), "/var/lib/rancher/rke2"); });
-      return fmt::format("/var/lib/rancher/{}/agent/containerd", rke2 ? "rke2" : "k3s");
-    }
-    if (contains(endpoint, "/k0s/")) return "/var/lib/k0s/containerd";
-    if (contains(endpoint, "/microk8s/")) return "/var/snap/microk8s/common/var/lib/containerd";
-    if (contains(endpoint, "docker")) return "/var/lib/docker";
-    return crio && !containerd && !contains(endpoint, "containerd")
-               ? "/var/lib/containers/storage"
-               : "/var/lib/containerd/io.containerd.snapshotter.v1.overlayfs";
-  }
-
   Status read_df() {
     const auto found = file("df.txt");
-    if (!found) return found.error();
-    const auto rows = parse_df(found->text);
-    if (!rows) return rows.error().within(found->name);
-    const bool configured = snapshot_.has_kubelet();
-    const std::string root = configured ? snapshot_.kubelet().root_dir() : kDefaultKubeletRoot;
-    const std::string images = image_directory(*rows);
-    for (const auto& [role, path] :
-         {std::pair(v1::Filesystem::NODEFS, root),
-          {v1::Filesystem::IMAGEFS, images},
-          {v1::Filesystem::CONTAINERFS, images},
-          {v1::Filesystem::PODS, root + "/pods"},
-          {v1::Filesystem::LOGS, configured ? snapshot_.kubelet().config().pod_logs_dir() : "/var/log/pods"}}) {
-      const v1::Filesystem* row = df_row_of(*rows, path);
-      if (row == nullptr && role == v1::Filesystem::NODEFS)
-        return failure("df.txt: no filesystem in it holds {}", path);
-      if (row == nullptr) continue;
-      v1::Filesystem& filesystem = *snapshot_.add_filesystems() = *row;
-      filesystem.set_role(role);
-      filesystem.set_path(path);
-    }
-    return {};
+    return found ? add_df(found->text, snapshot_).within(found->name) : found.error();
   }
 
   Status read_stats() {
     const auto found = document("stats-summary", kMaxListBytes);
     if (!found) return found.error().absent ? absence("no stats-summary.json") : found.error();
-    return add_stats_summary(found->text, snapshot_).within(found->name);
+    HEADROOM_TRY(add_stats_summary(found->text, snapshot_).within(found->name));
+    if (!snapshot_.filesystems().empty()) record_source(snapshot_, Source::kFilesystems, {});
+    return {};
   }
 
   std::string path_;
   v1::Snapshot snapshot_;
-  std::set<std::pair<std::string, std::string>> seen_;  // pods, by name and UID
 };
 
 }  // namespace

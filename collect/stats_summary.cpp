@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/document/json.h"
 #include "collect/capture.h"
-#include "document/json.h"
 #include "headroom/internal/v1/files.pb.h"
 #include "model/pod.h"
 #include "model/snapshot.h"
@@ -82,22 +82,22 @@ SummaryDevices add_filesystems(const Summary::Node& node, v1::Snapshot& snapshot
 }
 
 void add_gauges(const Summary::Node& node, v1::Snapshot& snapshot) {
-  const auto add = [&](std::string_view signal, std::int64_t available, std::int64_t used) {
+  const auto add = [&](Signal signal, std::int64_t available, std::int64_t used) {
     v1::Gauge& gauge = *snapshot.add_gauges();
-    gauge.set_signal(std::string(signal));
+    gauge.set_signal(kSignalNames[signal]);
     gauge.set_available(available);
     gauge.set_capacity(available + used);
   };
-  const auto add_memory = [&](std::string_view signal, const Summary::Memory& memory) {
+  const auto add_memory = [&](Signal signal, const Summary::Memory& memory) {
     if (memory.has_available_bytes() && memory.has_working_set_bytes())
       add(signal, memory.available_bytes(), memory.working_set_bytes());
   };
-  add_memory(kMemoryAvailable, node.memory());
+  add_memory(Signal::kMemoryBytes, node.memory());
   for (const Summary::Container& container : node.system_containers()) {
-    if (container.name() == "pods") add_memory(kAllocatableMemoryAvailable, container.memory());
+    if (container.name() == "pods") add_memory(Signal::kPodsMemoryBytes, container.memory());
   }
   if (const Summary::Rlimit& pids = node.rlimit(); pids.has_maxpid() && pids.has_curproc()) {
-    add(kPidAvailable, std::max<std::int64_t>(pids.maxpid() - pids.curproc(), 0), pids.curproc());
+    add(Signal::kPids, std::max<std::int64_t>(pids.maxpid() - pids.curproc(), 0), pids.curproc());
   }
 }
 

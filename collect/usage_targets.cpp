@@ -1,6 +1,7 @@
 #include "collect/usage_targets.h"
 
 #include "base/file.h"
+#include "model/names.h"
 #include "model/pod.h"
 
 namespace headroom {
@@ -17,6 +18,7 @@ class UsagePlanner {
   void add_pod(const v1::Pod& pod, bool estimate) {
     const std::string uid = uid_on_node(pod);
     const bool finished = is_finished(pod);
+    if (has_key(pod.metadata().annotations(), kCondensedAnnotation)) return untracked(uid).set_incomplete(true);
     // Until a container runs the kubelet has no figures either, and ranks the pod first.
     const std::vector<PodContainer> containers = containers_of(pod);
     if (std::ranges::none_of(containers, [](const PodContainer& each) { return !each.id().empty(); })) return;
@@ -28,7 +30,7 @@ class UsagePlanner {
                                  container.running() ? Kind::LOGS : Kind::DEAD_LOGS,
                                  container.name()});
       const auto known = runtime_.containers.find(std::string(container.id()));
-      if (container.running() && known == runtime_.containers.end() && runtime_.image_path.empty())
+      if (container.running() && known == runtime_.containers.end() && !runtime_.current)
         untracked(uid).set_incomplete(true);
     }
     if (finished) return;
@@ -50,13 +52,13 @@ class UsagePlanner {
               {{local_layer_path(container.layer_path, filesystem->second), container.pod_uid, Shape::kTree, true},
                kind,
                container.name});
-    } else if (filesystem != filesystems_.end() && container.layer_asked_at) {
+    } else if (filesystem != filesystems_.end() && container.layer) {
       Kind& item = *untracked(container.pod_uid).add_items();
       item.set_kind(kind);
       item.set_name(container.name);
       item.set_device(filesystem->second.filesystem.device());
-      item.set_bytes(container.layer_bytes);
-      item.set_inodes(container.layer_inodes);
+      item.set_bytes(container.layer->bytes);
+      item.set_inodes(container.layer->inodes);
     } else if (container.running) {
       untracked(container.pod_uid).set_incomplete(true);
     }

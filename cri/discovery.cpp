@@ -27,16 +27,15 @@ std::string find_runtime_socket(const HostRoot& root, const std::string& named, 
 }
 
 std::optional<CpuSet> RuntimeProcess::affinity(const HostRoot& root, const std::string& runtime_name) {
-  constexpr double kSearchAgainSeconds = 60;
   const std::string name = runtime_name == "cri-o" ? "crio" : runtime_name;
   if (process_ && process_->name() != name) process_.reset();
-  if (!process_ && !name.empty() && steady_seconds() >= next_search_) {
+  if (!process_ && !name.empty() && uptime() >= next_search_) {
     const std::vector<Process> found = find_daemons(root.plain("/proc"), {name});
     if (!found.empty()) process_ = found.front();
-    next_search_ = found.empty() ? steady_seconds() + kSearchAgainSeconds : 0;
+    next_search_ = found.empty() ? uptime() + 1min : Uptime();
   }
-  const CpuSet cpus = process_ ? CpuSet::of(process_->status("Cpus_allowed_list")) : CpuSet();
-  return cpus.empty() ? std::nullopt : std::optional(cpus);
+  const std::string list = process_ ? process_->status("Cpus_allowed_list") : "";
+  return list.empty() ? std::nullopt : CpuSet::parse(list);
 }
 
 }  // namespace headroom

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/host_root.h"
+#include "base/instant.h"
 #include "base/process.h"
 #include "model/cpu_set.h"
 
@@ -21,7 +22,7 @@ class RuntimeProcess {
 
  private:
   std::optional<Process> process_;
-  double next_search_ = 0;
+  Uptime next_search_;
 };
 
 }  // namespace headroom

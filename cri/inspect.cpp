@@ -1,10 +1,9 @@
 #include "cri/inspect.h"
 
-#include "base/clock.h"
+#include "base/document/json.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "cri.pb.h"
-#include "document/json.h"
 #include "headroom/internal/v1/files.pb.h"
 #include "model/resources.h"
 
@@ -14,11 +13,11 @@ namespace {
 using internal::v1::VerboseInfo;
 
 // The reply holds environments and arguments. Only VerboseInfo's few fields leave this function.
-Result<VerboseInfo> verbose_status(UnaryClient& client, const char* method, const std::string& id) {
+template <class Reply>
+Result<VerboseInfo> verbose_status(UnaryClient& client, const char* method, const std::string& id, Reply& reply) {
   runtime::v1::StatusRequest request;
   request.set_id(id);
   request.set_verbose(true);
-  runtime::v1::StatusResponse reply;
   HEADROOM_TRY(client.call(kRuntimeService + method, request, reply));
   // Its shape is no promise, so one that is not understood says nothing.
   VerboseInfo info;
@@ -55,7 +54,8 @@ std::string find_layer(const HostRoot& root, const std::vector<Mount>& host_moun
 }  // namespace
 
 Status inspect_sandbox(UnaryClient& client, const std::string& id, RuntimeSandbox& sandbox) {
-  const auto info = verbose_status(client, "PodSandboxStatus", id);
+  runtime::v1::PodSandboxStatusResponse reply;
+  const auto info = verbose_status(client, "PodSandboxStatus", id, reply);
   if (!info) return info.error();
   VerboseInfo::Linux linux_config = info->config().linux_config();
   if (!info->has_config()) {
@@ -73,27 +73,32 @@ Status inspect_sandbox(UnaryClient& client, const std::string& id, RuntimeSandbo
 
 Status inspect_container(UnaryClient& client, const HostRoot& root, const std::vector<Mount>& host_mounts,
                          const std::string& id, RuntimeContainer& container) {
-  const auto info = verbose_status(client, "ContainerStatus", id);
+  runtime::v1::ContainerStatusResponse reply;
+  const auto info = verbose_status(client, "ContainerStatus", id, reply);
   if (!info) return info.error();
   container.inspected = true;
   container.cpu_shares = info->config().linux_config().resources().cpu_shares();
-  container.memory_limit_bytes = info->config().linux_config().resources().memory_limit_in_bytes();
+  // CRI-O has no config.
+  container.memory_limit_bytes = std::max(info->config().linux_config().resources().memory_limit_in_bytes(),
+                                          reply.status().resources().linux_resources().memory_limit_in_bytes());
+  for (const auto& mount : reply.status().mounts()) {
+    if (mount.has_image()) container.mounted_images.push_back(mount.image().image());
+  }
   container.layer_path = find_layer(root, host_mounts, id, *info);
   if (!container.layer_path.starts_with('/')) container.layer_path.clear();
   return {};
 }
 
-Status ask_layer_size(UnaryClient& client, const std::string& id, RuntimeContainer& container) {
+std::optional<RuntimeContainer::Layer> ask_layer_size(UnaryClient& client, const std::string& id) {
   runtime::v1::ListContainerStatsRequest request;
   request.mutable_filter()->set_id(id);
   runtime::v1::ListContainerStatsResponse reply;
-  Status status = client.call(kRuntimeService + "ListContainerStats", request, reply);
-  container.layer_asked_at = steady_seconds();
-  for (const auto& stats : reply.stats()) {
-    container.layer_bytes = static_cast<std::int64_t>(stats.writable_layer().used_bytes().value());
-    container.layer_inodes = static_cast<std::int64_t>(stats.writable_layer().inodes_used().value());
-  }
-  return status;
+  if (!client.call(kRuntimeService + "ListContainerStats", request, reply) || reply.stats().empty())
+    return std::nullopt;
+  const runtime::v1::FilesystemUsage& layer = reply.stats(0).writable_layer();
+  if (!layer.has_used_bytes()) return std::nullopt;
+  return RuntimeContainer::Layer{static_cast<std::int64_t>(layer.used_bytes().value()),
+                                 static_cast<std::int64_t>(layer.inodes_used().value())};
 }
 
 }  // namespace headroom

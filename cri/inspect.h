@@ -12,6 +12,6 @@ inline const std::string kImageService = "/runtime.v1.ImageService/";
 Status inspect_sandbox(UnaryClient& client, const std::string& id, RuntimeSandbox& sandbox);
 Status inspect_container(UnaryClient& client, const HostRoot& root, const std::vector<Mount>& host_mounts,
                          const std::string& id, RuntimeContainer& container);
-Status ask_layer_size(UnaryClient& client, const std::string& id, RuntimeContainer& container);
+std::optional<RuntimeContainer::Layer> ask_layer_size(UnaryClient& client, const std::string& id);
 
 }  // namespace headroom

@@ -1,6 +1,7 @@
 #include "cri/reader.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "base/clock.h"
@@ -12,7 +13,7 @@
 namespace headroom {
 namespace {
 
-constexpr double kRelistSeconds = 60;
+constexpr Seconds kRelistAfter = 1min;
 
 // Takes an entry over from the last listing, so that what was learnt about it stays.
 template <class Entry>
@@ -24,6 +25,7 @@ Entry& carry_over(std::map<std::string, Entry>& from, std::map<std::string, Entr
 }  // namespace
 
 Status RuntimeReader::refresh(const std::string& socket) {
+  state_.current = false;
   client_.use_socket(root_.resolve(socket));
   runtime::v1::VersionResponse version;
   HEADROOM_TRY(client_.call(kRuntimeService + "Version", runtime::v1::Empty(), version));
@@ -32,6 +34,8 @@ Status RuntimeReader::refresh(const std::string& socket) {
   HEADROOM_TRY(list_pods());
   HEADROOM_TRY(list_images());
   inspect_new();
+  mark_used_images();
+  state_.current = true;
   return {};
 }
 
@@ -80,7 +84,7 @@ Status RuntimeReader::list_images() {
     }
   }
 
-  if (!images_listed_at_ || steady_seconds() - *images_listed_at_ >= kRelistSeconds) {
+  if (!images_listed_at_ || uptime() - *images_listed_at_ >= kRelistAfter) {
     runtime::v1::ListImagesResponse list;
     HEADROOM_TRY(client_.call(kImageService + "ListImages", runtime::v1::Empty(), list));
     std::map<std::string, KnownImage> images;
@@ -88,17 +92,23 @@ Status RuntimeReader::list_images() {
       KnownImage& known = carry_over(images_, images, item.id());
       // The images that were there before us may be as old as the boot.
       if (known.image.first_seen() == 0)
-        known.image.set_first_seen(wall_seconds() - (images_listed_at_ ? 0 : steady_seconds()));
+        known.image.set_first_seen(unix_seconds(wall_time() - (images_listed_at_ ? 0s : uptime().time_since_epoch())));
       known.image.set_size_bytes(static_cast<std::int64_t>(item.size()));
       known.image.set_pinned(item.pinned());
       known.digests.assign(item.repo_digests().begin(), item.repo_digests().end());
     }
     images_ = std::move(images);
-    images_listed_at_ = steady_seconds();
+    images_listed_at_ = uptime();
   }
+  return {};
+}
 
+void RuntimeReader::mark_used_images() {
   std::set<std::string_view> used;
-  for (const auto& [id, container] : state_.containers) used.insert(container.image);
+  for (const auto& [id, container] : state_.containers) {
+    used.insert(container.image);
+    used.insert(container.mounted_images.begin(), container.mounted_images.end());
+  }
   state_.runtime.clear_images();
   for (const auto& [id, known] : images_) {
     v1::Runtime::Image& image = *state_.runtime.add_images() = known.image;
@@ -106,28 +116,40 @@ Status RuntimeReader::list_images() {
                        return used.contains(digest);
                      }));
   }
-  return {};
 }
 
-// What fails or does not fit in the time is asked again next time.
+// What fails or does not fit in the time is asked again next time, after those that have waited longer: one container
+// whose status hangs must not starve the rest.
 void RuntimeReader::inspect_new() {
-  const double deadline = steady_seconds() + inspection_seconds_;
   std::optional<std::vector<Mount>> mounts;
-  for (auto& [id, container] : state_.containers) {
-    if (steady_seconds() > deadline) return;
+  const auto ask_container = [&](const std::string& id, RuntimeContainer& container) {
     if (container.running && !container.inspected) {
       if (!mounts) mounts = parse_mountinfo(read_file(root_.plain("/proc/1/mountinfo")).value_or(""));
-      if (!inspect_container(client_, root_, *mounts, id, container)) continue;
+      if (!inspect_container(client_, root_, *mounts, id, container)) return;
     }
-    const bool due = !container.layer_asked_at ||
-                     (container.running && steady_seconds() - *container.layer_asked_at >= kRelistSeconds);
-    if (container.layer_path.empty() && (container.running || container.exited) && due) {
-      static_cast<void>(ask_layer_size(client_, id, container));
+    if (container.layer_path.empty()) container.layer = ask_layer_size(client_, id);
+  };
+  std::vector<std::pair<std::optional<Uptime>*, std::function<void()>>> questions;
+  for (auto& entry : state_.containers) {
+    RuntimeContainer& container = entry.second;
+    const bool stale = !container.asked_at ||
+                       (container.running && (!container.layer || uptime() - *container.asked_at >= kRelistAfter));
+    if ((container.running && !container.inspected) ||
+        ((container.running || container.exited) && container.layer_path.empty() && stale)) {
+      questions.emplace_back(&container.asked_at, [&] { ask_container(entry.first, entry.second); });
     }
   }
-  for (auto& [id, sandbox] : state_.sandboxes) {
-    if (steady_seconds() > deadline) return;
-    if (sandbox.ready && !sandbox.inspected) static_cast<void>(inspect_sandbox(client_, id, sandbox));
+  for (auto& entry : state_.sandboxes) {
+    if (!entry.second.ready || entry.second.inspected) continue;
+    questions.emplace_back(&entry.second.asked_at,
+                           [&] { static_cast<void>(inspect_sandbox(client_, entry.first, entry.second)); });
+  }
+  std::ranges::stable_sort(questions, {}, [](const auto& each) { return *each.first; });
+  const Uptime deadline = uptime() + patience_;
+  for (const auto& [asked_at, ask] : questions) {
+    if (uptime() > deadline) return;
+    *asked_at = uptime();
+    ask();
   }
 }
 

@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "base/host_root.h"
+#include "base/instant.h"
+#include "base/rpc/unary.h"
 #include "headroom/v1/snapshot.pb.h"
-#include "rpc/unary.h"
 
 namespace headroom {
 
@@ -21,6 +22,7 @@ struct RuntimeSandbox {
 
   // From the verbose status; zero where the runtime does not say.
   bool inspected = false;
+  std::optional<Uptime> asked_at;
   std::int64_t cpu_shares = 0;
   std::int64_t overhead_cpu_shares = 0;
   std::int64_t overhead_memory_bytes = 0;
@@ -36,12 +38,16 @@ struct RuntimeContainer {
   bool inspected = false;
   std::int64_t cpu_shares = 0;
   std::int64_t memory_limit_bytes = 0;
+  std::vector<std::string> mounted_images;
   std::string layer_path;  // the host's; empty unless it is an overlay that was seen mounted
 
-  // The runtime's own figures, for a layer without a path.
-  std::optional<double> layer_asked_at;
-  std::int64_t layer_bytes = 0;
-  std::int64_t layer_inodes = 0;
+  // The runtime's own figures, for a layer without a path. Absent unless it gave them when last asked.
+  struct Layer {
+    std::int64_t bytes = 0;
+    std::int64_t inodes = 0;
+  };
+  std::optional<Layer> layer;
+  std::optional<Uptime> asked_at;
 };
 
 struct RuntimeState {
@@ -50,13 +56,13 @@ struct RuntimeState {
   std::map<std::string, RuntimeContainer> containers;
   std::string image_path;
   std::string container_path;
+  bool current = false;
 };
 
 class RuntimeReader {
  public:
-  // Each refresh spends at most `inspection_seconds` on containers that it has not seen before.
-  RuntimeReader(HostRoot root, double inspection_seconds)
-      : root_(std::move(root)), inspection_seconds_(inspection_seconds) {}
+  // Each refresh spends at most `patience` on containers that it has not seen before.
+  RuntimeReader(HostRoot root, Seconds patience) : root_(std::move(root)), patience_(patience) {}
 
   // `socket` is the host's path.
   Status refresh(const std::string& socket);
@@ -72,13 +78,14 @@ class RuntimeReader {
   Status list_pods();
   Status list_images();
   void inspect_new();
+  void mark_used_images();
 
   HostRoot root_;
-  double inspection_seconds_;
+  Seconds patience_;
   UnaryClient client_;
   RuntimeState state_;
   std::map<std::string, KnownImage> images_;
-  std::optional<double> images_listed_at_;
+  std::optional<Uptime> images_listed_at_;
 };
 
 }  // namespace headroom

@@ -2,15 +2,17 @@
 
 #include <curl/curl.h>
 
-#include <array>
-#include <cctype>
-
+#include "base/document/json.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "document/json.h"
 
 namespace headroom {
 namespace {
+
+std::string adopt_text(char* text) {
+  const std::unique_ptr<char, decltype(&curl_free)> owner(text, &curl_free);
+  return text == nullptr ? "" : text;
+}
 
 class CurlList {
  public:
@@ -19,6 +21,22 @@ class CurlList {
 
  private:
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> list_{nullptr, &curl_slist_free_all};
+};
+
+class Url {
+ public:
+  explicit Url(const std::string& text) { curl_url_set(get(), CURLUPART_URL, text.c_str(), 0); }
+
+  CURLU* get() const { return url_.get(); }
+  // Empty if it has none.
+  std::string part(CURLUPart which) const {
+    char* text = nullptr;
+    curl_url_get(get(), which, &text, 0);
+    return adopt_text(text);
+  }
+
+ private:
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{curl_url(), &curl_url_cleanup};
 };
 
 struct Transfer {
@@ -30,7 +48,6 @@ struct Transfer {
 
   CURL* curl;
   const ApiRequest& request;
-  const std::atomic<bool>* stop;
   std::string body;
   bool ended_by_caller = false;
 };
@@ -50,7 +67,7 @@ std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, Transfe
 }
 
 int on_progress(Transfer* transfer, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-  return transfer->stop != nullptr && *transfer->stop ? 1 : 0;
+  return transfer->request.stop != nullptr && *transfer->request.stop ? 1 : 0;
 }
 
 void set_pem(CURL* curl, CURLoption option, const std::string& pem) {
@@ -74,12 +91,11 @@ void set_tls(CURL* curl, const ApiAccess& access) {
 // With tls-server-name, the URL carries that name and the connection goes to the real host.
 std::string server_url(const ApiAccess& access, CurlList& connect_to) {
   if (access.tls_server_name.empty()) return access.server;
-  const std::size_t start = access.server.find("://") + 3;
-  const std::size_t end = access.server[start] == '['
-                              ? access.server.find(']', start) + 1
-                              : std::min(access.server.find_first_of(":/", start), access.server.size());
-  connect_to.add(fmt::format("::{}:", access.server.substr(start, end - start)));
-  return access.server.substr(0, start) + access.tls_server_name + access.server.substr(end);
+  const Url url(access.server);
+  connect_to.add(fmt::format("::{}:", url.part(CURLUPART_HOST)));
+  curl_url_set(url.get(), CURLUPART_HOST, access.tls_server_name.c_str(), 0);
+  const std::string renamed = url.part(CURLUPART_URL);
+  return renamed.substr(0, renamed.find_last_not_of('/') + 1);
 }
 
 void set_transport(CURL* curl, Transfer& transfer) {
@@ -89,11 +105,11 @@ void set_transport(CURL* curl, Transfer& transfer) {
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "headroom/" HEADROOM_VERSION);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 8L);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT, static_cast<long>(transfer.request.timeout_seconds));
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(transfer.request.timeout / 1ms));
   curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(curl, CURLOPT_TCP_KEEPIDLE, 30L);
   curl_easy_setopt(curl, CURLOPT_TCP_KEEPINTVL, 5L);
-  if (!transfer.request.on_data) curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+  if (!contains(transfer.request.path, "watch=true")) curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
@@ -112,12 +128,12 @@ std::string ApiReply::problem() const {
   return fmt::format("HTTP {}{}{}", status, message.empty() ? "" : ": ", printable(shorten(message, 300)));
 }
 
-ApiClient::ApiClient(std::shared_ptr<Credentials> credentials, const std::atomic<bool>* stop)
-    : credentials_(std::move(credentials)), stop_(stop), curl_(curl_easy_init(), &curl_easy_cleanup) {}
+ApiClient::ApiClient(std::shared_ptr<Credentials> credentials)
+    : credentials_(std::move(credentials)), curl_(curl_easy_init(), &curl_easy_cleanup) {}
 
 ApiReply ApiClient::send(const ApiRequest& request) {
   const auto attempt = [&] {
-    const auto access = credentials_->current();
+    const auto access = credentials_->current(request.stop);
     return access ? send(*access, request) : ApiReply{.body = access.error().message};
   };
   ApiReply reply = attempt();
@@ -128,7 +144,7 @@ ApiReply ApiClient::send(const ApiRequest& request) {
 
 ApiReply ApiClient::send(const ApiAccess& access, const ApiRequest& request) {
   CURL* curl = curl_.get();
-  Transfer transfer{curl, request, stop_};
+  Transfer transfer{curl, request};
   CurlList headers;
   CurlList connect_to;
   headers.add("Accept: application/json");
@@ -138,6 +154,7 @@ ApiReply ApiClient::send(const ApiAccess& access, const ApiRequest& request) {
     headers.add("Authorization: Bearer " + printable(trim(access.token)));
   }
   for (const std::string& header : access.headers) headers.add(header);
+  for (const std::string& header : request.headers) headers.add(header);
   if (!request.body.empty()) {
     headers.add(fmt::format("Content-Type: {}", request.content_type));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());
@@ -159,17 +176,11 @@ ApiReply ApiClient::send(const ApiAccess& access, const ApiRequest& request) {
   if (code != CURLE_OK && !transfer.ended_by_caller) {
     return {.body = fmt::format("no answer from the server: {}", curl_easy_strerror(code))};
   }
-  return {static_cast<int>(status), std::move(transfer.body), static_cast<double>(retry_after)};
+  return {static_cast<int>(status), std::move(transfer.body), Seconds(retry_after)};
 }
 
 std::string url_escape(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    const bool plain = std::isalnum(byte) != 0 || letter == '-' || letter == '.' || letter == '_';
-    escaped += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
-  }
-  return escaped;
+  return text.empty() ? "" : adopt_text(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())));
 }
 
 }  // namespace headroom

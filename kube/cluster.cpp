@@ -37,6 +37,10 @@ Status add_decoded(Result<Object> object, google::protobuf::RepeatedPtrField<Obj
   return {};
 }
 
+Status check_quantities(std::string_view field, const StringMap& quantities) {
+  return ResourceList().read(field, quantities);
+}
+
 Status add_quota(const Json& object, internal::v1::ResourceQuota& quota) {
   HEADROOM_TRY(object.decode(quota));
   HEADROOM_TRY(check_quantities("spec.hard", quota.spec().hard()));
@@ -66,7 +70,7 @@ Status add_other(const std::string& kind, const Json& object, Cluster& cluster) 
 
 Status add_object(const std::string& kind, const Json& object, Cluster& cluster) {
   if (kind == "Node") return add_decoded(decode_node(object), *cluster.mutable_nodes());
-  if (kind == "Pod") return add_decoded(decode_pod(object), *cluster.mutable_pods());
+  if (kind == "Pod") return add_decoded<v1::Pod>(decode_listed_pod(object), *cluster.mutable_pods());
   return add_other(kind, object, cluster)
       .within(fmt::format("{} {}", kind.empty() ? "object" : printable(kind),
                           in_quotes(object["metadata"]["name"].text())));
@@ -102,11 +106,19 @@ Result<Cluster> cluster_from_objects(std::string_view text) {
         !seen.insert(fmt::format("{}/{}/{}", kind, metadata["namespace"].text(), metadata["name"].text())).second;
     return repeated && !metadata["name"].is_null() ? Status() : add_object(kind, object, cluster);
   }));
+  // Not the newest, which one node whose clock is ahead would set.
+  std::vector<Instant> heartbeats;
   for (const v1::Node& node : cluster.nodes()) {
-    for (const v1::Condition& condition : node.status().conditions()) {
-      cluster.set_time(std::max(cluster.time(), parse_instant(condition.last_heartbeat_time()).value_or(0)));
-    }
+    const auto& conditions = node.status().conditions();
+    std::optional<Instant> newest;
+    for (const v1::Condition& condition : conditions)
+      newest = std::max(newest, parse_instant(condition.last_heartbeat_time()));
+    const v1::Condition* ready = find_condition(conditions, "Ready");
+    if (newest && (ready == nullptr || ready->status() != "Unknown"))
+      heartbeats.push_back(std::min(*newest, wall_time()));
   }
+  std::ranges::sort(heartbeats);
+  if (!heartbeats.empty()) cluster.set_time(unix_seconds(heartbeats[heartbeats.size() / 2]));
   return cluster;
 }
 
@@ -114,7 +126,7 @@ Cluster list_nodes(ApiClient& client, const std::string& label_selector, const s
   Cluster cluster;
   list_kind(client, kListedKinds[0],
             {.field_selector = name.empty() ? "" : "metadata.name=" + name, .label_selector = label_selector}, cluster);
-  cluster.set_time(wall_seconds());
+  cluster.set_time(unix_seconds(wall_time()));
   return cluster;
 }
 
@@ -123,7 +135,7 @@ Cluster list_cluster(ApiClient& client) {
   for (const ListedKind& listed : kListedKinds) {
     if (!list_kind(client, listed, {}, cluster)) break;
   }
-  cluster.set_time(wall_seconds());
+  cluster.set_time(unix_seconds(wall_time()));
   return cluster;
 }
 

@@ -6,7 +6,7 @@
 
 namespace headroom {
 
-// What `kubectl get … -A -o yaml` or `-o json` printed. Its time is that of the newest heartbeat in it.
+// What `kubectl get … -A -o yaml` or `-o json` printed. Its time is the median of its Nodes' heartbeats.
 Result<internal::v1::Cluster> cluster_from_objects(std::string_view text);
 
 // A list that fails is named in `unreadable`, with the right that it needs.

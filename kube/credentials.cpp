@@ -5,9 +5,9 @@
 #include <cstdlib>
 
 #include "base/clock.h"
+#include "base/document/json.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "document/json.h"
 #include "kube/exec_plugin.h"
 
 namespace headroom {
@@ -128,7 +128,7 @@ std::shared_ptr<Credentials> Credentials::for_user(const std::string& kubeconfig
   return paths.empty() ? in_cluster() : std::make_shared<Credentials>(std::move(paths), context);
 }
 
-Result<ApiAccess> Credentials::current() {
+Result<ApiAccess> Credentials::current(const std::atomic<bool>* stop) {
   if (kubeconfigs_.empty()) return account_access();
   const auto config = merge_kubeconfigs(kubeconfigs_);
   if (!config) return config.error();
@@ -146,9 +146,12 @@ Result<ApiAccess> Credentials::current() {
   HEADROOM_TRY(describe_user(user->user(), access));
   if (!user->user().has_exec() || !access.token.empty()) return access;
 
-  const std::lock_guard lock(mutex_);
-  if (!issued_ || (issued_->expires_at && *issued_->expires_at <= wall_seconds())) {
-    auto issued = run_exec_plugin(user->user().exec(), access);
+  std::unique_lock lock(mutex_, std::defer_lock);
+  while (!lock.try_lock_until(std::chrono::system_clock::now() + 200ms)) {
+    if (stop != nullptr && *stop) return failure("stopped while another thread ran the credential plugin");
+  }
+  if (!issued_ || (issued_->expires_at && *issued_->expires_at <= wall_time())) {
+    auto issued = run_exec_plugin(user->user().exec(), access, stop);
     if (!issued) return issued.error();
     issued_ = *std::move(issued);
   }

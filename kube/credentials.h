@@ -1,12 +1,14 @@
 // How to reach the API server, and as whom.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/instant.h"
 #include "base/result.h"
 
 namespace headroom {
@@ -28,7 +30,7 @@ struct IssuedCredential {
   std::string token;
   std::string certificate_pem;
   std::string key_pem;
-  std::optional<double> expires_at;
+  std::optional<Instant> expires_at;
 };
 
 // Thread-safe. Files are read by path for each request, so rotated tokens and certificates are picked up.
@@ -43,14 +45,15 @@ class Credentials {
   // As kubectl: the named file, $KUBECONFIG, ~/.kube/config, then the pod's account. Null if there is none.
   static std::shared_ptr<Credentials> for_user(const std::string& kubeconfig, const std::string& context);
 
-  Result<ApiAccess> current();
+  // Setting `stop` gives up on an exec plugin.
+  Result<ApiAccess> current(const std::atomic<bool>* stop = nullptr);
   // After a 401: run the exec plugin again.
   void forget();
 
  private:
   std::vector<std::string> kubeconfigs_;  // none for the pod's account
   std::string context_;
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
   std::optional<IssuedCredential> issued_;
 };
 

@@ -8,12 +8,14 @@
 #include <array>
 #include <csignal>
 #include <map>
+#include <thread>
 
 #include "base/clock.h"
+#include "base/document/json.h"
+#include "base/document/writer.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "document/json.h"
 
 namespace headroom {
 namespace {
@@ -24,12 +26,14 @@ std::vector<std::string> plugin_environment(const Exec& exec, const ApiAccess& a
   std::map<std::string, std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace(cut(*entry, '='));
   for (const auto& variable : exec.env()) variables[variable.name()] = variable.value();
-  const std::string cluster =
-      fmt::format(R"(,"cluster":{{"server":{},"certificate-authority-data":"{}","insecure-skip-tls-verify":{}}})",
-                  json_string(access.server), absl::Base64Escape(access.ca_pem), access.skip_verification);
+  JsonValue spec{{"interactive", interactive}};
+  if (exec.provide_cluster_info()) {
+    spec["cluster"] = {{"server", access.server},
+                       {"certificate-authority-data", absl::Base64Escape(access.ca_pem)},
+                       {"insecure-skip-tls-verify", access.skip_verification}};
+  }
   variables["KUBERNETES_EXEC_INFO"] =
-      fmt::format(R"({{"apiVersion":{},"kind":"ExecCredential","spec":{{"interactive":{}{}}}}})",
-                  json_string(exec.api_version()), interactive, exec.provide_cluster_info() ? cluster : "");
+      json_text({{"apiVersion", exec.api_version()}, {"kind", "ExecCredential"}, {"spec", spec}});
   std::vector<std::string> entries;
   entries.reserve(variables.size());
   for (const auto& [name, value] : variables) entries.push_back(fmt::format("{}={}", name, value));
@@ -67,12 +71,12 @@ Result<pid_t> spawn_plugin(const Exec& exec, std::vector<std::string> environmen
 }
 
 // Nothing if the output does not end in time, or is too long for a credential.
-std::optional<std::string> read_plugin_output(int fd, double seconds) {
-  const double deadline = steady_seconds() + seconds;
+std::optional<std::string> read_plugin_output(int fd, Seconds patience, const std::atomic<bool>* stop) {
+  const Uptime deadline = uptime() + patience;
   std::string output;
   std::array<char, 4096> buffer{};
-  while (steady_seconds() < deadline && std::ssize(output) < kMiB) {
-    if (pollfd waiting{fd, POLLIN, 0}; ::poll(&waiting, 1, 1000) <= 0) continue;
+  while (uptime() < deadline && (stop == nullptr || !*stop) && std::ssize(output) < kMiB) {
+    if (pollfd waiting{fd, POLLIN, 0}; ::poll(&waiting, 1, 200) <= 0) continue;
     const ssize_t size = ::read(fd, buffer.data(), buffer.size());
     if (size <= 0) return output;
     output.append(buffer.data(), static_cast<std::size_t>(size));
@@ -80,18 +84,21 @@ std::optional<std::string> read_plugin_output(int fd, double seconds) {
   return std::nullopt;
 }
 
-Result<std::string> plugin_output(const Exec& exec, const ApiAccess& access) {
+Result<std::string> plugin_output(const Exec& exec, const ApiAccess& access, const std::atomic<bool>* stop) {
   const bool interactive = exec.interactive_mode() != "Never" && ::isatty(STDIN_FILENO) == 1;
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return system_error("pipe");
   const Fd reader(ends[0]);
   const auto pid = spawn_plugin(exec, plugin_environment(exec, access, interactive), Fd(ends[1]).get(), interactive);
   if (!pid) return pid.error();
-  const double patience = interactive ? 300 : 30;  // someone may be logging in
-  const auto output = read_plugin_output(reader.get(), patience);
-  if (!output) ::kill(*pid, SIGKILL);
+  const Seconds patience = interactive ? 300s : 30s;  // someone may be logging in
+  const auto output = read_plugin_output(reader.get(), patience, stop);
   int status = 0;
-  ::waitpid(*pid, &status, 0);
+  // It may close its output and hang.
+  for (const Uptime deadline = uptime() + (output ? 2s : 0s); ::waitpid(*pid, &status, WNOHANG) == 0;) {
+    if (uptime() >= deadline) ::kill(*pid, SIGKILL);
+    std::this_thread::sleep_for(2ms);
+  }
   if (!output) return failure("it gave no credential within {}", format_duration(patience));
   if (!WIFEXITED(status) || WEXITSTATUS(status) != 0) return failure("it failed");
   return *output;
@@ -99,9 +106,9 @@ Result<std::string> plugin_output(const Exec& exec, const ApiAccess& access) {
 
 }  // namespace
 
-Result<IssuedCredential> run_exec_plugin(const Exec& exec, const ApiAccess& access) {
+Result<IssuedCredential> run_exec_plugin(const Exec& exec, const ApiAccess& access, const std::atomic<bool>* stop) {
   const std::string name = "the credential plugin " + in_quotes(exec.command());
-  const auto output = plugin_output(exec, access);
+  const auto output = plugin_output(exec, access, stop);
   if (!output) return output.error().within(name);
   internal::v1::ExecCredential credential;
   const auto json = Json::parse(*output);

@@ -7,6 +7,7 @@
 namespace headroom {
 
 // `access` describes the cluster, for a plugin that asks about it.
-Result<IssuedCredential> run_exec_plugin(const internal::v1::Kubeconfig::Exec& exec, const ApiAccess& access);
+Result<IssuedCredential> run_exec_plugin(const internal::v1::Kubeconfig::Exec& exec, const ApiAccess& access,
+                                         const std::atomic<bool>* stop);
 
 }  // namespace headroom

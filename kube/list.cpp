@@ -2,16 +2,26 @@
 
 #include <thread>
 
+#include "base/document/list_stream.h"
+
 namespace headroom {
 namespace {
 
-ApiReply get_page(ApiClient& client, const std::string& url, int retries) {
-  constexpr double kLongestWaitSeconds = 10;
-  while (true) {
-    ApiReply reply = client.send({.path = url, .timeout_seconds = 60});
-    const bool told_to_wait = reply.status == 429 || (reply.status >= 500 && reply.retry_after_seconds > 0);
-    if (!told_to_wait || retries-- == 0 || reply.retry_after_seconds > kLongestWaitSeconds) return reply;
-    std::this_thread::sleep_for(std::chrono::duration<double>(std::max(reply.retry_after_seconds, 1.0)));
+// Its items are visited as they arrive. `rest` gets the list without them.
+ApiReply get_page(Api& api, const ListQuery& query, const std::string& url, const ListVisitor& visit, Json& rest) {
+  constexpr Seconds kLongestWait = 5min;
+  for (int retries = query.retries;; --retries) {
+    ListStream stream(visit, [&](const Json& json) {
+      rest = json;
+      return Status();
+    });
+    Status status;
+    const auto on_data = [&](std::string_view piece) { return static_cast<bool>(status = stream.feed(piece)); };
+    ApiReply reply = api.send({.path = url, .timeout = 60s, .on_data = on_data, .stop = query.stop});
+    if (!status) return {.body = status.error().message};
+    const bool told_to_wait = reply.status == 429 || (reply.status >= 500 && reply.retry_after > 0s);
+    if (!told_to_wait || retries == 0 || reply.retry_after > kLongestWait) return reply;
+    std::this_thread::sleep_for(std::max<Seconds>(reply.retry_after, 1s));
   }
 }
 
@@ -24,20 +34,18 @@ std::string ListQuery::url() const {
   return text;
 }
 
-ListOutcome list_objects(ApiClient& client, const ListQuery& query, const std::function<Status(const Json&)>& visit) {
+ListOutcome list_objects(Api& api, const ListQuery& query, const ListVisitor& visit) {
   const auto failed = [](const std::string& why) { return ListOutcome{.failure = ApiReply{.body = why}}; };
   for (std::string token;;) {
-    const std::string url = fmt::format("{}limit={}{}{}", query.url(), query.page_size,
-                                        token.empty() ? "" : "&continue=", url_escape(token));
-    ApiReply reply = get_page(client, url, query.retries);
+    const std::string from = !token.empty()     ? "&continue=" + url_escape(token)
+                             : query.from_cache ? "&resourceVersion=0"
+                                                : "";
+    Json page;
+    ApiReply reply = get_page(api, query, query.url() + "limit=500" + from, visit, page);
     if (!reply.ok()) return {.failure = std::move(reply)};
-    const auto page = Json::parse(reply.body);
-    if (!page || !(*page)["metadata"].is_object()) return failed("the reply is no Kubernetes list");
-    for (const Json& item : (*page)["items"].items()) {
-      if (const Status status = visit(item); !status) return failed(status.error().message);
-    }
-    const std::string next = (*page)["metadata"]["continue"].text();
-    if (next.empty()) return {(*page)["metadata"]["resourceVersion"].text()};
+    if (!page["metadata"].is_object()) return failed("the reply is no Kubernetes list");
+    const std::string next = page["metadata"]["continue"].text();
+    if (next.empty()) return {page["metadata"]["resourceVersion"].text()};
     if (next == token) return failed("the server repeats a page");
     token = next;
   }

@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "document/json.h"
-#include "kube/client.h"
+#include "base/document/json.h"
+#include "kube/api.h"
 
 namespace headroom {
 
@@ -15,9 +15,11 @@ struct ListQuery {
   std::string path;
   std::string field_selector;
   std::string label_selector;
-  int page_size = 500;
+  // From the API server's cache, and not from etcd. The cache sends no pages, but a list is never held whole.
+  bool from_cache = false;
   // How often to wait out a Retry-After before giving up.
   int retries = 0;
+  const std::atomic<bool>* stop = nullptr;
 };
 
 struct ListOutcome {
@@ -25,6 +27,7 @@ struct ListOutcome {
   std::optional<ApiReply> failure;
 };
 
-ListOutcome list_objects(ApiClient& client, const ListQuery& query, const std::function<Status(const Json&)>& visit);
+using ListVisitor = std::function<Status(const Json&)>;
+ListOutcome list_objects(Api& api, const ListQuery& query, const ListVisitor& visit);
 
 }  // namespace headroom

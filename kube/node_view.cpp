@@ -13,18 +13,18 @@ namespace headroom {
 // Objects by UID, serialized: that takes a tenth of the memory, and shows whether one has really changed.
 class ObjectCache : public ObjectSink {
  public:
-  using Encoder = Result<std::string> (*)(const Json&);
+  struct Entry {
+    std::string bytes;
+    std::size_t excess = 0;  // the memory that it takes once parsed, if that is more than an object's share
+  };
+  // `room` gives what is left for such objects.
+  using Encoder = Result<Entry> (*)(const Json&, const std::function<std::size_t()>& room);
 
-  ObjectCache(Encoder encode, std::function<void()> on_change) : encode_(encode), on_change_(std::move(on_change)) {}
+  ObjectCache(Encoder encoder, std::function<void()> on_change) : encode_(encoder), on_change_(std::move(on_change)) {}
 
   void begin_list() override { listed_.clear(); }
 
-  Status add_listed(const Json& object) override {
-    auto bytes = encode_(object);
-    if (!bytes) return bytes.error();
-    listed_[key_of(object)] = *std::move(bytes);
-    return {};
-  }
+  Status add_listed(const Json& object) override { return encode(object, listed_).to(listed_[key_of(object)]); }
 
   void end_list() override {
     update([this] {
@@ -35,10 +35,11 @@ class ObjectCache : public ObjectSink {
   }
 
   Status change(const Json& object, bool deleted) override {
-    const auto bytes = deleted ? std::string() : encode_(object);
-    if (!bytes) return bytes.error();
+    const auto entry = deleted ? Entry() : encode(object, objects_);  // only this thread writes them
+    if (!entry) return entry.error();
     const std::string key = key_of(object);
-    update([&] { return deleted ? objects_.erase(key) > 0 : std::exchange(objects_[key], *bytes) != *bytes; });
+    update(
+        [&] { return deleted ? objects_.erase(key) > 0 : std::exchange(objects_[key], *entry).bytes != entry->bytes; });
     return {};
   }
 
@@ -57,12 +58,21 @@ class ObjectCache : public ObjectSink {
   // Gives the problem.
   std::string read(const std::function<void(const std::string&)>& visit) const {
     const std::lock_guard lock(mutex_);
-    for (const auto& [key, bytes] : objects_) visit(bytes);
+    for (const auto& [key, entry] : objects_) visit(entry.bytes);
     return problem_;
   }
 
  private:
   static std::string key_of(const Json& object) { return object["metadata"]["uid"].text(); }
+
+  Result<Entry> encode(const Json& object, const std::map<std::string, Entry>& others) const {
+    return encode_(object, [&] {
+      std::size_t room = std::size_t{2} << 20;
+      for (const auto& [key, entry] : others)
+        room -= entry.excess == 0 || key == key_of(object) ? 0 : std::min(entry.excess, room);
+      return room;
+    });
+  }
 
   void update(const std::function<bool()>& change) {
     std::unique_lock lock(mutex_);
@@ -74,10 +84,10 @@ class ObjectCache : public ObjectSink {
 
   Encoder encode_;
   std::function<void()> on_change_;
-  std::map<std::string, std::string> listed_;
+  std::map<std::string, Entry> listed_;
   mutable std::mutex mutex_;
   mutable std::condition_variable updated_;
-  std::map<std::string, std::string> objects_;
+  std::map<std::string, Entry> objects_;
   std::string problem_ = "the API server has not answered yet";
   bool answered_ = false;
 };
@@ -96,22 +106,26 @@ std::string stable_bytes(const google::protobuf::MessageLite& message) {
   return bytes;
 }
 
-Result<std::string> encode_pod(const Json& object) {
-  auto pod = decode_pod(object);
-  if (!pod) return pod.error();
-  keep_node_side(*pod);
-  return stable_bytes(*pod);
+// A pod's author chooses its size, and must not choose the agent's.
+Result<ObjectCache::Entry> encode_pod(const Json& object, const std::function<std::size_t()>& room) {
+  constexpr std::size_t kShare = std::size_t{24} << 10;
+  v1::Pod pod = decode_listed_pod(object);
+  keep_node_side(pod);
+  const std::size_t size = v1::Pod(pod).SpaceUsedLong();  // of a copy, since clearing keeps the memory
+  if (size <= kShare || size <= room()) return ObjectCache::Entry{stable_bytes(pod), size <= kShare ? 0 : size};
+  const auto parsed = Pod::view(pod);
+  if (!parsed) return parsed.error();
+  return ObjectCache::Entry{stable_bytes(condense_pod(*parsed))};
 }
 
-Result<std::string> encode_node(const Json& object) {
+Result<ObjectCache::Entry> encode_node(const Json& object, const std::function<std::size_t()>& /*room*/) {
   const auto node = decode_node(object);
   if (!node) return node.error();
-  return stable_bytes(*node);
+  return ObjectCache::Entry{stable_bytes(*node)};
 }
 
-// A small page keeps the peak of memory low.
 ListQuery own_objects(const char* resource, const char* field, const NodeView::Options& options) {
-  return {fmt::format("/api/v1/{}", resource), fmt::format("{}={}", field, options.node_name), "", 50,
+  return {fmt::format("/api/v1/{}", resource), fmt::format("{}={}", field, options.node_name), "", true,
           options.once ? 3 : 0};
 }
 
@@ -122,8 +136,10 @@ struct NodeView::Caches {
       : node_name(options.node_name),
         pods(encode_pod, options.on_pods_changed),
         nodes(encode_node, nullptr),
-        pod_reflector(options.credentials, own_objects("pods", "spec.nodeName", options), pods, options.once),
-        node_reflector(options.credentials, own_objects("nodes", "metadata.name", options), nodes, options.once) {}
+        pod_reflector(options.connect(), own_objects("pods", "spec.nodeName", options), pods, options.once,
+                      options.clock),
+        node_reflector(options.connect(), own_objects("nodes", "metadata.name", options), nodes, options.once,
+                       options.clock) {}
 
   std::string node_name;
   ObjectCache pods;
@@ -133,10 +149,10 @@ struct NodeView::Caches {
 };
 
 NodeView::NodeView(const Options& options) : caches_(std::make_unique<Caches>(options)) {}
-NodeView::~NodeView() = default;
+NodeView::~NodeView() { caches_->pod_reflector.stop(); }
 
-void NodeView::await_lists(double seconds) const {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(static_cast<int>(seconds * 1000));
+void NodeView::await_lists(Seconds patience) const {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::round<std::chrono::milliseconds>(patience);
   caches_->pods.await_answer(deadline);
   caches_->nodes.await_answer(deadline);
 }

@@ -5,8 +5,9 @@
 #include <memory>
 #include <string>
 
+#include "base/clock.h"
 #include "headroom/v1/snapshot.pb.h"
-#include "kube/credentials.h"
+#include "kube/api.h"
 
 namespace headroom {
 
@@ -20,18 +21,19 @@ struct Observed {
 class NodeView {
  public:
   struct Options {
-    std::shared_ptr<Credentials> credentials;
+    std::function<std::unique_ptr<Api>()> connect;
     std::string node_name;
     bool once = false;  // list, and do not watch
     // Called from another thread.
     std::function<void()> on_pods_changed;
+    const Clock& clock = Clock::real();
   };
 
   explicit NodeView(const Options& options);
   ~NodeView();
 
-  // Returns when both lists have ended, well or badly, or after `seconds`.
-  void await_lists(double seconds) const;
+  // Returns when both lists have ended, well or badly, or after `patience`.
+  void await_lists(Seconds patience) const;
   Observed<v1::Pods> pods() const;
   Observed<v1::Node> node() const;
 

@@ -6,25 +6,24 @@
 
 namespace headroom {
 
-Reflector::Reflector(std::shared_ptr<Credentials> credentials, ListQuery query, ObjectSink& sink, bool once)
-    : query_(std::move(query)),
-      sink_(sink),
-      client_(std::move(credentials), &signal_.stopped()),
-      thread_([this, once] { run(once); }) {}
+Reflector::Reflector(std::unique_ptr<Api> api, ListQuery query, ObjectSink& sink, bool once, const Clock& clock)
+    : query_(std::move(query)), sink_(sink), api_(std::move(api)), clock_(clock), thread_([this, once] {
+        run(once);
+      }) {}
 
 void Reflector::run(bool once) {
-  constexpr double kFirstBackoffSeconds = 0.8;
-  constexpr double kLastBackoffSeconds = 20;
-  constexpr double kHealthySeconds = 30;
-  double backoff = kFirstBackoffSeconds;
-  for (double pause = 0; signal_.sleep(pause);) {
-    const double started = steady_seconds();
+  constexpr Seconds kFirstBackoff = 800ms;
+  constexpr Seconds kLastBackoff = 20s;
+  query_.stop = &signal_.stopped();
+  Seconds backoff = kFirstBackoff;
+  for (Seconds pause = 0s; clock_.sleep(signal_, pause);) {
+    const Uptime started = clock_.steady();
     watch_started_ = false;
     std::optional<ApiReply> failed = resource_version_.empty() ? list() : std::nullopt;
     if (!failed && !once) failed = watch();
     if (signal_.stopped()) return;
-    const bool lasted = watch_started_ && steady_seconds() - started >= kHealthySeconds;
-    if (lasted) backoff = kFirstBackoffSeconds;
+    const bool lasted = watch_started_ && clock_.steady() - started >= 30s;
+    if (lasted) backoff = kFirstBackoff;
 
     // An expired version is routine, and so is a broken stream, as long as the next one starts.
     const bool expired = failed && failed->status == 410 && !once;
@@ -32,15 +31,15 @@ void Reflector::run(bool once) {
     const bool broke_off = failed && failed->status == 0 && watch_started_;
     if (failed && !expired && !broke_off) sink_.set_problem(failed->problem());
     if (once) return;
-    pause = lasted ? 0 : backoff * uniform(1, 1.5);
-    if (failed) pause = std::max(pause, std::min(failed->retry_after_seconds, 300.0));
-    backoff = std::min(backoff * 2, kLastBackoffSeconds);
+    pause = lasted ? 0s : backoff * uniform(1, 1.5);
+    if (failed) pause = std::max(pause, std::min<Seconds>(failed->retry_after, 5min));
+    backoff = std::min(backoff * 2, kLastBackoff);
   }
 }
 
 std::optional<ApiReply> Reflector::list() {
   sink_.begin_list();
-  ListOutcome outcome = list_objects(client_, query_, [this](const Json& object) { return sink_.add_listed(object); });
+  ListOutcome outcome = list_objects(*api_, query_, [this](const Json& object) { return sink_.add_listed(object); });
   if (outcome.failure) return std::move(outcome.failure);
   resource_version_ = outcome.resource_version;
   sink_.end_list();
@@ -63,10 +62,11 @@ std::optional<ApiReply> Reflector::watch() {
     return !failed;
   };
   ApiReply reply =
-      client_.send({.path = fmt::format("{}watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
-                                        query_.url(), seconds, url_escape(resource_version_)),
-                    .timeout_seconds = seconds + 10.0,
-                    .on_data = on_data});
+      api_->send({.path = fmt::format("{}watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
+                                      query_.url(), seconds, url_escape(resource_version_)),
+                  .timeout = Seconds(seconds + 10),
+                  .on_data = on_data,
+                  .stop = query_.stop});
   if (failed || reply.ok()) return failed;
   return reply;
 }

@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "base/wake_signal.h"
+#include "base/clock.h"
 #include "kube/list.h"
 
 namespace headroom {
@@ -27,10 +27,13 @@ class ObjectSink {
 class Reflector {
  public:
   // With `once` it lists, and neither watches nor retries.
-  Reflector(std::shared_ptr<Credentials> credentials, ListQuery query, ObjectSink& sink, bool once);
+  Reflector(std::unique_ptr<Api> api, ListQuery query, ObjectSink& sink, bool once, const Clock& clock = Clock::real());
   Reflector(const Reflector&) = delete;
   Reflector& operator=(const Reflector&) = delete;
-  ~Reflector() { signal_.stop(); }
+  ~Reflector() { stop(); }
+
+  // Does not wait for the thread, so that several can end together.
+  void stop() { signal_.stop(); }
 
  private:
   void run(bool once);
@@ -43,7 +46,8 @@ class Reflector {
   ListQuery query_;
   ObjectSink& sink_;
   WakeSignal signal_;
-  ApiClient client_;
+  std::unique_ptr<Api> api_;
+  const Clock& clock_;
   std::minstd_rand random_{std::random_device()()};
   std::string resource_version_;  // empty when a list is due
   bool watch_started_ = false;

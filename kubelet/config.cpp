@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "base/document/json.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "document/json.h"
+#include "kubelet/performance_profile.h"
+#include "model/kubelet_policy.h"
 #include "model/kubelet_settings.h"
 #include "model/resources.h"
 #include "model/threshold.h"
@@ -20,7 +22,7 @@ Json unwrap_config(const Json& document) {
   if (document["kubeletconfig"].is_object()) return document["kubeletconfig"];
   const std::string kind = document["kind"].text();
   if (kind == "KubeletConfig") return document["spec"]["kubeletConfig"];
-  if (kind == "KubeletConfiguration") return document;
+  if (kind == "KubeletConfiguration" || kind == "PerformanceProfile") return document;
   if (const auto items = document["items"].items(); items.size() == 1) return unwrap_config(items[0]);
   if (!kind.empty()) return {};
   // A fragment that someone typed counts if it has a field of ours.
@@ -39,14 +41,15 @@ Result<Json> find_config(const std::string& text) {
     if (Json config = unwrap_config(document); config.is_object()) configs.push_back(std::move(config));
   }
   if (configs.size() > 1) return failure("it holds {} kubelet configurations, not one", configs.size());
-  if (configs.empty()) return failure("it is no KubeletConfiguration, /configz reply or OpenShift KubeletConfig");
-  return configs.front();
+  if (configs.empty())
+    return failure("it is no KubeletConfiguration, /configz reply, KubeletConfig or PerformanceProfile");
+  return configs[0]["kind"].text() == "PerformanceProfile" ? config_of_profile(configs[0]) : configs[0];
 }
 
 Status merge_layer(const Json& layer, const std::string& source, v1::Kubelet& kubelet) {
   v1::KubeletConfiguration alone;
   HEADROOM_TRY(layer.decode(alone));
-  HEADROOM_TRY(check_config(alone));
+  HEADROOM_TRY(KubeletPolicy::parse(alone));
   for (const auto& [name, value] : flatten_settings(alone)) (*kubelet.mutable_value_sources())[name] = source;
   return layer.decode(*kubelet.mutable_config());
 }
@@ -65,9 +68,9 @@ void add_default_thresholds(int minor, v1::KubeletConfiguration& config) {
 Status merge_flags(const KubeletFlags& flags, v1::Kubelet& kubelet) {
   const auto settings = flags.settings();
   if (!settings) return settings.error();
-  for (const auto& [field, value] : *settings) {
-    const auto cleared = Json::parse(fmt::format(R"({{"{}":null}})", field));
-    const auto layer = Json::parse(fmt::format(R"({{"{}":{}}})", field, value));
+  for (const auto& [field, value] : settings->items()) {
+    const auto cleared = Json::parse(json_text({{field, nullptr}}));
+    const auto layer = Json::parse(json_text({{field, value}}));
     if (!layer) return layer.error();
     if (field != "featureGates") HEADROOM_TRY(cleared->decode(*kubelet.mutable_config()));
     HEADROOM_TRY(merge_layer(*layer, "flag", kubelet));
@@ -79,7 +82,7 @@ Status merge_flags(const KubeletFlags& flags, v1::Kubelet& kubelet) {
 void fill_defaults(bool enforcement_given, v1::Kubelet& kubelet) {
   v1::KubeletConfiguration& config = *kubelet.mutable_config();
   const auto unless_set = [&](const char* name, std::string* value, const char* fallback) {
-    if (!value->empty() && parse_duration(*value) != 0) return;
+    if (!value->empty() && parse_duration(*value) != 0s) return;
     *value = fallback;
     kubelet.mutable_value_sources()->erase(name);
   };
@@ -99,7 +102,7 @@ void fill_defaults(bool enforcement_given, v1::Kubelet& kubelet) {
 Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_minor) {
   v1::Kubelet kubelet;
   const KubeletFlags flags(layers.arguments);
-  bool enforcement_given = flags.settings().value_or({}).contains("enforceNodeAllocatable");
+  bool enforcement_given = flags.has("enforce-node-allocatable");
   bool thresholds_given = false;
   const auto merge_file = [&](const ConfigFile& file) -> Result<Json> {
     auto layer = find_config(file.text);

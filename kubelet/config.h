@@ -20,7 +20,7 @@ struct ConfigFile {
 };
 
 struct ConfigLayers {
-  // A KubeletConfiguration, the reply of /configz, or OpenShift's KubeletConfig.
+  // A KubeletConfiguration, the reply of /configz, or OpenShift's KubeletConfig or PerformanceProfile.
   std::optional<ConfigFile> file;
   std::vector<ConfigFile> drop_ins;  // in the kubelet's order
   std::vector<std::string> arguments;
@@ -30,8 +30,5 @@ struct ConfigLayers {
 
 // Fills `config`, `value_sources` and `root_dir`. Refuses what the kubelet would refuse to start with.
 Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_minor);
-
-// For a configuration that is already in effect, as in a capture.
-Status check_config(const v1::KubeletConfiguration& config);
 
 }  // namespace headroom

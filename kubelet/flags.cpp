@@ -9,7 +9,7 @@
 namespace headroom {
 namespace {
 
-enum class FlagShape { kText, kSwitch, kList, kPairs, kThresholds, kSwitches };
+enum class FlagShape { kText, kSwitch, kList, kPairs, kThresholds, kSwitches, kByNode };
 
 struct FlagField {
   const char* flag;
@@ -17,7 +17,7 @@ struct FlagField {
   FlagShape shape = FlagShape::kText;
 };
 
-constexpr std::array<FlagField, 24> kFlagFields{{
+constexpr std::array<FlagField, 25> kFlagFields{{
     {"cpu-manager-policy", "cpuManagerPolicy"},
     {"cpu-manager-policy-options", "cpuManagerPolicyOptions", FlagShape::kPairs},
     {"cpu-manager-reconcile-period", "cpuManagerReconcilePeriod"},
@@ -28,6 +28,7 @@ constexpr std::array<FlagField, 24> kFlagFields{{
     {"topology-manager-scope", "topologyManagerScope"},
     {"topology-manager-policy-options", "topologyManagerPolicyOptions", FlagShape::kPairs},
     {"memory-manager-policy", "memoryManagerPolicy"},
+    {"reserved-memory", "reservedMemory", FlagShape::kByNode},
     {"eviction-hard", "evictionHard", FlagShape::kThresholds},
     {"eviction-soft", "evictionSoft", FlagShape::kThresholds},
     {"eviction-soft-grace-period", "evictionSoftGracePeriod", FlagShape::kPairs},
@@ -44,34 +45,43 @@ constexpr std::array<FlagField, 24> kFlagFields{{
     {"pod-logs-dir", "podLogsDir"},
 }};
 
-Result<std::string> switch_json(std::string_view text) {
+Result<JsonValue> switch_json(std::string_view text) {
   const auto value = parse_bool(text);
   if (!value) return failure("{} is neither true nor false", in_quotes(text));
-  return std::string(*value ? "true" : "false");
+  return JsonValue(*value);
 }
 
-// The values of a repeated list or map flag add up.
-Result<std::string> flag_json(FlagShape shape, const std::vector<std::string>& values) {
-  if (shape == FlagShape::kText) return json_string(printable(values.back()));
-  if (shape == FlagShape::kSwitch) return switch_json(values.back());
+Result<JsonValue> items_json(FlagShape shape, std::string_view text) {
   const char separator = shape == FlagShape::kThresholds ? '<' : '=';
-  const std::string all = printable(join(values, ","));
-  std::map<std::string_view, std::string> pairs;
-  std::vector<std::string> items;
-  for (const std::string_view item : split(all, ',')) {
+  JsonValue items = shape == FlagShape::kList ? JsonValue::array() : JsonValue::object();
+  for (const std::string_view item : split(text, ',')) {
     if (trim(item).empty()) continue;
     if (shape == FlagShape::kList) {
-      items.push_back(json_string(trim(item)));
+      items.push_back(trim(item));
       continue;
     }
     if (item.find(separator) == std::string_view::npos) return failure("{} lacks its {}", in_quotes(item), separator);
     const auto [key, value] = cut(item, separator);
-    const auto json = shape == FlagShape::kSwitches ? switch_json(trim(value)) : json_string(trim(value));
-    if (!json) return json.error();
-    pairs[trim(key)] = *json;
+    HEADROOM_TRY(
+        (shape == FlagShape::kSwitches ? switch_json(trim(value)) : JsonValue(trim(value))).to(items[trim(key)]));
   }
-  for (const auto& [key, json] : pairs) items.push_back(json_string(key) + ":" + json);
-  return shape == FlagShape::kList ? "[" + join(items) + "]" : "{" + join(items) + "}";
+  return items;
+}
+
+// The values of a repeated list or map flag add up.
+Result<JsonValue> flag_json(FlagShape shape, const std::vector<std::string>& values) {
+  if (shape == FlagShape::kText) return JsonValue(printable(values.back()));
+  if (shape == FlagShape::kSwitch) return switch_json(values.back());
+  if (shape != FlagShape::kByNode) return items_json(shape, printable(join(values, ",")));
+  // "0:memory=1Gi,hugepages-2Mi=4Mi;1:memory=2Gi"
+  JsonValue nodes = JsonValue::array();
+  const std::string all = printable(join(values, ";"));
+  for (const std::string_view each : split(all, ';')) {
+    const auto limits = items_json(FlagShape::kPairs, cut(each, ':').second);
+    if (!limits) return limits.error();
+    if (!trim(each).empty()) nodes.push_back({{"numaNode", trim(cut(each, ':').first)}, {"limits", *limits}});
+  }
+  return nodes;
 }
 
 Result<std::vector<std::string>> split_like_a_shell(std::string_view text) {
@@ -125,7 +135,11 @@ Result<std::vector<std::string>> split_with_variables(std::string_view text) {
 
 Result<std::vector<std::string>> split_command_line(std::string_view text) {
   if (trim(text).empty()) return failure("it is empty");
-  if (text.find('\0') == std::string_view::npos) return split_with_variables(text);
+  if (text.find('\0') == std::string_view::npos) {
+    // MicroK8s keeps its flags in a file, with these variables.
+    return split_with_variables(replace_all(replace_all(text, "${SNAP_COMMON}", "/var/snap/microk8s/common"),
+                                            "${SNAP_DATA}", "/var/snap/microk8s/current"));
+  }
   std::vector<std::string> all;
   for (const std::string_view word : split(text, '\0')) all.emplace_back(trim(word));
   if (all.back().empty()) all.pop_back();  // each argument ends with a NUL
@@ -149,8 +163,8 @@ std::string KubeletFlags::value(const std::string& name) const {
   return found == values_.end() ? "" : found->second.back();
 }
 
-Result<std::map<std::string, std::string>> KubeletFlags::settings() const {
-  std::map<std::string, std::string> fields;
+Result<JsonValue> KubeletFlags::settings() const {
+  JsonValue fields = JsonValue::object();
   for (const FlagField& each : kFlagFields) {
     const auto found = values_.find(each.flag);
     if (found == values_.end()) continue;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/document/writer.h"
 #include "base/result.h"
 
 namespace headroom {
@@ -17,10 +18,11 @@ class KubeletFlags {
   KubeletFlags() = default;
   explicit KubeletFlags(const std::vector<std::string>& arguments);
 
+  bool has(const std::string& name) const { return values_.contains(name); }
   // The last value of a flag, named without its dashes. Empty if it was not given.
   std::string value(const std::string& name) const;
-  // The KubeletConfiguration fields that the flags set, each with its value in JSON.
-  Result<std::map<std::string, std::string>> settings() const;
+  // The KubeletConfiguration fields that the flags set.
+  Result<JsonValue> settings() const;
 
  private:
   std::map<std::string, std::vector<std::string>> values_;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/document/json.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "kubelet/embedded.h"
 #include "model/kubelet_settings.h"
 
 namespace headroom {
@@ -11,33 +13,8 @@ namespace {
 
 Result<ConfigFile> read_config_file(const HostRoot& root, const std::string& path, std::string name) {
   const auto text = root.read(path);
-  if (!text) return Error{text.error().message};
+  if (!text) return text.error();
   return ConfigFile{std::move(name), normalize_text(*text)};
-}
-
-// MicroK8s embeds the kubelet, and keeps its flags in a file.
-std::vector<std::string> microk8s_arguments(const HostRoot& root) {
-  std::string text = root.read("/var/snap/microk8s/current/args/kubelet").value_or("");
-  for (const auto& [variable, value] :
-       {std::pair<std::string_view, const char*>("${SNAP_COMMON}", "/var/snap/microk8s/common"),
-        {"${SNAP_DATA}", "/var/snap/microk8s/current"}}) {
-    for (std::size_t at = 0; (at = text.find(variable, at)) != std::string::npos;)
-      text.replace(at, variable.size(), value);
-  }
-  return split_command_line(text).value_or({});
-}
-
-// So does k3s, which configures it with drop-ins and passes on its own --kubelet-arg values.
-std::vector<std::string> k3s_arguments(const Process& process) {
-  std::vector<std::string> arguments{"--config-dir=/var/lib/rancher/k3s/agent/etc/kubelet.conf.d"};
-  const std::vector<std::string> own = process.arguments();
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    const auto [flag, attached] = cut(own[i], '=');
-    if (flag != "--kubelet-arg") continue;
-    const std::string passed = attached.empty() && i + 1 < own.size() ? own[i + 1] : std::string(attached);
-    arguments.push_back(passed.starts_with("--") ? passed : "--" + passed);
-  }
-  return arguments;
 }
 
 std::string identity_of(const Process& process) {
@@ -50,6 +27,7 @@ Result<v1::Kubelet> compare_configs(const ConfigLayers& loaded, const ConfigLaye
   auto kubelet = effective_config(loaded, minor);
   if (!kubelet || loaded == on_disk) return kubelet;
   const auto next = effective_config(on_disk, minor);
+  if (!next) kubelet->set_error_after_restart(printable(next.error().message));
   if (next && flatten_settings(next->config()) != flatten_settings(kubelet->config())) {
     *kubelet->mutable_config_after_restart() = next->config();
   }
@@ -75,7 +53,7 @@ Result<std::vector<ConfigFile>> read_drop_ins(const HostRoot& root, const std::s
       files.insert(files.end(), inner->begin(), inner->end());
     } else if (name.ends_with(".conf")) {
       const auto file = read_config_file(root, path, fmt::format("{}/{}", label, name));
-      if (!file) return file.error();
+      if (!file) return Error{file.error().message};
       files.push_back(*file);
     }
   }
@@ -99,13 +77,15 @@ void KubeletReader::follow_process() {
   for (const Process& process :
        find_daemons(root_.plain("/proc"), {"kubelet", "kubelite", "k3s-server", "k3s-agent"})) {
     const std::string name = process.name();
-    std::vector<std::string> arguments = name == "kubelet"    ? process.arguments()
-                                         : name == "kubelite" ? microk8s_arguments(root_)
-                                                              : k3s_arguments(process);
+    std::vector<std::string> arguments = name == "kubelet" ? process.arguments()
+                                         : name == "kubelite"
+                                             ? microk8s_arguments(root_)
+                                             : k3s_arguments(root_, k3s_own_.empty() ? process.arguments() : k3s_own_);
     if (arguments.empty()) continue;  // it is ending
     process_ = process;
     identity_ = identity_of(process);
     arguments_ = std::move(arguments);
+    is_k3s_ = name.starts_with("k3s");
     loaded_.reset();
     return;
   }
@@ -124,13 +104,18 @@ Result<ConfigLayers> KubeletReader::read_layers() {
         }
         if (directory.empty()) return layers;
         const auto drop_ins = read_drop_ins(root, directory, directory);
-        if (!drop_ins) return Error{drop_ins.error().message};
+        if (!drop_ins) return drop_ins.error();
         layers.drop_ins = *drop_ins;
         return layers;
       });
 }
 
-Result<v1::Kubelet> KubeletReader::read(int kubernetes_minor) {
+Result<v1::Kubelet> KubeletReader::read(int kubernetes_minor, std::string_view k3s_annotation) {
+  if (!k3s_annotation.empty()) {
+    std::vector<std::string> own;
+    for (const Json& item : Json::parse(k3s_annotation).value_or({}).items()) own.push_back(item.text());
+    if (std::exchange(k3s_own_, own) != own) process_.reset();
+  }
   follow_process();
   if (arguments_.empty() && named_config_.empty()) {
     if (!is_directory(root_.resolve(root_dir() + "/pods"))) return absence("no kubelet runs on this machine");
@@ -139,7 +124,7 @@ Result<v1::Kubelet> KubeletReader::read(int kubernetes_minor) {
   const auto on_disk = read_layers();
   // Without a process to follow, the files are all that we have.
   if (!loaded_ || arguments_.empty()) {
-    if (!on_disk) return on_disk.error();
+    if (!on_disk) return Error{on_disk.error().message};
     loaded_ = *on_disk;
     partitioned_ = path_exists(root_.resolve("/etc/kubernetes/openshift-workload-pinning"));
   }
@@ -153,6 +138,8 @@ Result<v1::Kubelet> KubeletReader::read(int kubernetes_minor) {
     return kubelet;
   }
   kubelet->set_root_dir(printable(root_dir()));
+  kubelet->set_flags_hidden(is_k3s_ && k3s_own_.empty());
+  if (!on_disk && on_disk.error().absent) kubelet->set_error_after_restart(printable(on_disk.error().message));
   kubelet->set_workload_partitioning(partitioned_);
   return kubelet;
 }

@@ -22,15 +22,15 @@ class KubeletReader {
   KubeletReader(HostRoot root, std::string root_dir, std::string config_file);
 
   // What the running kubelet loaded, as far as we saw; while it is down, what it last ran with. The error is `absent`
-  // on a machine with no trace of a kubelet.
-  Result<v1::Kubelet> read(int kubernetes_minor);
+  // on a machine with no trace of a kubelet. k3s erases its command line, but leaves it in an annotation of the Node.
+  Result<v1::Kubelet> read(int kubernetes_minor, std::string_view k3s_annotation = {});
 
+  void follow_process();
   // These hold even when `read` fails.
   std::string root_dir() const;
   std::string hostname_override() const { return KubeletFlags(arguments_).value("hostname-override"); }
 
  private:
-  void follow_process();
   Result<ConfigLayers> read_layers();
 
   HostRoot root_;
@@ -43,6 +43,8 @@ class KubeletReader {
   std::vector<std::string> arguments_;
   std::optional<ConfigLayers> loaded_;  // as first seen under this kubelet
   bool partitioned_ = false;
+  bool is_k3s_ = false;
+  std::vector<std::string> k3s_own_;
 
   // Parsing is skipped while nothing changes.
   std::optional<std::tuple<ConfigLayers, ConfigLayers, int>> parsed_from_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <charconv>
 
 #include "base/text.h"
 
@@ -29,6 +30,26 @@ std::optional<CpuSet> CpuSet::parse(std::string_view list) {
     }
   }
   return set;
+}
+
+std::optional<CpuSet> CpuSet::parse_compact(std::string_view text) {
+  if (!text.starts_with("0x")) return parse(text);
+  CpuSet set;
+  for (text.remove_prefix(2); !text.empty();) {
+    const std::size_t digits = std::min<std::size_t>(text.size(), 16);
+    const auto [end, error] = std::from_chars(text.end() - digits, text.end(), set.words_.emplace_back(), 16);
+    if (error != std::errc() || end != text.end() || set.words_.size() > kMaxCpus / 64) return std::nullopt;
+    text.remove_suffix(digits);
+  }
+  return set.trimmed();
+}
+
+std::string CpuSet::compact() const {
+  std::string mask = "0x";
+  for (std::size_t i = words_.size(); i-- > 0;)
+    mask += fmt::format("{:0{}x}", words_[i], i + 1 < words_.size() ? 16 : 1);
+  const std::string list = str();
+  return list.size() <= std::max<std::size_t>(mask.size(), 16) ? list : mask;
 }
 
 void CpuSet::add(int cpu) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/container/inlined_vector.h>
+
 namespace headroom {
 
 class CpuSet {
@@ -18,8 +20,8 @@ class CpuSet {
 
   // A Linux CPU list such as "0-3,8".
   static std::optional<CpuSet> parse(std::string_view list);
-  // For a list that was checked when it was read.
-  static CpuSet of(std::string_view list) { return parse(list).value_or(CpuSet()); }
+  // That, or a mask such as "0x10f".
+  static std::optional<CpuSet> parse_compact(std::string_view text);
 
   // Ignores an id outside 0 to kMaxCpus - 1.
   void add(int cpu);
@@ -31,6 +33,8 @@ class CpuSet {
   bool within(const CpuSet& other) const { return count_in(other) == size(); }
   std::vector<int> ids() const;
   std::string str() const;
+  // The list or the mask, whichever is shorter.
+  std::string compact() const;
 
   CpuSet& operator|=(const CpuSet& other);
   CpuSet& operator&=(const CpuSet& other);
@@ -44,7 +48,7 @@ class CpuSet {
   std::uint64_t word(std::size_t index) const { return index < words_.size() ? words_[index] : 0; }
   CpuSet& trimmed();
 
-  std::vector<std::uint64_t> words_;  // the last is never 0
+  absl::InlinedVector<std::uint64_t, 4> words_;  // the last is never 0
 };
 
 }  // namespace headroom

@@ -31,6 +31,7 @@ std::map<std::string, std::string> flatten_settings(const v1::KubeletConfigurati
   reflection.ListFields(config, &fields);
   std::map<std::string, std::string> settings;
   for (const Field* field : fields) {
+    if (field->number() == v1::KubeletConfiguration::kReservedMemoryFieldNumber) continue;
     if (!field->is_map()) settings[field->json_name()] = setting_text(config, field);
     for (int i = 0; field->is_map() && i < reflection.FieldSize(config, field); ++i) {
       const auto& entry = reflection.GetRepeatedMessage(config, field, i);
@@ -38,6 +39,10 @@ std::map<std::string, std::string> flatten_settings(const v1::KubeletConfigurati
       settings[fmt::format("{}[{}]", field->json_name(), key)] =
           setting_text(entry, field->message_type()->map_value());
     }
+  }
+  for (const auto& each : config.reserved_memory()) {
+    for (const auto& [resource, amount] : each.limits())
+      settings[fmt::format("reservedMemory[{}:{}]", each.numa_node(), resource)] = amount;
   }
   return settings;
 }

@@ -2,18 +2,56 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "model/names.h"
+#include "model/requests.h"
+
 namespace headroom {
 namespace {
 
 constexpr int kClusterCriticalPriority = 2'000'000'000;
 constexpr int kNodeCriticalPriority = 2'000'001'000;
 
-const v1::ContainerStatus* find_status(const google::protobuf::RepeatedPtrField<v1::ContainerStatus>& statuses,
-                                       const std::string& name) {
-  for (const v1::ContainerStatus& status : statuses) {
-    if (status.name() == name) return &status;
+// `Reported` is a container's status or a pod's.
+template <class Reported>
+Status read_amounts(const v1::Resources& spec, const Reported& status, Amounts& amounts) {
+  HEADROOM_TRY(amounts.requests.read("resources.requests", spec.requests()));
+  HEADROOM_TRY(amounts.limits.read("resources.limits", spec.limits()));
+  HEADROOM_TRY(amounts.allocated.read("allocatedResources", status.allocated_resources()));
+  return amounts.enforced.read("resources.requests", status.resources().requests());
+}
+
+void default_pod_level(Pod& pod) {
+  if (pod.pod_level.limits.empty()) return;
+  for (const auto& [resource, amount] : peak_of(pod.containers, &Container::requests)) {
+    if ((resource == kCpu || resource == kMemory) && !pod.pod_level.requests.has(resource))
+      pod.pod_level.requests.set(resource, amount);
   }
-  return nullptr;
+  pod.pod_level.requests.fill(pod.pod_level.limits);
+}
+
+Result<Pod> parse_pod(std::shared_ptr<const v1::Pod> object) {
+  Pod pod{std::move(object)};
+  if (const auto why = lookup(pod.metadata().annotations(), kUnreadableAnnotation); !why.empty())
+    return Error{std::string(why)};
+  for (const PodContainer& each : containers_of(*pod.object)) {
+    Container& container = pod.containers.emplace_back(Container{each, {}});
+    const auto& status = each.status == nullptr ? v1::ContainerStatus::default_instance() : *each.status;
+    if (const Status read = read_amounts(each.spec->resources(), status, container); !read) {
+      return read.error().within("container " + in_quotes(each.name()));
+    }
+    container.requests.fill(container.limits);
+  }
+  HEADROOM_TRY(read_amounts(pod.spec().resources(), pod.object->status(), pod.pod_level));
+  default_pod_level(pod);
+  HEADROOM_TRY(pod.overhead.read("overhead", pod.spec().overhead()));
+  for (const v1::Volume& volume : pod.spec().volumes()) {
+    if (volume.empty_dir().size_limit().empty()) continue;
+    const auto limit = parse_amount("sizeLimit", volume.empty_dir().size_limit());
+    if (!limit) return limit.error();
+    pod.size_limits.set(volume.name(), *limit);
+  }
+  return pod;
 }
 
 }  // namespace
@@ -74,15 +112,23 @@ std::string_view PodContainer::id() const {
 std::vector<PodContainer> containers_of(const v1::Pod& pod) {
   using Role = PodContainer::Role;
   std::vector<PodContainer> all;
-  for (const v1::Container& each : pod.spec().init_containers()) {
-    all.push_back({&each, find_status(pod.status().init_container_statuses(), each.name()),
-                   each.restart_policy() == "Always" ? Role::kSidecar : Role::kInit});
-  }
-  for (const v1::Container& each : pod.spec().containers()) {
-    all.push_back({&each, find_status(pod.status().container_statuses(), each.name()), Role::kApp});
-  }
+  const auto add = [&](const auto& specs, const auto& statuses, Role role) {
+    std::map<std::string_view, const v1::ContainerStatus*> by_name;
+    for (const v1::ContainerStatus& status : statuses) by_name.emplace(status.name(), &status);
+    for (const v1::Container& each : specs) {
+      const auto status = by_name.find(each.name());
+      const bool sidecar = role == Role::kInit && each.restart_policy() == "Always";
+      all.push_back({&each, status == by_name.end() ? nullptr : status->second, sidecar ? Role::kSidecar : role});
+    }
+  };
+  add(pod.spec().init_containers(), pod.status().init_container_statuses(), Role::kInit);
+  add(pod.spec().containers(), pod.status().container_statuses(), Role::kApp);
   return all;
 }
+
+Result<Pod> Pod::parse(v1::Pod object) { return parse_pod(std::make_shared<const v1::Pod>(std::move(object))); }
+
+Result<Pod> Pod::view(const v1::Pod& object) { return parse_pod({std::shared_ptr<const v1::Pod>(), &object}); }
 
 const v1::Condition* find_condition(const google::protobuf::RepeatedPtrField<v1::Condition>& conditions,
                                     std::string_view type) {

@@ -1,6 +1,7 @@
-// What a pod is: its names, its state and its containers.
+// A pod, parsed once: its names, its state, its containers and their amounts.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,33 @@ struct PodContainer {
 
 // In the order in which they start.
 std::vector<PodContainer> containers_of(const v1::Pod& pod);
+
+// Of a container, or of a pod as a whole.
+struct Amounts {
+  ResourceList requests;
+  ResourceList limits;
+  // From the status: the requests that the kubelet accepted, and those that the runtime enforces.
+  ResourceList allocated;
+  ResourceList enforced;
+};
+
+struct Container : PodContainer, Amounts {};
+
+struct Pod {
+  // Missing requests are filled in from the limits, as the API server does.
+  static Result<Pod> parse(v1::Pod object);
+  // Points into `object`, which must outlive it.
+  static Result<Pod> view(const v1::Pod& object);
+
+  const v1::PodSpec& spec() const { return object->spec(); }
+  const v1::ObjectMeta& metadata() const { return object->metadata(); }
+
+  std::shared_ptr<const v1::Pod> object;
+  std::vector<Container> containers;
+  Amounts pod_level;
+  ResourceList overhead;
+  ResourceList size_limits;  // of emptyDirs, by the volume's name
+};
 
 const v1::Condition* find_condition(const google::protobuf::RepeatedPtrField<v1::Condition>& conditions,
                                     std::string_view type);

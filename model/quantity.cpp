@@ -79,10 +79,7 @@ std::optional<Quantity> Quantity::parse(std::string_view text) {
   return Quantity(negative ? -nanos : nanos, scale->kibis > 0);
 }
 
-Quantity Quantity::of(std::string_view text) {
-  const Quantity exact = parse(text).value_or(Quantity());
-  return {divide_away_from_zero(exact.nanos_, 1'000'000) * 1'000'000, exact.binary_};
-}
+Quantity Quantity::rounded() const { return {divide_away_from_zero(nanos_, 1'000'000) * 1'000'000, binary_}; }
 
 std::int64_t Quantity::scaled(std::int64_t nanos_per_unit) const {
   constexpr Wide kMost = std::numeric_limits<std::int64_t>::max();

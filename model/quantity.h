@@ -14,14 +14,14 @@ class Quantity {
   Quantity() = default;
 
   static std::optional<Quantity> parse(std::string_view text);
-  // For text that was checked when it was read. Rounded up to 10^-3, as the API server stores resources.
-  static Quantity of(std::string_view text);
   static Quantity from_millis(std::int64_t millis) { return {Wide{millis} * 1'000'000, false}; }
   static Quantity from_value(std::int64_t value, bool binary = false) { return {Wide{value} * 1'000'000'000, binary}; }
 
   // Both round away from zero, and stop at the limits of the type.
   std::int64_t value() const { return scaled(1'000'000'000); }
   std::int64_t millis() const { return scaled(1'000'000); }
+  // Up to 10^-3.
+  Quantity rounded() const;
   bool positive() const { return nanos_ > 0; }
   // The canonical spelling.
   std::string str() const;

@@ -1,23 +1,42 @@
 // What a pod asks for, as the scheduler, the kubelet and quota count it.
 #pragma once
 
+#include <functional>
+
 #include "model/pod.h"
 
 namespace headroom {
 
 enum class Qos { kBestEffort, kBurstable, kGuaranteed };
 
-// Fills in missing requests from limits, as the API server does. Changes nothing in a pod that it has defaulted.
-void apply_defaults(v1::Pod& pod);
+// The most that the containers need at any one time. `amounts_of` gives a container's ResourceList.
+template <class Containers, class AmountsOf>
+ResourceList peak_of(const Containers& containers, AmountsOf amounts_of) {
+  ResourceList lasting;
+  ResourceList peak;
+  for (const auto& container : containers) {
+    if (container.role == PodContainer::Role::kInit) {
+      ResourceList own = std::invoke(amounts_of, container);
+      own.add(lasting);
+      peak.raise(own);
+    } else {
+      lasting.add(std::invoke(amounts_of, container));
+    }
+  }
+  lasting.raise(peak);
+  return lasting;
+}
 
-bool has_pod_level_resources(const v1::Pod& pod);
-Qos qos_of(const v1::Pod& pod);
+bool has_pod_level_resources(const Pod& pod);
+Qos qos_of(const Pod& pod);
 
 // Init containers, sidecars, pod-level resources, a resize under way and overhead, by the rules of that release.
-ResourceList pod_requests(const v1::Pod& pod, int kubernetes_minor);
+ResourceList pod_requests(const Pod& pod, int kubernetes_minor);
+// The same with one of "pods": what it takes of a node.
+ResourceList node_charge(const Pod& pod, int kubernetes_minor);
 // Overhead is added only to limits that are not zero.
-ResourceList pod_limits(const v1::Pod& pod);
+ResourceList pod_limits(const Pod& pod);
 // The request by which the kubelet ranks a pod for eviction.
-Quantity eviction_request(const v1::Pod& pod, std::string_view resource, int kubernetes_minor);
+Quantity eviction_request(const Pod& pod, std::string_view resource, int kubernetes_minor);
 
 }  // namespace headroom

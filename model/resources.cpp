@@ -1,5 +1,7 @@
 #include "model/resources.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace headroom {
@@ -18,23 +20,51 @@ bool is_hugepages(std::string_view resource) { return resource.starts_with("huge
 
 bool is_extended(std::string_view resource) { return contains(resource, "/") && !contains(resource, "kubernetes.io/"); }
 
-ResourceList::ResourceList(const StringMap& quantities) {
-  for (const auto& [resource, text] : quantities) amounts_.emplace(resource, Quantity::of(text));
+Result<Quantity> parse_amount(std::string_view field, std::string_view text) {
+  if (const auto amount = Quantity::parse(text); amount >= Quantity()) return amount->rounded();
+  return failure("{}: {} is not a quantity such as 500m or 2Gi", printable(field), in_quotes(text));
+}
+
+Status ResourceList::read(std::string_view field, const StringMap& quantities) {
+  for (const auto& [resource, text] : quantities) {
+    const auto amount = parse_amount(resource, text);
+    if (!amount) return failure("{}.{}", field, amount.error().message);
+    slot(resource) += *amount;
+  }
+  return {};
+}
+
+const Quantity* ResourceList::find(std::string_view resource) const {
+  const auto found = std::ranges::lower_bound(amounts_, resource, {}, &Entry::first);
+  return found != amounts_.end() && found->first == resource ? &found->second : nullptr;
+}
+
+Quantity& ResourceList::slot(std::string_view resource) {
+  auto found = std::ranges::lower_bound(amounts_, resource, {}, &Entry::first);
+  if (found == amounts_.end() || found->first != resource) found = amounts_.emplace(found, resource, Quantity());
+  return found->second;
 }
 
 Quantity ResourceList::operator[](std::string_view resource) const {
-  const auto found = amounts_.find(resource);
-  return found == amounts_.end() ? Quantity() : found->second;
+  const Quantity* found = find(resource);
+  return found == nullptr ? Quantity() : *found;
 }
 
 void ResourceList::add(const ResourceList& other) {
-  for (const auto& [resource, amount] : other) amounts_[resource] += amount;
+  for (const auto& [resource, amount] : other) slot(resource) += amount;
+}
+
+void ResourceList::subtract(const ResourceList& other) {
+  for (const auto& [resource, amount] : other) set(resource, (*this)[resource] - amount);
 }
 
 void ResourceList::raise(const ResourceList& other) {
+  for (const auto& [resource, amount] : other) set(resource, std::max((*this)[resource], amount));
+}
+
+void ResourceList::fill(const ResourceList& other) {
   for (const auto& [resource, amount] : other) {
-    const auto [mine, added] = amounts_.emplace(resource, amount);
-    if (!added && mine->second < amount) mine->second = amount;
+    if (!has(resource)) set(resource, amount);
   }
 }
 

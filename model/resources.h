@@ -5,7 +5,9 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
+#include "base/result.h"
 #include "model/quantity.h"
 
 namespace headroom {
@@ -26,24 +28,37 @@ std::map<std::string, std::string> sorted(const StringMap& map);
 bool is_hugepages(std::string_view resource);
 bool is_extended(std::string_view resource);
 
+// Not negative, and rounded up to 10^-3, as the API server stores resources. The error names `field`.
+Result<Quantity> parse_amount(std::string_view field, std::string_view text);
+
 class ResourceList {
  public:
-  ResourceList() = default;
-  explicit ResourceList(const StringMap& quantities);
+  // Adds the quantities of `field`, which the error names.
+  Status read(std::string_view field, const StringMap& quantities);
 
   // Zero if the resource is missing.
   Quantity operator[](std::string_view resource) const;
-  bool has(std::string_view resource) const { return amounts_.contains(resource); }
-  void set(std::string_view resource, Quantity amount) { amounts_[std::string(resource)] = amount; }
+  bool has(std::string_view resource) const { return find(resource) != nullptr; }
+  bool empty() const { return amounts_.empty(); }
+  void set(std::string_view resource, Quantity amount) { slot(resource) = amount; }
   void add(const ResourceList& other);
+  void subtract(const ResourceList& other);
   // Raises each amount to the other's.
   void raise(const ResourceList& other);
+  // Takes the other's amount of each resource that is missing here.
+  void fill(const ResourceList& other);
 
+  // By name.
   auto begin() const { return amounts_.begin(); }
   auto end() const { return amounts_.end(); }
 
  private:
-  std::map<std::string, Quantity, std::less<>> amounts_;
+  using Entry = std::pair<std::string, Quantity>;
+
+  const Quantity* find(std::string_view resource) const;
+  Quantity& slot(std::string_view resource);
+
+  std::vector<Entry> amounts_;
 };
 
 }  // namespace headroom

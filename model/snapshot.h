@@ -3,28 +3,35 @@
 
 #include <cmath>
 
+#include "base/instant.h"
 #include "headroom/v1/snapshot.pb.h"
+#include "model/known.h"
 
 namespace headroom {
 
 using Sources = google::protobuf::RepeatedPtrField<v1::Source>;
 
-inline double to_seconds(const google::protobuf::Timestamp& time) {
-  return static_cast<double>(time.seconds()) + time.nanos() / 1e9;
+inline Instant to_instant(const google::protobuf::Timestamp& time) {
+  return from_unix(static_cast<double>(time.seconds()) + time.nanos() / 1e9);
 }
 
-inline google::protobuf::Timestamp to_timestamp(double unix_seconds) {
+// To the millisecond.
+inline google::protobuf::Timestamp to_timestamp(Instant instant) {
+  const double seconds = unix_seconds(instant);
   google::protobuf::Timestamp time;
-  time.set_seconds(static_cast<std::int64_t>(unix_seconds));
-  time.set_nanos(static_cast<int>((unix_seconds - std::floor(unix_seconds)) * 1000) * 1'000'000);
+  time.set_seconds(static_cast<std::int64_t>(seconds));
+  time.set_nanos(static_cast<int>((seconds - std::floor(seconds)) * 1000) * 1'000'000);
   return time;
 }
 
-inline const v1::Source* failed_source(const Sources& sources, std::string_view name) {
-  for (const v1::Source& each : sources) {
-    if (each.name() == name && each.state() == v1::Source::FAILED) return &each;
-  }
-  return nullptr;
+// One with no state where there is no record of it.
+inline const v1::Source& source_record(const Sources& sources, Source source) {
+  const auto found = std::ranges::find(sources, kSourceNames[source], &v1::Source::name);
+  return found == sources.end() ? v1::Source::default_instance() : *found;
+}
+
+inline bool source_failed(const Sources& sources, Source source) {
+  return source_record(sources, source).state() == v1::Source::FAILED;
 }
 
 inline const v1::Filesystem* find_filesystem(const v1::Snapshot& snapshot, v1::Filesystem::Role role) {
@@ -32,10 +39,6 @@ inline const v1::Filesystem* find_filesystem(const v1::Snapshot& snapshot, v1::F
     if (each.role() == role) return &each;
   }
   return nullptr;
-}
-
-inline bool isolates_local_storage(const v1::KubeletConfiguration& config) {
-  return !config.has_local_storage_capacity_isolation() || config.local_storage_capacity_isolation();
 }
 
 }  // namespace headroom

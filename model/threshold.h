@@ -1,25 +1,42 @@
 // Eviction signals and their thresholds.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
+#include "model/spellings.h"
+
 namespace headroom {
 
-inline constexpr std::string_view kMemoryAvailable = "memory.available";
-inline constexpr std::string_view kAllocatableMemoryAvailable = "allocatableMemory.available";
-inline constexpr std::string_view kPidAvailable = "pid.available";
-inline constexpr std::string_view kNodefsAvailable = "nodefs.available";
+enum class Signal {
+  kNodefsBytes,
+  kNodefsInodes,
+  kImagefsBytes,
+  kImagefsInodes,
+  kContainerfsBytes,
+  kContainerfsInodes,
+  kMemoryBytes,
+  kPodsMemoryBytes,
+  kPids,
+};
+inline constexpr Spellings<Signal, 9> kSignalNames{
+    {"nodefs.available", "nodefs.inodesFree", "imagefs.available", "imagefs.inodesFree", "containerfs.available",
+     "containerfs.inodesFree", "memory.available", "allocatableMemory.available", "pid.available"}};
 
-inline constexpr std::array<std::string_view, 9> kSignalNames{
-    kNodefsAvailable,     "nodefs.inodesFree",         "imagefs.available",
-    "imagefs.inodesFree", "containerfs.available",     "containerfs.inodesFree",
-    kMemoryAvailable,     kAllocatableMemoryAvailable, kPidAvailable};
+// The Node condition that a signal raises.
+enum class Pressure { kDisk, kPids, kMemoryUse };
+inline constexpr Spellings<Pressure, 3> kPressureNames{{"DiskPressure", "PIDPressure", "MemoryPressure"}};
 
-inline bool is_inode_signal(std::string_view name) { return name.ends_with("fs.inodesFree"); }
-inline bool is_disk_signal(std::string_view name) { return name.ends_with("fs.available") || is_inode_signal(name); }
+inline Pressure pressure_of(Signal signal) {
+  return signal == Signal::kPids          ? Pressure::kPids
+         : signal >= Signal::kMemoryBytes ? Pressure::kMemoryUse
+                                          : Pressure::kDisk;
+}
+
+inline bool counts_inodes(Signal signal) {
+  return signal == Signal::kNodefsInodes || signal == Signal::kImagefsInodes || signal == Signal::kContainerfsInodes;
+}
 
 // A quantity, or a percentage of the capacity.
 class Threshold {

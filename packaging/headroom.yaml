@@ -1,5 +1,18 @@
 # Rendered from packaging/helm/headroom by `tools/package manifest`. Edit the chart, not this file.
 ---
+# Source: headroom/templates/priority.yaml
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: headroom
+  labels:
+    app.kubernetes.io/name: headroom
+    app.kubernetes.io/instance: "headroom"
+    app.kubernetes.io/version: "0.1.0"
+value: 1000000000
+preemptionPolicy: Never
+description: Headroom's agents are evicted last, and take no pod's place.
+---
 # Source: headroom/templates/namespace.yaml
 apiVersion: v1
 kind: Namespace
@@ -107,7 +120,7 @@ spec:
         checksum/config: 556099dee69968856e04f26fb8b3b1c0b4e027f60673b75be31a5e5d1859ca6b
     spec:
       serviceAccountName: headroom
-      priorityClassName: "system-node-critical"
+      priorityClassName: "headroom"
       # To find the kubelet's command line, and pods' threads and open files.
       hostPID: true
       enableServiceLinks: false
@@ -146,8 +159,8 @@ spec:
             limits:
               memory: 128Mi
             requests:
-              cpu: 10m
-              memory: 48Mi
+              ephemeral-storage: 64Mi
+              memory: 128Mi
           securityContext:
             # The runtime's and the kubelet's sockets admit only root.
             runAsUser: 0

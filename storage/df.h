@@ -1,4 +1,4 @@
-// The output of `df -k` or `df -B1`. Pure.
+// The output of `df`, as people paste it. Pure.
 #pragma once
 
 #include <string>
@@ -9,9 +9,19 @@
 
 namespace headroom {
 
-// Each filesystem's `path` is its mount point.
-Result<std::vector<v1::Filesystem>> parse_df(std::string_view text);
+struct DfRow {
+  v1::Filesystem filesystem;  // its `path` is the mount point
+  // `df -h` rounds up, so the true figures may be this low.
+  std::int64_t least_capacity = 0;
+  std::int64_t least_available = 0;
+  bool seen_from_pod = false;
+
+  bool rounded() const { return least_capacity != filesystem.capacity_bytes(); }
+};
+
+// The host's filesystems, also where df ran in a debug pod.
+Result<std::vector<DfRow>> parse_df(std::string_view text);
 // The row that holds `path`, or null.
-const v1::Filesystem* df_row_of(const std::vector<v1::Filesystem>& rows, std::string_view path);
+const DfRow* df_row_of(const std::vector<DfRow>& rows, std::string_view path);
 
 }  // namespace headroom

@@ -24,11 +24,16 @@ class FilesystemReader {
   Result<FoundFilesystem> read(v1::Filesystem::Role role, const std::string& host_path);
 
  private:
-  std::string device_name(std::uint64_t device, const std::string& local_path);
+  struct KnownDevice {
+    std::string name;
+    std::string xfs_mount;  // its first mount point, if it is XFS
+  };
+
+  KnownDevice describe_device(std::uint64_t device, const std::string& local_path);
 
   HostRoot root_;
   std::map<v1::Filesystem::Role, HangGuard> guards_;
-  std::map<std::uint64_t, std::string> names_;
+  std::map<std::uint64_t, KnownDevice> devices_;
 };
 
 }  // namespace headroom

@@ -70,16 +70,16 @@ void UsageMonitor::set_targets(std::map<std::string, DeviceTargets> by_device, c
   });
   for (auto& [device, wanted] : by_device) {
     std::shared_ptr<UsageWorker>& worker = workers_[device];
-    if (!worker) worker = UsageWorker::start(wanted.local_path, proc_path_, hurry_);
+    if (!worker) worker = std::make_shared<UsageWorker>();
+    worker->ensure_running(wanted.local_path, proc_path_, hurry_);
     worker->set_targets(std::move(wanted.targets), list_processes);
   }
 }
 
-void UsageMonitor::await_measured(double seconds) const {
-  const double deadline = steady_seconds() + seconds;
+void UsageMonitor::await_measured(Seconds patience) const {
+  const Uptime deadline = uptime() + patience;
   for (const auto& [device, worker] : workers_) {
-    while (!worker->measured() && steady_seconds() < deadline)
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    while (!worker->measured() && uptime() < deadline) std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
 }
 

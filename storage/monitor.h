@@ -39,8 +39,8 @@ class UsageMonitor {
   ~UsageMonitor();
 
   void set_targets(std::map<std::string, DeviceTargets> by_device, const ProcessLister& list_processes);
-  // Returns when every target has been measured, or after `seconds`.
-  void await_measured(double seconds) const;
+  // Returns when every target has been measured, or after `patience`.
+  void await_measured(Seconds patience) const;
   // Whether a tree has changed by enough to be worth a report since the last `read`.
   bool moved() const;
   // Never blocks. A tracker that is stuck leaves its pods incomplete, and is named in the error.

@@ -16,7 +16,7 @@
 namespace headroom {
 namespace {
 
-constexpr double kStuckSeconds = 60;
+constexpr Seconds kStuckAfter = 1min;
 constexpr int kStepsBetweenSmallChanges = 5;  // and between looks at volumes in memory
 constexpr std::int64_t kNoteworthyBytes = 4 * kMiB;
 constexpr std::int64_t kNoteworthyInodes = 1000;
@@ -54,11 +54,13 @@ const RootUsage* find_root(const TrackedUsage& usage, const std::string& path) {
   return found != usage.roots.end() && found->path == path ? &*found : nullptr;
 }
 
-std::shared_ptr<UsageWorker> UsageWorker::start(std::string filesystem_path, std::string proc_path, bool hurry) {
-  auto worker = std::make_shared<UsageWorker>();
-  worker->stepped_at_ = steady_seconds();
-  std::thread(&UsageWorker::run, worker, std::move(filesystem_path), std::move(proc_path), hurry).detach();
-  return worker;
+void UsageWorker::ensure_running(const std::string& filesystem_path, const std::string& proc_path, bool hurry) {
+  try {
+    if (!running_) std::thread(&UsageWorker::run, shared_from_this(), filesystem_path, proc_path, hurry).detach();
+    running_ = true;
+  } catch (const std::system_error&) {
+    running_ = false;
+  }
 }
 
 void UsageWorker::set_targets(std::vector<UsageTarget> targets, UsageMonitor::ProcessLister list_processes) {
@@ -90,7 +92,7 @@ bool UsageWorker::moved() const {
 UsageWorker::Published UsageWorker::take() {
   const std::lock_guard lock(mutex_);
   taken_ = usage_;
-  return {targets_, usage_, steady_seconds() - stepped_at_ > kStuckSeconds};
+  return {targets_, usage_, uptime() - stepped_at_ > kStuckAfter};
 }
 
 std::vector<OwnedProcess> UsageWorker::list_processes() const {
@@ -107,7 +109,7 @@ void UsageWorker::run(std::string filesystem_path, std::string proc_path, bool h
   std::shared_ptr<const std::vector<UsageTarget>> applied;
   DiskAmount unpublished;
   bool changed = false;
-  for (int step = 0; step == 0 || signal_.sleep(hurry && !measured() ? 0 : 1); ++step) {
+  for (int step = 0; step == 0 || signal_.sleep(hurry && !measured() ? 0s : 1s); ++step) {
     std::unique_lock lock(mutex_);
     const auto targets = targets_;
     lock.unlock();
@@ -121,7 +123,7 @@ void UsageWorker::run(std::string filesystem_path, std::string proc_path, bool h
       tracker.set_roots(roots);
       applied = targets;
     }
-    changed |= tracker.step(hurry ? step : steady_seconds());
+    changed |= tracker.step(hurry ? Uptime(Seconds(step)) : uptime());
     const bool in_turn = step % kStepsBetweenSmallChanges == 0;
     changed |= in_turn && std::ranges::any_of(*targets, in_memory);
     // Some log grows every second, and a copy of every root's figures is dear.
@@ -139,7 +141,7 @@ void UsageWorker::run(std::string filesystem_path, std::string proc_path, bool h
     }
 
     lock.lock();
-    stepped_at_ = steady_seconds();
+    stepped_at_ = uptime();
     if (!usage) continue;
     measured_ = targets == targets_ && std::ranges::all_of(usage->roots, &RootUsage::measured);
     usage_ = std::move(usage);

@@ -3,13 +3,14 @@
 
 #include <mutex>
 
+#include "base/clock.h"
 #include "base/wake_signal.h"
 #include "storage/monitor.h"
 
 namespace headroom {
 
 // The thread shares ownership and is never joined, since a hung mount would not let it end.
-class UsageWorker {
+class UsageWorker : public std::enable_shared_from_this<UsageWorker> {
  public:
   struct Published {
     std::shared_ptr<const std::vector<UsageTarget>> targets;  // the newest
@@ -17,7 +18,8 @@ class UsageWorker {
     bool stuck = false;
   };
 
-  static std::shared_ptr<UsageWorker> start(std::string filesystem_path, std::string proc_path, bool hurry);
+  // While no thread can be had, nothing is measured.
+  void ensure_running(const std::string& filesystem_path, const std::string& proc_path, bool hurry);
   void stop() { signal_.stop(); }
 
   void set_targets(std::vector<UsageTarget> targets, UsageMonitor::ProcessLister list_processes);
@@ -36,7 +38,8 @@ class UsageWorker {
   std::shared_ptr<const TrackedUsage> usage_ = std::make_shared<TrackedUsage>();
   std::shared_ptr<const TrackedUsage> taken_ = usage_;
   bool measured_ = false;
-  double stepped_at_ = 0;
+  bool running_ = false;
+  Uptime stepped_at_ = uptime();
 };
 
 // Null if the root is not among them.

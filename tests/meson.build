@@ -1,11 +1,12 @@
 unit_sources = files(
-  'unit/admission_test.cpp', 'unit/affinity_test.cpp', 'unit/cgroup_test.cpp', 'unit/cpu_accounts_test.cpp',
-  'unit/document_test.cpp', 'unit/eviction_pods_test.cpp', 'unit/eviction_signals_test.cpp', 'unit/findings_test.cpp',
-  'unit/fuzz_seeds_test.cpp', 'unit/kubelet_test.cpp', 'unit/mounts_test.cpp', 'unit/properties_test.cpp',
-  'unit/requests_test.cpp', 'unit/selectors_test.cpp', 'unit/series_test.cpp', 'unit/state_file_test.cpp',
-  'unit/summary_test.cpp', 'unit/text_test.cpp', 'unit/threads_test.cpp', 'unit/trend_test.cpp',
-  'unit/usage_tracker_test.cpp', 'unit/values_test.cpp', 'unit/write_plan_test.cpp',
-  'fuzz/targets.cpp', 'support/expect.cpp',
+  'unit/admission_test.cpp', 'unit/affinity_test.cpp', 'unit/annotation_test.cpp', 'unit/api_threads_test.cpp',
+  'unit/cgroup_test.cpp', 'unit/cpu_accounts_test.cpp', 'unit/document_test.cpp', 'unit/eviction_pods_test.cpp',
+  'unit/eviction_signals_test.cpp', 'unit/findings_test.cpp', 'unit/fuzz_seeds_test.cpp', 'unit/kubelet_test.cpp',
+  'unit/mounts_test.cpp', 'unit/numa_admission_test.cpp', 'unit/pacer_test.cpp', 'unit/properties_test.cpp',
+  'unit/released_test.cpp', 'unit/requests_test.cpp', 'unit/selectors_test.cpp', 'unit/series_test.cpp',
+  'unit/state_file_test.cpp', 'unit/text_test.cpp', 'unit/threads_test.cpp', 'unit/trend_test.cpp',
+  'unit/unknowns_test.cpp', 'unit/usage_tracker_test.cpp', 'unit/values_test.cpp', 'fuzz/targets.cpp',
+  'support/expect.cpp', 'support/random.cpp',
 )
 
 # Optimising the tests would take longer than running them.
@@ -16,7 +17,7 @@ doctest = declare_dependency(
   link_with: static_library('doctest', 'unit/main.cpp', override_options: quick_build),
 )
 
-scene_dependencies = [analysis, kubelet, kube]
+scene_dependencies = [publish, kubelet]
 scene = declare_dependency(
   link_with: static_library('scene', 'support/scene.cpp', dependencies: scene_dependencies, override_options: quick_build),
   dependencies: scene_dependencies,
@@ -29,10 +30,10 @@ test_programs = {
     'dependencies': [scene, doctest, cpp.find_library('rapidcheck'), agent, cli],
     'override_options': quick_build,
   },
-  # Without gRPC, so that it is quick to build for ThreadSanitizer.
+  # Calls no gRPC, which ThreadSanitizer cannot see into.
   'thread-tests': {
-    'sources': files('unit/threads_test.cpp'),
-    'dependencies': [doctest, storage],
+    'sources': files('unit/api_threads_test.cpp', 'unit/threads_test.cpp', 'support/expect.cpp'),
+    'dependencies': [scene, doctest, storage],
     'override_options': quick_build,
   },
   'disk-bench': {'sources': files('bench/disk_bench.cpp'), 'dependencies': storage},

@@ -1,9 +1,13 @@
 #include "topology/reader.h"
 
 #include <hwloc.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 
 #include <cstdlib>
+#include <map>
 #include <memory>
+#include <set>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -60,24 +64,61 @@ Result<v1::Topology> list_cpus(hwloc_topology_t topology) {
     cpu.set_l3(cache != nullptr ? static_cast<int>(cache->logical_index) : cpu.socket());
   }
   if (machine.cpus().empty()) return failure("it has no CPUs");
+  std::set<unsigned> nodes;
+  for (hwloc_obj_t node = nullptr; (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));)
+    nodes.insert(node->os_index);
+  for (const unsigned id : nodes) machine.add_numa()->set_id(static_cast<int>(id));
   std::sort(machine.mutable_cpus()->pointer_begin(), machine.mutable_cpus()->pointer_end(),
             [](const auto* left, const auto* right) { return left->id() < right->id(); });
   return machine;
 }
 
+void add_recorded_distances(hwloc_topology_t topology, v1::Topology& machine) {
+  unsigned count = 1;
+  hwloc_distances_s* matrix = nullptr;
+  if (hwloc_distances_get_by_type(topology, HWLOC_OBJ_NUMANODE, &count, &matrix, HWLOC_DISTANCES_KIND_MEANS_LATENCY,
+                                  0) != 0 ||
+      count == 0)
+    return;
+  std::map<std::pair<int, int>, int> between;
+  for (unsigned i = 0; i < matrix->nbobjs * matrix->nbobjs; ++i) {
+    between[{matrix->objs[i / matrix->nbobjs]->os_index, matrix->objs[i % matrix->nbobjs]->os_index}] =
+        static_cast<int>(matrix->values[i]);
+  }
+  for (v1::Topology::Numa& from : *machine.mutable_numa()) {
+    for (const v1::Topology::Numa& to : machine.numa()) {
+      if (between.contains({from.id(), to.id()})) from.add_distances(between[{from.id(), to.id()}]);
+    }
+  }
+  hwloc_distances_release(topology, matrix);
+}
+
 void add_recorded_memory(hwloc_topology_t topology, v1::Topology& machine) {
-  constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 60;
+  constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 54;
   const std::uint64_t total = hwloc_get_root_obj(topology)->total_memory;
   if (total == 0 || total > kMostBytes) return;
   machine.set_memory_bytes(static_cast<std::int64_t>(total));
-  for (hwloc_obj_t node = nullptr; (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));) {
+  for (v1::Topology::Numa& numa : *machine.mutable_numa()) {
+    const auto& memory = hwloc_get_numanode_obj_by_os_index(topology, static_cast<unsigned>(numa.id()))->attr->numanode;
+    numa.set_memory_bytes(static_cast<std::int64_t>(std::min(memory.local_memory, total)));
     // The first size is the ordinary page.
-    for (unsigned i = 1; i < node->attr->numanode.page_types_len; ++i) {
-      const auto& pages = node->attr->numanode.page_types[i];
-      if (pages.size == 0 || pages.size > total || pages.count > total / pages.size) continue;
-      std::int64_t& bytes = (*machine.mutable_hugepages())[hugepage_resource(static_cast<std::int64_t>(pages.size))];
-      bytes = std::min(bytes + static_cast<std::int64_t>(pages.size * pages.count), machine.memory_bytes());
+    for (unsigned i = 1; i < memory.page_types_len; ++i) {
+      const auto& pages = memory.page_types[i];
+      if (pages.size == 0 || pages.size > kMostBytes || pages.count > total / pages.size) continue;
+      const std::string resource = hugepage_resource(static_cast<std::int64_t>(pages.size));
+      (*machine.mutable_hugepages())[resource] += (*numa.mutable_hugepages())[resource] =
+          static_cast<std::int64_t>(pages.size * pages.count);
     }
+  }
+}
+
+void read_hugepages(const std::string& path, google::protobuf::Map<std::string, std::int64_t>& bytes) {
+  const auto sizes = Directory::open(path);
+  if (!sizes) return;
+  for (const std::string& name : sizes->subdirectories()) {
+    const auto kib = parse_int(cut(cut(name, '-').second, 'k').first);
+    const auto count = parse_int(trim(sizes->read(name + "/nr_hugepages").value_or("")));
+    if (kib && count) bytes[hugepage_resource(*kib * 1024)] = *kib * 1024 * *count;
   }
 }
 
@@ -86,46 +127,61 @@ void add_live_memory(const HostRoot& root, v1::Topology& machine) {
   if (const auto kib = keyed_number(read_file(root.plain("/proc/meminfo")).value_or(""), "MemTotal:")) {
     machine.set_memory_bytes(*kib * 1024);
   }
-  const auto sizes = Directory::open(root.plain("/sys/kernel/mm/hugepages"));
-  if (!sizes) return;
-  for (const std::string& name : sizes->subdirectories()) {
-    const auto kib = parse_int(cut(cut(name, '-').second, 'k').first);
-    const auto count = parse_int(trim(sizes->read(name + "/nr_hugepages").value_or("")));
-    if (kib && count) (*machine.mutable_hugepages())[hugepage_resource(*kib * 1024)] = *kib * 1024 * *count;
+  read_hugepages(root.plain("/sys/kernel/mm/hugepages"), *machine.mutable_hugepages());
+  for (v1::Topology::Numa& numa : *machine.mutable_numa()) {
+    const std::string path = root.plain(fmt::format("/sys/devices/system/node/node{}/", numa.id()));
+    if (const auto kib =
+            keyed_number(read_file(path + "meminfo").value_or(""), fmt::format("Node {} MemTotal:", numa.id())))
+      numa.set_memory_bytes(*kib * 1024);
+    read_hugepages(path + "hugepages", *numa.mutable_hugepages());
+    const std::string distances = read_file(path + "distance").value_or("");
+    for (const std::string_view word : words(distances)) {
+      if (const auto distance = parse_int(word)) numa.add_distances(static_cast<int>(*distance));
+    }
   }
 }
 
-// hwloc's parsers recurse, and read only what lstopo writes.
-Status check_xml(std::string_view xml) {
-  constexpr int kDeepest = 100;
-  if (!contains(xml, "<topology")) return failure("it is not the XML of `lstopo --disallowed --of xml`");
-  if (contains(xml, "<topology version=\"3")) {
-    return failure("it is in hwloc 3's format: write it with `lstopo --export-xml-flags v2`");
+Result<v1::Topology> load_xml(const std::string& xml) {
+  const Handle topology = new_handle(0);
+  if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) != 0 ||
+      hwloc_topology_load(topology.get()) != 0) {
+    return failure("hwloc cannot load it: give the unchanged output of `lstopo --disallowed --of xml`");
   }
-  if (!contains(xml, "</topology>")) return failure("it is cut short");
-  int depth = 0;
-  for (std::size_t at = 1; at < xml.size() && depth <= kDeepest; ++at) {
-    const std::string_view pair = xml.substr(at - 1, 2);
-    if (pair == "</" || pair == "/>") --depth;
-    if (pair[0] == '<' && pair != "</" && pair != "<?" && pair != "<!") ++depth;
+  auto machine = list_cpus(topology.get());
+  if (!machine) return machine;
+  add_recorded_memory(topology.get(), *machine);
+  add_recorded_distances(topology.get(), *machine);
+  return machine;
+}
+
+// hwloc trusts its XML, and crashes or loops on some that was edited, so a child tries it first.
+bool survives_loading(const std::string& xml) {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    const rlimit no_core{0, 0};
+    ::setrlimit(RLIMIT_CORE, &no_core);
+    ::close(STDERR_FILENO);
+    ::alarm(10);
+    static_cast<void>(load_xml(xml));
+    ::_exit(0);
   }
-  return depth > kDeepest ? failure("it is nested deeper than the limit of {}", kDeepest) : Status();
+  int status = 1;
+  return child > 0 && ::waitpid(child, &status, 0) == child && status == 0;
 }
 
 }  // namespace
 
 Result<v1::Topology> topology_from_xml(const std::string& xml) {
-  HEADROOM_TRY(check_xml(xml));
+  if (!contains(xml, "<topology")) return failure("it is not the XML of `lstopo --disallowed --of xml`");
+  if (contains(xml, "<topology version=\"3"))
+    return failure("it is in hwloc 3's format: write it with `lstopo --export-xml-flags v2`");
+  if (!contains(xml, "</topology>")) return failure("it is cut short");
   quieten_hwloc();
-  const Handle topology = new_handle(0);
   const std::string body = xml.substr(xml.find("<topology"));
-  if (hwloc_topology_set_xmlbuffer(topology.get(), body.c_str(), static_cast<int>(body.size() + 1)) != 0 ||
-      hwloc_topology_load(topology.get()) != 0) {
-    return failure("hwloc cannot load it: give the unchanged output of `lstopo --disallowed --of xml`");
-  }
-  auto machine = list_cpus(topology.get());
-  if (machine) add_recorded_memory(topology.get(), *machine);
-  return machine;
+  if (!survives_loading(body))
+    return failure(
+        "it was edited, or is nested too deeply: give the unchanged output of `lstopo --disallowed --of xml`");
+  return load_xml(body);
 }
 
 TopologyReader::TopologyReader(HostRoot root) : root_(std::move(root)) {
@@ -146,11 +202,11 @@ Result<v1::Topology> TopologyReader::read() {
     if (!cpus) return cpus;
     cpus_ = *std::move(cpus);
     // A CPU that was changing state is looked at again.
-    online_ = cpus_.cpus_size() == CpuSet::of(trim(*online)).size() ? *online : "";
+    online_ = cpus_.cpus_size() == CpuSet::parse(trim(*online)).value_or(CpuSet()).size() ? *online : "";
   }
   v1::Topology machine = cpus_;
   const std::string isolated = read_file(root_.plain("/sys/devices/system/cpu/isolated")).value_or("");
-  machine.set_isolated_cpus(CpuSet::of(trim(isolated)).str());
+  if (const auto cpus = CpuSet::parse(trim(isolated))) machine.set_isolated_cpus(cpus->str());
   add_live_memory(root_, machine);
   return machine;
 }

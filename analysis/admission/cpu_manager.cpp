@@ -1,122 +1,62 @@
 #include "analysis/admission/cpu_manager.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "analysis/admission/cpu_pick.h"
-#include "analysis/admission/numa_hint.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "model/requests.h"
 
 namespace headroom {
-namespace {
 
-using Role = PodContainer::Role;
-
-int peak_need(const std::vector<ExclusiveNeed>& needs) {
-  int lasting = 0;
-  int peak = 0;
-  for (const ExclusiveNeed& need : needs) {
-    peak = std::max(peak, lasting + need.cpus);
-    if (need.role != Role::kInit) lasting += need.cpus;
+Hints CpuManager::hints(int cpus) const {
+  const Machine& machine = *pool_->machine;
+  HintFamily family{machine.nodes_of(machine.online), machine.nodes_of(reusable_), {Need{kCpu, cpus}}};
+  Need ever{kCpu, cpus};
+  for (const std::size_t node : nodes_in(family.universe)) {
+    const CpuSet& own = machine.nodes[node].cpus;
+    family.needs[0].supplies.push_back({node_bit(node), own.count_in(free_) + own.count_in(reusable_)});
+    ever.supplies.push_back({node_bit(node), own.size()});
   }
-  return peak;
+  Hints hints{.preferred_width = 1};
+  while (hints.preferred_width < std::popcount(family.universe) &&
+         ever.at_best(0, family.universe, hints.preferred_width) < cpus)
+    ++hints.preferred_width;
+  hints.families.push_back(std::move(family));
+  const auto nodes_per_socket = static_cast<int>(machine.numa_nodes.size() / machine.sockets.size());
+  if (!policy_->align_by_socket || nodes_per_socket == 0) return hints;
+  for (const CpuGroup& socket : machine.sockets) hints.sockets.push_back(machine.nodes_of(socket.cpus));
+  hints.preferred_sockets = (hints.preferred_width + nodes_per_socket - 1) / nodes_per_socket;
+  return hints;
 }
 
-CpuRejection misaligned(const CpuPool& pool, const CpuSet& free, const std::string& container, int cpus) {
-  std::vector<std::string> by_node;
-  by_node.reserve(pool.machine.numa_nodes.size());
-  for (const CpuGroup& node : pool.machine.numa_nodes) by_node.push_back(std::to_string(node.cpus.count_in(free)));
-  return {kTopologyAffinityError,
-          fmt::format("{} needs {} on {}, and the NUMA nodes have {} free",
-                      container.empty() ? "the pod" : "container " + container, count_of(cpus, "CPU"),
-                      pool.policy.topology_policy == "restricted" ? "as few NUMA nodes as could ever hold them"
-                                                                  : "one NUMA node",
-                      join(by_node, " + ")),
-          container};
-}
-
-std::optional<CpuRejection> check_whole_cores(const CpuPool& pool, int free_on_whole_cores, const ExclusiveNeed& need) {
-  const auto refusal = [&](const std::string& why) {
-    return CpuRejection{kSmtAlignmentError,
-                        fmt::format("container {} asks for {}, and with full-pcpus-only {}", need.container,
-                                    count_of(need.cpus, "CPU"), why),
-                        need.container};
-  };
-  if (!pool.policy.full_pcpus_only) return std::nullopt;
-  if (need.cpus % pool.step() != 0) return refusal(fmt::format("that must be a multiple of {}", pool.step()));
-  if (need.cpus > free_on_whole_cores) return refusal(fmt::format("only {} can be had", free_on_whole_cores));
+std::optional<Reason> CpuManager::refusal(const Container& container, int cpus) const {
+  if (const int step = pool_->step(*policy_); cpus % step != 0) return reason::PartOfCore{container.name(), cpus, step};
+  // The kubelet gives no credit here for CPUs that an init container will hand on.
+  const int whole = free_.size() - free_.count_in(pool_->reserved_cores);
+  if (policy_->full_pcpus_only && cpus > whole) return reason::FewWholeCores{container.name(), cpus, whole};
+  const int available = free_.size() + reusable_.size();
+  if (cpus > available) return reason::Shortage{container.name(), std::string(kCpu), cpus, available};
   return std::nullopt;
 }
 
 // From the aligned CPUs first, then from the rest.
-std::optional<CpuSet> pick_aligned(const CpuPool& pool, const CpuSet& candidates, CpuSet aligned, int count) {
-  if (pool.policy.align_by_socket) {
-    for (const CpuGroup& socket : pool.machine.sockets) {
-      if (socket.cpus.meets(aligned)) aligned |= socket.cpus;
-    }
+CpuSet CpuManager::allocate(const Container& container, int cpus, const Affinity& affinity) {
+  const Machine& machine = *pool_->machine;
+  const CpuSet candidates = free_ | reusable_;
+  CpuSet aligned = machine.cpus_of(affinity.nodes);
+  for (const CpuGroup& socket : machine.sockets) {
+    if (policy_->align_by_socket && socket.cpus.meets(aligned)) aligned |= socket.cpus;
   }
   aligned &= candidates;
-  const auto first = pick_cpus(pool.machine, pool.policy, aligned, std::min(aligned.size(), count)).value_or(CpuSet());
-  const auto rest = pick_cpus(pool.machine, pool.policy, candidates - first, count - first.size());
-  return rest ? std::optional(first | *rest) : std::nullopt;
+  CpuSet taken = pick_cpus(machine, *policy_, aligned, std::min(aligned.size(), cpus), minor_).value_or(CpuSet());
+  taken |= pick_cpus(machine, *policy_, candidates - taken, cpus - taken.size(), minor_).value_or(CpuSet());
+  free_ -= taken;
+  reusable_ = container.role == PodContainer::Role::kInit ? reusable_ | taken : reusable_ - taken;
+  return taken;
 }
 
-}  // namespace
-
-std::vector<ExclusiveNeed> exclusive_needs(const v1::Pod& pod) {
-  std::vector<ExclusiveNeed> needs;
-  if (has_pod_level_resources(pod) || qos_of(pod) != Qos::kGuaranteed) return needs;
-  for (const PodContainer& container : containers_of(pod)) {
-    const std::int64_t millis = Quantity::of(lookup(container.spec->resources().requests(), kCpu)).millis();
-    if (millis <= 0 || millis % 1000 != 0) continue;
-    const auto cpus = static_cast<int>(std::min<std::int64_t>(millis / 1000, std::int64_t{2} * CpuSet::kMaxCpus));
-    needs.push_back({container.name(), container.role, cpus});
-  }
-  return needs;
-}
-
-int CpuPool::exclusive_cpus(std::int64_t spare_millis) const {
-  if (!policy.is_static) return 0;
-  const auto cpus = static_cast<int>(std::clamp<std::int64_t>(spare_millis / 1000, 0, usable().size()));
-  return cpus / step() * step();
-}
-
-int CpuPool::largest_container(std::int64_t spare_millis) const {
-  return largest_aligned(machine, policy, free, exclusive_cpus(spare_millis), step());
-}
-
-CpuAdmission CpuPool::admit(const std::vector<ExclusiveNeed>& needs) const {
-  CpuAdmission admission{.free_after = free};
-  if (!policy.is_static || needs.empty()) return admission;
-  const auto refused = [&](CpuRejection rejection) { return CpuAdmission{std::move(rejection), {}, free}; };
-  CpuSet& left = admission.free_after;
-  const CpuSet whole = usable();
-  CpuSet reusable;
-  std::optional<CpuSet> aligned;
-  if (policy.pod_scope) {
-    aligned = align_to_numa(machine, policy, left, {}, peak_need(needs));
-    if (!aligned) return refused(misaligned(*this, left, "", peak_need(needs)));
-  }
-  for (const ExclusiveNeed& need : needs) {
-    if (!policy.pod_scope) aligned = align_to_numa(machine, policy, left, reusable, need.cpus);
-    if (!aligned) return refused(misaligned(*this, left | reusable, need.container, need.cpus));
-    // The kubelet gives no credit here for CPUs that an init container will hand on.
-    if (auto rejection = check_whole_cores(*this, left.count_in(whole), need)) return refused(*std::move(rejection));
-    const auto cpus = pick_aligned(*this, left | reusable, *aligned, need.cpus);
-    if (!cpus) {
-      return refused({kUnexpectedAdmissionError,
-                      fmt::format("container {} asks for {}, with only {} free", need.container,
-                                  count_of(need.cpus, "exclusive CPU"), (left | reusable).size()),
-                      need.container});
-    }
-    left -= *cpus;
-    reusable = need.role == Role::kInit ? reusable | *cpus : reusable - *cpus;
-    admission.cpus[need.container] = *cpus;
-  }
-  return admission;
+int exclusive_cpus(const CpuPool& pool, const AdmissionPolicy& policy, Quantity spare) {
+  if (policy.cpu == CpuPolicy::kNone) return 0;
+  const auto cpus = static_cast<int>(std::clamp<std::int64_t>(spare.millis() / 1000, 0, pool.usable(policy).size()));
+  return cpus / pool.step(policy) * pool.step(policy);
 }
 
 }  // namespace headroom

@@ -8,6 +8,8 @@
 namespace headroom {
 namespace {
 
+constexpr int kFirstMinorWithOddL3Requests = 34;
+
 using Groups = std::vector<const CpuGroup*>;
 
 // Fills the fullest units first, so that whole ones stay free.
@@ -20,13 +22,13 @@ class PackedPick {
         available_(std::move(available)),
         need_(count) {}
 
-  CpuSet run(const CpuPolicy& policy) {
+  CpuSet run(const AdmissionPolicy& policy, int minor = 0) {
     if (need_ == 0) return taken_;
     for (const bool numa : {numa_first_, !numa_first_}) {
       if (numa) take_whole(numa_nodes(), std::nullopt);
       if (!numa) take_whole(sockets(), mean_size(machine_.sockets));
     }
-    if (need_ > 0 && policy.align_by_l3) take_by_l3();
+    if (need_ > 0 && policy.align_by_l3) take_by_l3(minor >= kFirstMinorWithOddL3Requests);
     if (need_ > 0 && !policy.across_cores) take_whole(cores(), machine_.cpus_per_core);
     if (need_ > 0) take_singly(policy.across_cores ? sockets() : cores());
     return taken_;
@@ -90,20 +92,20 @@ class PackedPick {
     }
   }
 
-  void take_by_l3() {
-    const Groups caches = below(numa_nodes(), machine_.l3_groups);
-    if (need_ >= mean_size(machine_.l3_groups)) take_whole(caches, std::nullopt);
-    for (const CpuGroup* cache : caches) {
+  // Cache by cache: first every cache that is wholly free and fits, and then this one's lowest cores, if they are
+  // exactly the need.
+  void take_by_l3(bool rounds_up) {
+    for (const CpuGroup* cache : below(numa_nodes(), machine_.l3_groups)) {
+      if (need_ >= mean_size(machine_.l3_groups)) take_whole(below(numa_nodes(), machine_.l3_groups), std::nullopt);
       if (need_ == 0) return;
-      if (cache->cpus.count_in(available_) < need_) continue;
       CpuSet rest;
-      int cores_wanted = (need_ + machine_.cpus_per_core - 1) / machine_.cpus_per_core;
+      int cores_wanted = (need_ + (rounds_up ? machine_.cpus_per_core - 1 : 0)) / machine_.cpus_per_core;
       for (const CpuGroup& core : machine_.cores) {
         if (cores_wanted == 0 || !core.cpus.meets(cache->cpus) || !core.cpus.meets(available_)) continue;
         rest |= core.cpus & available_;
         --cores_wanted;
       }
-      if (need_ % 2 != 0 && machine_.cpus_per_core > 1 && !rest.empty()) rest -= {rest.ids().back()};
+      if (rounds_up && need_ % 2 != 0 && machine_.cpus_per_core > 1 && rest.size() > need_) rest -= {rest.ids().back()};
       if (rest.size() == need_) take(rest);
     }
   }
@@ -116,7 +118,7 @@ class PackedPick {
   int need_;
 };
 
-std::optional<CpuSet> pick_across_numa(const Machine& machine, const CpuPolicy& policy, const CpuSet& available,
+std::optional<CpuSet> pick_across_numa(const Machine& machine, const AdmissionPolicy& policy, const CpuSet& available,
                                        int count) {
   const Groups nodes = PackedPick(machine, available, count).numa_nodes();
   SpreadRequest request{.count = count, .unit = policy.full_pcpus_only ? machine.cpus_per_core : 1};
@@ -140,13 +142,14 @@ std::optional<CpuSet> pick_across_numa(const Machine& machine, const CpuPolicy& 
 
 }  // namespace
 
-std::optional<CpuSet> pick_cpus(const Machine& machine, const CpuPolicy& policy, const CpuSet& available, int count) {
+std::optional<CpuSet> pick_cpus(const Machine& machine, const AdmissionPolicy& policy, const CpuSet& available,
+                                int count, int minor) {
   if (count <= 0) return CpuSet();
   if (available.count_in(machine.online) < count) return std::nullopt;
   if (policy.across_numa && machine.numa_nodes.size() <= kMostNumaNodesToSpread) {
     if (auto spread = pick_across_numa(machine, policy, available, count)) return spread;
   }
-  return PackedPick(machine, available & machine.online, count).run(policy);
+  return PackedPick(machine, available & machine.online, count).run(policy, minor);
 }
 
 }  // namespace headroom

@@ -3,8 +3,9 @@
 
 #include <optional>
 
-#include "analysis/admission/cpu_policy.h"
-#include "analysis/admission/machine.h"
+#include "model/kubelet_policy.h"
+#include "model/machine.h"
+#include "model/version.h"
 
 namespace headroom {
 
@@ -12,6 +13,7 @@ namespace headroom {
 inline constexpr std::size_t kMostNumaNodesToSpread = 8;
 
 // Nothing if `available` has fewer than `count`.
-std::optional<CpuSet> pick_cpus(const Machine& machine, const CpuPolicy& policy, const CpuSet& available, int count);
+std::optional<CpuSet> pick_cpus(const Machine& machine, const AdmissionPolicy& policy, const CpuSet& available,
+                                int count, int minor = kAssumedKubernetesMinor);
 
 }  // namespace headroom

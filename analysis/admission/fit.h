@@ -1,14 +1,16 @@
-// Will this pod fit? The kubelet's admission, replayed in its order.
+// Will this pod fit? An admission as the public answer.
 #pragma once
 
-#include "analysis/node_state.h"
+#include "analysis/admission/admit.h"
+#include "analysis/assessment.h"
 #include "headroom/v1/fit.pb.h"
-#include "headroom/v1/report.pb.h"
 
 namespace headroom {
 
-// `pod` is defaulted; `report` is the node's own.
-v1::Fit check_fit(const NodeState& node, const v1::Report& report, v1::Pod pod,
-                  std::optional<std::int64_t> writes_bytes);
+v1::Fit::Verdict public_verdict(Verdict verdict);
+v1::Fit describe_admission(const NodeCapacity& node, const PodDemand& demand, const Admission& admission);
+
+// On a node whose pods are known too, which tells a RuntimeClass's overhead and who holds the room.
+v1::Fit check_fit(const Assessment& facts, Pod pod, std::optional<std::int64_t> writes_bytes);
 
 }  // namespace headroom

@@ -1,100 +1,112 @@
 #include "analysis/cpu/accounts.h"
 
-#include "analysis/cpu/phantom.h"
-#include "analysis/cpu/uncharged.h"
+#include "analysis/admission/cpu_manager.h"
+#include "base/text.h"
 
 namespace headroom {
 namespace {
 
-void describe_machine(const NodeState& node, const Machine& machine, v1::Report& report) {
-  v1::TopologySummary& topology = *report.mutable_topology();
-  topology.set_cpus(machine.online.size());
-  topology.set_cores(static_cast<int>(machine.cores.size()));
-  topology.set_sockets(static_cast<int>(machine.sockets.size()));
-  topology.set_numa_nodes(static_cast<int>(machine.numa_nodes.size()));
-  report.mutable_cpu()->set_cpus_per_core(machine.cpus_per_core);
-  const CpuSet siblings = node.pool ? node.pool->reserved_siblings() : CpuSet();
-  for (const CpuGroup& group : machine.numa_nodes) {
-    v1::CpuReport::Numa& numa = *report.mutable_cpu()->add_numa();
-    numa.set_id(group.id);
-    numa.set_cpus(group.cpus.size());
-    if (node.pool) numa.set_free_cpus(group.cpus.count_in(node.pool->free));
-    if (node.pool) numa.set_reserved_siblings(group.cpus.count_in(siblings));
-    for (const CpuGroup& core : machine.cores) {
-      if (core.cpus.meets(group.cpus)) numa.add_cores(core.cpus.str());
-    }
-  }
+bool has_finished(const PodState& pod, const Container& container) {
+  if (container.status == nullptr) return pod.object->status().phase() != "Pending";
+  return container.status->state().has_terminated();
 }
 
-void describe_pool(const NodeState& node, const CpuPool& pool, v1::CpuReport& cpu) {
-  cpu.set_full_pcpus_only(pool.policy.full_pcpus_only);
-  cpu.set_assigned_cpus(node.held.str());
-  cpu.set_shared_cpus((pool.policy.reserved_outside_pool ? pool.free : pool.free | pool.reserved).str());
-  for (const PodState& pod : node.pods) {
-    for (const auto& [container, cpus] : pod.assigned) {
-      v1::CpuReport::Assignment& assignment = *cpu.add_assignments();
-      assignment.set_pod(pod.name);
-      assignment.set_container(container);
-      assignment.set_cpus(cpus.str());
+Leak leak_of(const PodState& pod) {
+  Leak leak{&pod};
+  CpuSet busy;
+  Quantity in_use = Quantity::from_value(pod.held.size()) + pod.overhead[kCpu];
+  for (const Container& container : pod.containers) {
+    const bool init = container.role == PodContainer::Role::kInit;
+    if (const auto assigned = pod.assigned.find(container.name()); assigned != pod.assigned.end()) {
+      (init && has_finished(pod, container) ? leak.idle : busy) |= assigned->second;
+    } else if (!init) {
+      in_use += container.requests[kCpu];
     }
   }
+  leak.idle -= busy;
+  // An init container that is larger than the rest is charged for its whole peak, and leaks nothing by that.
+  for (const int cpu : leak.idle.ids()) {
+    if (leak.uncharged.size() < (in_use - pod.requests[kCpu]).millis() / 1000) leak.uncharged.add(cpu);
+  }
+  return leak;
 }
 
-void count_exclusive(const NodeState& node, const CpuPool& pool, Quantity spare, CpuSet lost, v1::CpuReport& cpu) {
-  const bool has_slot = node.spare(kPods).value_or(Quantity::from_value(1)).positive();
-  cpu.set_exclusive_cpus_now(pool.exclusive_cpus(spare.millis()));
-  cpu.set_largest_container_cpus(has_slot ? pool.largest_container(spare.millis()) : 0);
-  if (!cpu.has_phantom_millis()) return;
-  cpu.set_exclusive_cpus_corrected(pool.exclusive_cpus((spare + Quantity::from_millis(cpu.phantom_millis())).millis()));
-
-  // No particular CPUs are lost to a request, so the last free ones stand for them.
-  const int total = lost.size() + cpu.exclusive_cpus_corrected() - cpu.exclusive_cpus_now();
-  const CpuSet usable = pool.usable();
-  for (auto core = pool.machine.cores.rbegin(); core != pool.machine.cores.rend() && lost.size() < total; ++core) {
+// No particular CPUs are lost to a request, so the last free ones stand for them.
+CpuSet with_last_free(CpuSet lost, int more, const CpuPool& pool, const AdmissionPolicy& policy) {
+  const int total = lost.size() + more;
+  const CpuSet usable = pool.usable(policy);
+  for (auto core = pool.machine->cores.rbegin(); core != pool.machine->cores.rend() && lost.size() < total; ++core) {
     for (const int id : (core->cpus & usable).ids()) {
       if (lost.size() < total) lost.add(id);
     }
   }
-  cpu.set_lost_cpus(lost.str());
+  return lost;
+}
 
-  Quantity corrected = node.allocatable[kCpu];
-  for (const v1::CpuReport::Correction& each : cpu.corrections()) corrected += Quantity::from_millis(each.millis());
-  cpu.set_corrected_allocatable_millis(corrected.millis());
+// `spare` and `exclusive` are as they would be without the phantoms.
+std::optional<HeldBack> held_back_by_requests(const NodeState& node, const CpuAccounts& accounts, Quantity spare,
+                                              int exclusive) {
+  HeldBack held;
+  for (const PodState& pod : node.pods) {
+    const Quantity shared = pod.requests[kCpu] - Quantity::from_value(pod.held.size());
+    if (!shared.positive() || std::ranges::count(accounts.phantoms.found, &pod, &Phantom::pod) > 0) continue;
+    held.holders.emplace_back(pod.name, shared);
+    held.requested += shared;
+  }
+  std::ranges::stable_sort(held.holders, std::greater(), &std::pair<std::string, Quantity>::second);
+  const AdmissionPolicy& policy = node.policy.get()->admission;
+  held.cpus = exclusive_cpus(*node.pool.get(), policy, spare + held.requested) - exclusive;
+  held.to_next_core = Quantity::from_value(exclusive + node.pool.get()->step(policy)) - spare;
+  return held.cpus > 0 ? std::optional(held) : std::nullopt;
 }
 
 }  // namespace
 
-void account_cpus(Context& context) {
-  const NodeState& node = context.node;
-  v1::CpuReport& cpu = *context.report.mutable_cpu();
-  if (node.snapshot.has_kubelet()) {
-    cpu.set_policy(node.config().cpu_manager_policy());
-    cpu.set_topology_policy(node.config().topology_manager_policy());
-    cpu.set_topology_scope(node.config().topology_manager_scope());
-  }
-  if (node.machine) describe_machine(node, *node.machine, context.report);
-  if (node.reserved) cpu.set_reserved_cpus(node.reserved->str());
-  if (node.pool) describe_pool(node, *node.pool, cpu);
-  if (node.allocatable.has(kCpu)) cpu.set_allocatable_millis(node.allocatable[kCpu].millis());
-  if (node.pods_known()) cpu.set_requested_millis(node.requested[kCpu].millis());
+std::string HeldBack::holders_text() const {
+  std::vector<std::string> names;
+  names.reserve(holders.size());
+  for (const auto& [pod, amount] : holders) names.push_back(fmt::format("{} ({})", pod, amount.str()));
+  return join_some(names, 4);
+}
 
-  const auto phantoms = find_phantoms(node);
-  if (phantoms) {
-    Quantity total;
-    for (const Phantom& phantom : *phantoms) {
-      if (!context.settled(finding::kPhantomCpuRequest, phantom.pod->name, node.settle_seconds())) continue;
-      add_correction(cpu, finding::kPhantomCpuRequest, phantom.pod->name, phantom.millis);
-      total += Quantity::from_millis(phantom.millis);
-    }
-    cpu.set_phantom_millis(total.millis());
+CpuAccounts account_cpus(const NodeState& node, Recall& recall) {
+  CpuAccounts accounts{find_phantoms(node, recall)};
+  Quantity phantom;
+  for (const auto& [pod, settled] : accounts.phantoms.found) {
+    if (!settled) continue;
+    accounts.corrections.push_back({kPhantomCpuRequest, pod->name, pod->requests[kCpu].millis()});
+    phantom += pod->requests[kCpu];
   }
-  const CpuSet uncharged = account_uncharged_cpus(context);
-  if (const auto spare = node.spare(kCpu); spare && node.pool && node.pods_known()) {
-    count_exclusive(node, *node.pool, *spare, uncharged, cpu);
+  if (!accounts.phantoms.gap) accounts.phantom_millis = phantom.millis();
+
+  CpuSet uncharged;
+  for (const PodState& pod : node.pods) {
+    Leak leak = pod.held.empty() ? Leak() : leak_of(pod);
+    if (leak.uncharged.empty()) continue;
+    leak.settled =
+        recall.lasted(finding_key(kLeakedInitCpus, pod.name), node.read_at(Source::kCheckpoint), node.settle_time());
+    accounts.leaks.push_back(leak);
+    if (!leak.settled) continue;
+    accounts.corrections.push_back({kLeakedInitCpus, pod.name, std::int64_t{-1000} * leak.uncharged.size()});
+    uncharged |= leak.uncharged;
   }
-  for (const Phantom& phantom : phantoms.value_or(std::vector<Phantom>())) {
-    context.raise(describe_phantom(node, phantom, cpu), node.settle_seconds());
-  }
+
+  const CpuPool* pool = node.pool.get();
+  if (pool == nullptr) return accounts;
+  const AdmissionPolicy& policy = node.policy.get()->admission;  // a pool is known only with its policy
+  accounts.stranded = pool->free - pool->usable(policy);
+  if (!accounts.stranded.empty())
+    accounts.corrections.push_back({kStrandedSiblings, "", std::int64_t{-1000} * accounts.stranded.size()});
+  const auto spare = node.spare(kCpu);
+  if (!spare) return accounts;
+  accounts.exclusive_now = exclusive_cpus(*pool, policy, *spare);
+  accounts.held_back =
+      held_back_by_requests(node, accounts, *spare + phantom, exclusive_cpus(*pool, policy, *spare + phantom));
+  if (!accounts.phantom_millis) return accounts;
+  accounts.exclusive_corrected = exclusive_cpus(*pool, policy, *spare + phantom);
+  accounts.lost = with_last_free(uncharged | accounts.stranded, *accounts.exclusive_corrected - *accounts.exclusive_now,
+                                 *pool, policy);
+  return accounts;
 }
 
 }  // namespace headroom

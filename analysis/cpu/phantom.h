@@ -1,20 +1,24 @@
 // Pods that run on the reserved CPUs, yet are charged against the others.
 #pragma once
 
-#include "analysis/context.h"
+#include "analysis/forecast/recall.h"
+#include "analysis/node_state.h"
 
 namespace headroom {
 
+inline constexpr std::string_view kPhantomCpuRequest = "PhantomCpuRequest";
+
 struct Phantom {
   const PodState* pod = nullptr;
-  std::int64_t millis = 0;
-  std::vector<std::string> evidence;
+  bool settled = false;  // only then does it correct the figures
 };
 
-// Nothing when placement is unknown.
-std::optional<std::vector<Phantom>> find_phantoms(const NodeState& node);
+struct Phantoms {
+  std::vector<Phantom> found;
+  std::optional<Gap> gap;  // there may be more
+  bool unsettled = false;  // a container is not placed yet, as happens while it starts
+};
 
-// `cpu` holds the node's figures, from which the loss is told.
-FindingText describe_phantom(const NodeState& node, const Phantom& phantom, const v1::CpuReport& cpu);
+Phantoms find_phantoms(const NodeState& node, Recall& recall);
 
 }  // namespace headroom

@@ -80,24 +80,24 @@ Trend forecast_trend(std::span<const Sample> history, const TrendQuery& query) {
     const std::vector<Sample> envelope = trend::retained_envelope(history);
     growth = trend::find_lasting_growth(history, envelope, query);
     if (query.was_alerting) {
-      const double clear_seconds = kClearHorizons * query.horizon_seconds;
+      const double clear_seconds = kClearHorizons * query.horizon.count();
       if (!is_due(growth, clear_seconds)) {
         if (const auto recent = recent_growth(envelope, room); is_due(recent, clear_seconds)) growth = recent;
       }
       result.alert = is_due(growth, clear_seconds) || is_nearly_full(envelope, query.threshold);
     } else {
-      result.alert = is_due(growth, query.horizon_seconds) && growth->proven;
+      result.alert = is_due(growth, query.horizon.count()) && growth->proven;
     }
   }
 
   result.consumption_per_second = growth ? growth->per_second : typical_rate(history);
   if (room < 0) {  // Strictly, as the kubelet compares.
     result.alert = true;
-    result.seconds_to_threshold = result.earliest_seconds = result.latest_seconds = 0.0;
+    result.time_left = result.earliest = result.latest = 0s;
   } else if (growth) {
-    result.seconds_to_threshold = growth->seconds_to_threshold;
-    result.earliest_seconds = growth->earliest_seconds;
-    result.latest_seconds = growth->latest_seconds;
+    result.time_left = Seconds(growth->seconds_to_threshold);
+    result.earliest = Seconds(growth->earliest_seconds);
+    if (growth->latest_seconds) result.latest = Seconds(*growth->latest_seconds);
   }
   return result;
 }

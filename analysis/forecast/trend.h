@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "base/instant.h"
+
 namespace headroom {
 
 struct Sample {
@@ -15,16 +17,16 @@ struct Sample {
 
 struct TrendQuery {
   double threshold = 0;
-  double horizon_seconds = 0;
+  Seconds horizon{};
   bool was_alerting = false;  // the previous answer's `alert`, for hysteresis
 };
 
 struct Trend {
   bool alert = false;                            // the line is crossed now, or will be within the horizon
   std::optional<double> consumption_per_second;  // absent until there is enough history
-  std::optional<double> seconds_to_threshold;    // 0 once crossed; absent when nothing lasting heads for the line
-  std::optional<double> earliest_seconds;
-  std::optional<double> latest_seconds;  // absent when the slow end of the range never arrives
+  std::optional<Seconds> time_left;              // 0 once crossed; absent when nothing lasting heads for the line
+  std::optional<Seconds> earliest;
+  std::optional<Seconds> latest;  // absent when the slow end of the range never arrives
 };
 
 inline constexpr std::size_t kMaxHistorySamples = 400;

@@ -114,7 +114,7 @@ bool has_stopped(const Pauses& pauses) {
 std::vector<Window> growing_windows(Series history, Series envelope, const TrendQuery& query) {
   const double now = history.back().time_seconds;
   const double longest =
-      std::min(span_seconds(history), std::max({kLongestWindowSeconds, kLongestWindowHorizons * query.horizon_seconds,
+      std::min(span_seconds(history), std::max({kLongestWindowSeconds, kLongestWindowHorizons * query.horizon.count(),
                                                 kLongestWindowIntervals * span_seconds(history.last(2))}));
   std::vector<Window> windows;
   std::size_t first = history.size() - 1;

@@ -1,8 +1,7 @@
 // Tells growth that lasts from bursts.
 //
 // Windows of many lengths end at the present. Each vouches for the rate of its slowest part, so a burst, which cannot
-// fill them all, adds nothing. The highest rate vouched for is the forecast. No line is fitted and no window is scored
-// by goodness of fit: choosing among nested regressions that way is patented, and must stay out of this code.
+// fill them all, adds nothing. The highest rate vouched for is the forecast.
 #pragma once
 
 #include <optional>

@@ -4,12 +4,9 @@
 
 #include "analysis/storage/usage.h"
 #include "base/text.h"
-#include "base/units.h"
 
 namespace headroom {
 namespace {
-
-using Device = v1::StorageReport::Device;
 
 UsageSum sum_all_pods(const v1::DiskUsage& usage, UsageKinds kinds, std::string_view device) {
   UsageSum sum = sum_items(usage.unowned(), kinds, {device});
@@ -31,14 +28,13 @@ UsageSum estimate_images(const v1::Snapshot& snapshot, std::string_view device) 
 }
 
 double collectable_share(const NodeState& node) {
-  const double youngest =
-      to_seconds(node.snapshot.time()) - parse_duration(node.config().image_minimum_gc_age()).value_or(120);
+  const Instant youngest = node.now() - (node.policy.get() != nullptr ? node.policy.get()->image_minimum_age : 2min);
   double all = 0;
   double collectable = 0;
   for (const v1::Runtime::Image& image : node.snapshot.runtime().images()) {
     const auto size = static_cast<double>(image.size_bytes());
     all += size;
-    if (!image.in_use() && !image.pinned() && image.first_seen() <= youngest) collectable += size;
+    if (!image.in_use() && !image.pinned() && from_unix(image.first_seen()) <= youngest) collectable += size;
   }
   return all > 0 ? collectable / all : 0;
 }
@@ -53,7 +49,8 @@ void split_used(const NodeState& node, const v1::Filesystem& filesystem, Device&
                                             : filesystem.capacity_bytes() - filesystem.available_bytes(),
                 filesystem.inodes() - filesystem.inodes_free()};
   set(*device.mutable_used(), rest);
-  if (!snapshot.has_usage()) return;
+  // What a pod that is not measured holds would pass for the host's.
+  if (node.lacks(Source::kUsage)) return;
   const auto attribute = [&](v1::StorageReport::Amount& amount, const UsageSum& sum) {
     set(amount, sum);
     rest += {-sum.bytes, -sum.inodes};
@@ -76,11 +73,13 @@ void split_used(const NodeState& node, const v1::Filesystem& filesystem, Device&
   set(*device.mutable_unattributed(), rest);
 }
 
-void list_devices(const NodeState& node, const std::vector<SignalState>& signals, v1::StorageReport& storage) {
+}  // namespace
+
+std::vector<Device> account_devices(const NodeState& node, const std::vector<SignalState>& signals) {
+  std::vector<Device> devices;
   for (const v1::Filesystem& filesystem : node.snapshot.filesystems()) {
-    auto& devices = *storage.mutable_devices();
     const auto known = std::ranges::find(devices, filesystem.device(), &Device::device);
-    Device& device = known != devices.end() ? *known : *storage.add_devices();
+    Device& device = known != devices.end() ? *known : devices.emplace_back();
     device.add_roles(lower(v1::Filesystem::Role_Name(filesystem.role())));
     if (device.roles_size() > 1) continue;
     device.set_device(filesystem.device());
@@ -89,66 +88,28 @@ void list_devices(const NodeState& node, const std::vector<SignalState>& signals
     if (const auto line = byte_line(signals, filesystem.device())) device.set_threshold_bytes(*line);
     split_used(node, filesystem, device);
   }
+  return devices;
 }
 
-void check_watched(Context& context, const std::vector<SignalState>& signals) {
-  FindingText text{.id = finding::kUnwatchedFilesystem};
-  for (const auto role : {v1::Filesystem::PODS, v1::Filesystem::LOGS}) {
-    const v1::Filesystem* filesystem = find_filesystem(context.node.snapshot, role);
-    if (filesystem == nullptr || std::ranges::any_of(signals, [&](const SignalState& signal) {
-          return signal.filesystem != nullptr && signal.filesystem->device() == filesystem->device();
-        })) {
-      continue;
-    }
-    text.evidence.push_back(fmt::format("{} lies on {}", filesystem->path(), filesystem->device()));
-  }
-  if (text.evidence.empty()) return;
-  text.message = fmt::format("Pods can fill a device that no eviction signal observes: {}.", join(text.evidence, "; "));
-  text.fix =
-      "Put the kubelet's whole root directory and the pod logs on one filesystem (podLogsDir moves the logs), or "
-      "alert on that device's free space yourself.";
-  context.raise(text);
+const Device& find_device(const std::vector<Device>& devices, const std::string& name) {
+  const auto found = std::ranges::find(devices, name, &Device::device);
+  return found == devices.end() ? Device::default_instance() : *found;
 }
 
-void total_nodefs(Context& context, const v1::Filesystem& nodefs, std::optional<std::int64_t> line) {
-  const NodeState& node = context.node;
-  v1::StorageReport& storage = *context.report.mutable_storage();
-  storage.set_writable_bytes(std::max<std::int64_t>(nodefs.available_bytes() - line.value_or(0), 0));
-  const bool holdings_known = node.snapshot.has_usage()
-                                  ? std::ranges::none_of(node.snapshot.usage().pods(), &v1::DiskUsage::Pod::incomplete)
-                                  : node.pods_known() && node.pods.empty();
-  if (holdings_known && storage.has_allocatable_bytes()) {
-    const std::int64_t held = sum_all_pods(node.snapshot.usage(), kActualKinds, nodefs.device()).bytes;
-    storage.set_corrected_allocatable_bytes(std::min(storage.allocatable_bytes(), held + storage.writable_bytes()));
-  }
-  if (line) return;
-  context.raise({
-      .id = finding::kNoDiskThreshold,
-      .message = "No eviction threshold guards the bytes of nodefs: pods can fill it to the last block.",
-      .evidence = {fmt::format("neither evictionHard nor evictionSoft sets one for {}, the device of {}",
-                               nodefs.device(), nodefs.path())},
-      .fix = "Add `nodefs.available: 10%` to evictionHard. Naming any signal there drops the defaults of all the "
-             "others, unless mergeDefaultEvictionSettings is true (1.33 and later).",
-  });
-}
-
-}  // namespace
-
-void account_devices(Context& context, const std::vector<SignalState>& signals) {
-  const NodeState& node = context.node;
-  v1::StorageReport& storage = *context.report.mutable_storage();
-  if (node.allocatable.has(kEphemeralStorage))
-    storage.set_allocatable_bytes(node.allocatable[kEphemeralStorage].value());
-  list_devices(node, signals, storage);
+Known<DiskRoom> disk_room(const NodeState& node, const std::vector<Device>& devices, v1::Filesystem::Role role) {
   // Without imagefs, its thresholds may or may not apply to the same device.
-  const auto layout = layout_of(node.snapshot);
-  if (!layout) return;
-  storage.set_layout(layout == Layout::kSingle      ? "single"
-                     : layout == Layout::kSplitDisk ? "split-disk"
-                                                    : "split-image");
-  check_watched(context, signals);
-  const v1::Filesystem& nodefs = *find_filesystem(node.snapshot, v1::Filesystem::NODEFS);
-  if (node.snapshot.has_kubelet()) total_nodefs(context, nodefs, byte_line(signals, nodefs.device()));
+  if (!layout_of(node.snapshot))
+    return node.lacks(Source::kFilesystems).value_or(Gap{Source::kFilesystems, "nodefs is unknown"});
+  if (const Gap* gap = node.policy.gap()) return *gap;
+  const Device& device = find_device(devices, find_filesystem(node.snapshot, role)->device());
+  DiskRoom room{std::ranges::count(device.roles(), "nodefs") > 0 ? "nodefs" : "imagefs",
+                std::max<std::int64_t>(device.available_bytes() - device.threshold_bytes(), 0),
+                device.promised_bytes()};
+  if (const v1::Filesystem& own = *find_filesystem(node.snapshot, role); own.has_quota_available_bytes())
+    room.writable = std::min(room.writable, own.quota_available_bytes());
+  const bool no_pods = node.requested.get() != nullptr && node.pods.empty();
+  if (const auto gap = node.lacks(Source::kUsage); gap && !no_pods) room.promised = *gap;
+  return room;
 }
 
 }  // namespace headroom

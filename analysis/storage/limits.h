@@ -1,11 +1,14 @@
 // emptyDir, pod and container storage limits.
 #pragma once
 
-#include "analysis/context.h"
+#include "analysis/forecast/recall.h"
+#include "analysis/node_state.h"
 
 namespace headroom {
 
-// Fills `storage.limits`, and raises StorageLimitForecast.
-void forecast_limits(Context& context);
+using StorageLimit = v1::StorageReport::Limit;
+
+// By pod.
+std::vector<StorageLimit> foresee_limits(const NodeState& node, Recall& recall);
 
 }  // namespace headroom

@@ -1,7 +1,8 @@
 // Each pod's disk usage, as the kubelet counts it and in truth.
 #pragma once
 
-#include "analysis/context.h"
+#include "analysis/forecast/recall.h"
+#include "analysis/storage/devices.h"
 
 namespace headroom {
 
@@ -12,7 +13,12 @@ struct PodGrowth {
   double inodes_per_second = 0;
 };
 
-// Fills `storage.pods` and `storage.growing`, and raises HiddenDiskUsage.
-std::vector<PodGrowth> account_pod_storage(Context& context);
+struct PodStorage {
+  std::vector<v1::StorageReport::Pod> pods;  // largest first; only those that are measured whole
+  std::vector<PodGrowth> growth;
+  std::vector<std::string> growing;  // fastest first
+};
+
+PodStorage account_pod_storage(const NodeState& node, const std::vector<Device>& devices, Recall& recall);
 
 }  // namespace headroom

@@ -27,6 +27,7 @@ struct UsageLedger {
   // What is remembered now.
   std::int64_t entries = 0;
   std::int64_t directories = 0;
+  std::int64_t directory_bytes = 0;
   std::int64_t hard_links = 0;
   std::int64_t hot_entries = 0;
 

@@ -4,11 +4,33 @@
 
 namespace headroom {
 
-bool DirectoryTable::full() const {
-  constexpr std::int64_t kPerRoot = 100'000;
-  constexpr std::int64_t kPerTracker = 250'000;
-  constexpr std::int64_t kAlwaysAllowed = 256;  // so that a few huge roots cannot shut out the ordinary ones
-  return size_ >= kPerRoot || (size_ >= kAlwaysAllowed && ledger_.directories >= kPerTracker);
+namespace {
+
+// A root gets less than all, so that one huge root does not shut out the ordinary ones.
+constexpr std::int64_t kBytesPerRoot = 6 << 20;
+constexpr std::int64_t kBytesPerTracker = 9 << 20;
+
+// A short name lies in the string itself.
+std::int64_t heap_bytes(std::string_view name) { return name.size() < 16 ? 0 : std::ssize(name) + 16; }
+
+}  // namespace
+
+bool DirectoryTable::full() const { return bytes_ >= kBytesPerRoot || ledger_.directory_bytes >= kBytesPerTracker; }
+
+bool DirectoryTable::has_ample_room(std::int64_t directories) const {
+  return 2 * directories * (std::int64_t{sizeof(DirectoryNode)} + NAME_MAX + 16) <
+         std::min(kBytesPerRoot, kBytesPerTracker - ledger_.directory_bytes);
+}
+
+void DirectoryTable::charge(std::int64_t bytes) {
+  bytes_ += bytes;
+  ledger_.directory_bytes += bytes;
+}
+
+void DirectoryTable::rename(DirectoryId id, std::string_view name) {
+  if (nodes_[id].name == name) return;
+  charge(heap_bytes(name) - heap_bytes(nodes_[id].name));
+  std::string(name).swap(nodes_[id].name);
 }
 
 DirectoryId DirectoryTable::add(DirectoryId parent, std::string_view name, std::uint64_t inode) {
@@ -16,11 +38,12 @@ DirectoryId DirectoryTable::add(DirectoryId parent, std::string_view name, std::
   if (id == kNoDirectory) {
     id = static_cast<DirectoryId>(nodes_.size());
     nodes_.emplace_back();
+    charge(sizeof(DirectoryNode));
   } else {
     first_free_ = nodes_[id].next_sibling;
   }
   DirectoryNode& node = nodes_[id];
-  node.name = name;
+  rename(id, name);
   node.inode = inode;
   node.parent = parent;
   node.depth = nodes_[parent].depth + 1;
@@ -53,6 +76,7 @@ void DirectoryTable::release_leaf(DirectoryId id) {
     nodes_[node.parent].first_child = node.next_sibling;
   }
   const std::uint32_t generation = node.generation + 1;
+  rename(id, "");
   node = {};
   node.generation = generation;
   node.next_sibling = first_free_;

@@ -45,7 +45,10 @@ class DirectoryTable {
   explicit DirectoryTable(UsageLedger& ledger) : ledger_(ledger), nodes_(1) {}
   DirectoryTable(const DirectoryTable&) = delete;
   DirectoryTable& operator=(const DirectoryTable&) = delete;
-  ~DirectoryTable() { ledger_.directories -= size_; }
+  ~DirectoryTable() {
+    ledger_.directories -= size_;
+    ledger_.directory_bytes -= bytes_;
+  }
 
   // `add` invalidates these references.
   DirectoryNode& operator[](DirectoryId id) { return nodes_[id]; }
@@ -55,6 +58,9 @@ class DirectoryTable {
   bool holds(DirectoryRef directory) const { return nodes_[directory.id].generation == directory.generation; }
 
   bool full() const;
+  // Even if they have the longest names, and twice as many come.
+  bool has_ample_room(std::int64_t directories) const;
+  void rename(DirectoryId id, std::string_view name);
   DirectoryId add(DirectoryId parent, std::string_view name, std::uint64_t inode);
   // Removes a directory other than the top one, with all below it, and returns what they held.
   DiskAmount remove(DirectoryId id);
@@ -65,11 +71,13 @@ class DirectoryTable {
 
  private:
   void release_leaf(DirectoryId id);
+  void charge(std::int64_t bytes);
 
   UsageLedger& ledger_;
   std::vector<DirectoryNode> nodes_;
   DirectoryId first_free_ = kNoDirectory;  // chained by `next_sibling`
   std::int64_t size_ = 0;
+  std::int64_t bytes_ = 0;  // of memory
 };
 
 }  // namespace headroom

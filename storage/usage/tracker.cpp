@@ -36,7 +36,6 @@ constexpr double kOverrunWorkPerSecond = 500;
 constexpr std::int64_t kSmallRootEntries = 1000;
 constexpr double kSweepSeconds = 15;
 constexpr double kStaySharpSeconds = 10;  // after statfs last moved
-constexpr double kOverflowRetrySeconds = 900;
 constexpr std::size_t kIdleDeletedFilesPerStep = 8;
 
 // A root waits in a lane for its turn at one kind of work. Short turns keep a huge root from starving the small ones.
@@ -111,7 +110,7 @@ class UsageTracker::State {
   void after_work(TrackedRoot& root);
   std::int64_t run_lane(LaneId lane, std::int64_t work);
   std::int64_t take_turn(TrackedRoot& root, LaneId lane, std::int64_t work);
-  void restart(TrackedRoot& root, UsageRoot description);
+  void restart(TrackedRoot& root, UsageRoot description, bool slow = false);
 
   bool has_layer(const std::string& owner) const;
   void adopt_open_file(const std::string& owner, const OpenFile& file);
@@ -169,8 +168,8 @@ void UsageTracker::State::set_roots(const std::vector<UsageRoot>& roots) {
   ledger_.changed = true;
 }
 
-void UsageTracker::State::restart(TrackedRoot& root, UsageRoot description) {
-  root.tree = std::make_unique<UsageTree>(std::move(description), ledger_);
+void UsageTracker::State::restart(TrackedRoot& root, UsageRoot description, bool slow) {
+  root.tree = std::make_unique<UsageTree>(std::move(description), ledger_, slow);
   root.tree->start(TreeJob::kWalk);
   enqueue(root, kFirstScan);
   ledger_.changed = true;
@@ -320,7 +319,7 @@ void UsageTracker::State::rescan_stale_directories() {
 
 void UsageTracker::State::start_everywhere(LaneId lane) {
   for (TrackedRoot* root : ordered_) {
-    if (!root->tree->walked()) continue;
+    if (!root->tree->walked() || (lane == kCheck && root->tree->slow())) continue;
     root->tree->start(job_of_lane(lane));
     enqueue(*root, lane);
   }
@@ -349,10 +348,7 @@ void UsageTracker::State::enqueue(TrackedRoot& root, LaneId lane) {
 }
 
 void UsageTracker::State::after_work(TrackedRoot& root) {
-  if (root.tree->overflowed()) {
-    restart(root, root.tree->root());
-    root.rest_until_seconds = ledger_.now_seconds + kOverflowRetrySeconds;
-  }
+  if (root.tree->overflowed() || root.tree->shrunk()) restart(root, root.tree->root(), root.tree->overflowed());
   if (root.tree->busy(TreeJob::kRescan)) enqueue(root, kRescan);
   if (!root.tree->hot_entries().empty() && !std::exchange(root.has_hot_entries, true)) {
     with_hot_entries_.push_back(&root);
@@ -439,7 +435,7 @@ UsageTracker::~UsageTracker() = default;
 
 void UsageTracker::set_roots(const std::vector<UsageRoot>& roots) { state_->set_roots(roots); }
 
-bool UsageTracker::step(double now_seconds) { return state_->step(now_seconds); }
+bool UsageTracker::step(Uptime now) { return state_->step(now.time_since_epoch().count()); }
 
 DiskAmount UsageTracker::take_movement() { return state_->take_movement(); }
 

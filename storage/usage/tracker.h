@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/instant.h"
 #include "storage/usage/amount.h"
 
 namespace headroom {
@@ -82,8 +83,8 @@ class UsageTracker {
   // Keeps what is known about the roots that stay.
   void set_roots(const std::vector<UsageRoot>& roots);
 
-  // One bounded piece of work; call it about once a second with a steady clock's reading. True if `usage()` changed.
-  bool step(double now_seconds);
+  // One bounded piece of work; call it about once a second. True if `usage()` changed.
+  bool step(Uptime now);
 
   // How far usage has moved since the last call, up or down; first scans do not count. Far cheaper than `usage()`.
   DiskAmount take_movement();

@@ -15,13 +15,14 @@ constexpr std::size_t kMaxPausedScans = 8;
 
 }  // namespace
 
-UsageTree::UsageTree(UsageRoot root, UsageLedger& ledger)
+UsageTree::UsageTree(UsageRoot root, UsageLedger& ledger, bool slow)
     : root_(std::move(root)),
       ledger_(ledger),
       table_(ledger),
       links_(table_, ledger),
       sparse_(table_, ledger),
-      hot_(ledger) {}
+      hot_(ledger),
+      slow_(slow) {}
 
 std::vector<DirectoryRef>& UsageTree::pending(Job job) {
   return job == Job::kWalk ? to_walk_ : job == Job::kCheck ? to_check_ : to_rescan_;
@@ -38,6 +39,7 @@ bool UsageTree::busy(Job job) const {
 void UsageTree::run(Job job, std::int64_t work) {
   constexpr std::int64_t kWorkPerLevel = 4;  // twice the cost of the descent, so that deep trees stay linear
   if (!busy(job)) return;
+  if (slow_) return walk_slowly(work);
   const std::int64_t work_limit = ledger_.work + work + kWorkPerLevel * table_[pending(job).back().id].depth;
   TreeCursor cursor(root_.path, table_, ledger_);
   do {
@@ -56,6 +58,19 @@ void UsageTree::run(Job job, std::int64_t work) {
     links_.drop_lapsed();
     if (!std::exchange(walked_, true)) ledger_.changed = true;
   }
+}
+
+void UsageTree::walk_slowly(std::int64_t work) {
+  if (!slow_walk_) slow_walk_ = std::make_unique<SlowWalk>(root_.path, ledger_);
+  const SlowWalk::State state = slow_walk_->run(work);
+  if (state == SlowWalk::State::kUnderWay) return;
+  const SlowWalk::Totals totals = std::exchange(slow_walk_, nullptr)->totals();
+  set_readable(state == SlowWalk::State::kDone);
+  if (readable_) set_own(kTopDirectory, totals.amount);
+  sparse_.finish_scan(kTopDirectory, totals.promised_bytes);
+  shrunk_ = readable_ && table_.has_ample_room(totals.directories);
+  to_walk_.clear();
+  if (!std::exchange(walked_, true)) ledger_.changed = true;
 }
 
 void UsageTree::walk_next(TreeCursor& cursor, std::int64_t work_limit) {
@@ -170,7 +185,7 @@ bool UsageTree::keep_hot(std::uint64_t inode) {
 }
 
 bool UsageTree::adopt_open_file(std::span<const std::string_view> path, std::uint64_t inode, bool whole_path) {
-  if (path.empty() || !walked_ || overflowed_ || root_.shape == UsageRoot::Shape::kFile) return false;
+  if (path.empty() || !walked_ || overflowed_ || slow_ || root_.shape == UsageRoot::Shape::kFile) return false;
   TreeCursor cursor(root_.path, table_, ledger_);
   const std::string name(path.back());
   const std::size_t levels = path.size() - 1;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +16,7 @@
 #include "storage/usage/file_status.h"
 #include "storage/usage/hard_links.h"
 #include "storage/usage/hot_set.h"
+#include "storage/usage/slow_walk.h"
 #include "storage/usage/sparse_files.h"
 #include "storage/usage/tracker.h"
 
@@ -28,7 +30,8 @@ class UsageTree {
     kRescan,  // scan the queued directories
   };
 
-  UsageTree(UsageRoot root, UsageLedger& ledger);
+  // A `slow` tree remembers no directories, so only walks bring it up to date.
+  UsageTree(UsageRoot root, UsageLedger& ledger, bool slow);
   UsageTree(const UsageTree&) = delete;
   UsageTree& operator=(const UsageTree&) = delete;
   ~UsageTree() { ledger_.entries -= total_.inodes; }
@@ -59,6 +62,8 @@ class UsageTree {
   std::int64_t entries() const { return total_.inodes; }
   bool walked() const { return walked_; }
   bool overflowed() const { return overflowed_; }  // it has too many directories, and does no more work
+  bool slow() const { return slow_; }
+  bool shrunk() const { return shrunk_; }  // it is slow, and no longer needs to be
   RootUsage usage() const;
 
  private:
@@ -73,6 +78,7 @@ class UsageTree {
   };
 
   std::vector<DirectoryRef>& pending(Job job);
+  void walk_slowly(std::int64_t work);
   void walk_next(TreeCursor& cursor, std::int64_t work_limit);
   void check_next(TreeCursor& cursor);
   void rescan_next(TreeCursor& cursor, std::int64_t work_limit);
@@ -115,6 +121,9 @@ class UsageTree {
   bool walked_ = false;
   bool readable_ = true;
   bool overflowed_ = false;
+  bool slow_;
+  bool shrunk_ = false;
+  std::unique_ptr<SlowWalk> slow_walk_;  // the one under way
 };
 
 // Deeper entries cost too much to reach each second; walks find their changes.

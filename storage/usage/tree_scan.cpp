@@ -104,7 +104,8 @@ void UsageTree::count_directory(Scan& scan, const char* name, const FileStatus& 
   if (const auto known = scan.unseen_children.find(status.inode); known != scan.unseen_children.end()) {
     child = known->second;
     scan.unseen_children.erase(known);
-    table_[child].name = name;
+    table_.rename(child, name);
+    overflowed_ = overflowed_ || table_.full();
   } else if (table_.full()) {
     overflowed_ = true;
     ledger_.changed = true;

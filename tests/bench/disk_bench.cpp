@@ -112,7 +112,7 @@ class Driver {
 
   void step() {
     const double before = cpu_seconds();
-    tracker_.step(++seconds_);
+    tracker_.step(Uptime(Seconds(++seconds_)));
     cpu_seconds_ += cpu_seconds() - before;
   }
 

@@ -7,7 +7,7 @@
 #include "analysis/admission/fit.h"
 #include "analysis/analyze.h"
 #include "base/clock.h"
-#include "kube/objects.h"
+#include "kube/manifest.h"
 #include "tests/support/scene.h"
 
 namespace headroom {
@@ -69,9 +69,9 @@ v1::Snapshot busy_node(const Named& machine, const Named& policy) {
 bool measure(const std::function<v1::Fit()>& fit, v1::Fit::Verdict verdict) {
   std::vector<double> micros;
   for (int round = 0; round < kRounds; ++round) {
-    const double start = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    const Seconds start = thread_cpu_time();
     const v1::Fit answer = fit();
-    micros.push_back((read_clock(CLOCK_THREAD_CPUTIME_ID) - start) * 1e6);
+    micros.push_back((thread_cpu_time() - start).count() * 1e6);
     if (answer.verdict() != verdict) throw std::runtime_error("unexpected answer: " + answer.ShortDebugString());
   }
   std::ranges::sort(micros);
@@ -80,21 +80,19 @@ bool measure(const std::function<v1::Fit()>& fit, v1::Fit::Verdict verdict) {
 }
 
 bool run_benchmark() {
-  const v1::Pod typical = must(pod_from_manifest(kManifest));
-  const v1::Pod too_large = scene_pod("containers: [{guaranteed: 500}]");
+  const Pod typical = must(pod_from_manifest(kManifest));
+  const Pod too_large = scene_pod("containers: [{guaranteed: 500}]");
   fmt::print("Microseconds of CPU time, median / p99, with {} pods on the node. Target: a median under {}.\n",
              kPodCount, kTargetMicros);
   fmt::print("{:50}{:>16}{:>16}{:>16}\n", "", "admitted", "with parsing", "refused");
   bool met = true;
   for (const Named& machine : kMachines) {
     for (const Named& policy : kPolicies) {
-      const v1::Snapshot snapshot = busy_node(machine, policy);
-      const NodeState node(snapshot);
-      const v1::Report report = analyze(node).report;
+      const Analysis node(busy_node(machine, policy));
       fmt::print("{:20}{:30}", machine.name, policy.name);
-      met &= measure([&] { return check_fit(node, report, typical, {}); }, v1::Fit::FITS);
-      met &= measure([&] { return check_fit(node, report, must(pod_from_manifest(kManifest)), {}); }, v1::Fit::FITS);
-      met &= measure([&] { return check_fit(node, report, too_large, {}); }, v1::Fit::REJECTED);
+      met &= measure([&] { return check_fit(node.facts, typical, {}); }, v1::Fit::FITS);
+      met &= measure([&] { return check_fit(node.facts, must(pod_from_manifest(kManifest)), {}); }, v1::Fit::FITS);
+      met &= measure([&] { return check_fit(node.facts, too_large, {}); }, v1::Fit::REJECTED);
       fmt::print("\n");
     }
   }

@@ -159,7 +159,11 @@ BIG = pods(pod("big", guaranteed(2)))
         {"findings[id=ExclusiveCpuOnReserved].severity": ["CRITICAL"],
          "findings[id=KubeletRestartUnsafe].severity": ["CRITICAL"]}),
     "the entry of a pod that is gone": (
-        WHOLE_CORES | pods() | checkpoint("0-1,4-7", big={"app": "2-3"}), {"findings": [], "cpu.exclusiveCpusNow": 6}),
+        WHOLE_CORES | pods() | checkpoint("0-1,4-7", big={"app": "2-3"}) | cgroups("0-7")
+        | {"cgroup/kubepods/cpuset.cpus.effective": "0-7"}, {"findings": [], "cpu.exclusiveCpusNow": 6}),
+    "the entry of a pod that the list may lack": (
+        WHOLE_CORES | pods() | checkpoint("0-1,4-7", big={"app": "2-3"}),
+        {"exit": 3, "findings": [], "cpu.exclusiveCpusNow": None}),
 })
 def test_other_ways_that_cpus_go_missing(tmp_path, files, want):
     report(tmp_path, files).expect(want)
@@ -174,7 +178,8 @@ UPSTREAM_VECTOR = {"policyName": "none", "defaultCpuSet": "1-3", "checksum": 361
     "sound": (checkpoint("0-1,4-7", big={"app": "2-3"}), None),
     "not yet initialised": (checkpoint(""), None),
     "right checksum": (kubelet() | checkpoint("4-6", "none", 354655845), None),
-    "right checksum with entries": (kubelet() | {"cpu_manager_state": UPSTREAM_VECTOR}, None),
+    "right checksum with entries": (
+        kubelet() | version(31) | {"cpu_manager_state": UPSTREAM_VECTOR}, None),
     "sound and strict": (STRICT | checkpoint("2-7"), None),
     "sound and partitioned": (PARTITIONED | checkpoint("2-7"), None),
     "version 4": ({"cpu_manager_state": {"data": json.dumps({"policyName": "static", "defaultCpuSet": "0-7"})}}, None),

@@ -36,7 +36,7 @@ def test_bad_usage(tmp_path, args, cause):
 @table("files, cause", {
     "topology in words": ({"topology.xml": "Machine (64GB)"}, "lstopo"),
     "topology cut short": ({"topology.xml": NODE["topology.xml"][:900]}, "cut short"),
-    "df rounded": ({"df.txt": "Filesystem Size Used Avail Use% Mounted on\n/dev/a 9G 1G 8G 9% /\n"}, "df -k"),
+    "df of inodes": ({"df.txt": "Filesystem Inodes IUsed IFree IUse% Mounted on\n/dev/a 9 1 8 9% /\n"}, "df -k"),
     "df cut short": ({"df.txt": df()["df.txt"][:70]}, "line 2"),
     "YAML": ({"kubelet.yaml": "kind: KubeletConfiguration\n a: [\n"}, "line 2"),
     "an empty list of pods": ({"pods.yaml": ""}, "empty"),

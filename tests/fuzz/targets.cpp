@@ -7,17 +7,17 @@
 #include "agent/state_file.h"
 #include "analysis/admission/fit.h"
 #include "analysis/analyze.h"
-#include "analysis/summary.h"
 #include "base/mountinfo.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/series.h"
 #include "collect/capture.h"
-#include "kube/objects.h"
+#include "kube/manifest.h"
 #include "kubelet/checkpoint.h"
 #include "kubelet/config.h"
 #include "kubelet/flags.h"
 #include "model/requests.h"
+#include "publish/annotation.h"
 #include "storage/df.h"
 #include "storage/usage/qcow2.h"
 
@@ -54,22 +54,23 @@ bool fuzz_command_line(std::string_view input) {
   const auto arguments = split_command_line(input);
   if (!arguments) return false;
   const auto kubelet = effective_config({.arguments = *arguments}, 34);
-  promise(!kubelet || check_config(kubelet->config()), "the configuration in effect is valid");
+  promise(!kubelet || KubeletPolicy::parse(kubelet->config()), "the configuration in effect is valid");
   return static_cast<bool>(kubelet);
 }
 
 bool fuzz_df(std::string_view input) {
   const auto rows = parse_df(input);
-  for (const v1::Filesystem& row : rows.value_or({})) {
-    promise(check_amounts(row) && row.path() == printable(row.path()), "a row is in range, and safe to print");
+  for (const DfRow& row : rows.value_or({})) {
+    promise(check_amounts(row.filesystem) && row.filesystem.path() == printable(row.filesystem.path()),
+            "a row is in range, and safe to print");
   }
   return static_cast<bool>(rows);
 }
 
 bool fuzz_csv(std::string_view input) {
-  const auto rows = parse_series(normalize_text(input));
+  const auto rows = parse_series(normalize_text(std::string(input)));
   if (!rows) return false;
-  const v1::SeriesForecast forecast = forecast_series(*rows, *Threshold::parse("15%"), 900);
+  const v1::SeriesForecast forecast = forecast_series(*rows, *Threshold::parse("15%"), 15min);
   promise(forecast.points_size() == std::ssize(*rows), "each row has a point");
   for (const auto& point : forecast.points()) promise(point.seconds_to_threshold() >= 0, "a countdown is a number");
   return true;
@@ -82,16 +83,18 @@ bool fuzz_qcow2(std::string_view input) {
 }
 
 bool fuzz_state_file(std::string_view input) {
-  const BootClock clock{"boot", 1.7e9, 1.7e9 + 1000};
+  const BootClock clock{"boot", from_unix(1.7e9), from_unix(1.7e9 + 1000)};
   const auto history = decode_state(input, clock);
   promise(!history || decode_state(encode_state(*history, clock), clock), "what was loaded can be saved and loaded");
   return static_cast<bool>(history);
 }
 
 bool fuzz_checkpoint(std::string_view input) {
-  const v1::CpuCheckpoint checkpoint = parse_checkpoint(input);
+  const v1::CpuCheckpoint checkpoint = parse_cpu_checkpoint(input);
   promise(static_cast<bool>(check_amounts(checkpoint)), "a checkpoint holds only CPU lists");
-  return checkpoint.damage().empty();
+  const bool memory = parse_memory_checkpoint(input).damage().empty();
+  const bool devices = static_cast<bool>(parse_device_checkpoint(input));
+  return checkpoint.damage().empty() || memory || devices;
 }
 
 bool fuzz_manifest(std::string_view input) {
@@ -103,11 +106,10 @@ bool fuzz_manifest(std::string_view input) {
 bool fuzz_capture(std::string_view input) {
   const auto snapshot = decode_capture(input);
   if (!snapshot) return false;
-  const NodeState node(*snapshot);
-  const v1::Report report = analyze(node).report;
-  promise(summarize(node, report).finding_count() == report.findings_size(), "the summary counts every finding");
-  for (const PodState& pod : node.pods) {
-    const v1::Fit fit = check_fit(node, report, *pod.pod, kGiB);
+  const Analysis analysis(*snapshot);
+  promise(summarize(analysis).finding_count() == analysis.report.findings_size(), "the summary counts every finding");
+  for (const PodState& pod : analysis.node.pods) {
+    const v1::Fit fit = check_fit(analysis.facts, pod, kGiB);
     promise((fit.verdict() == v1::Fit::FITS) == fit.reasons().empty(), "every verdict but FITS has a reason");
   }
   return true;

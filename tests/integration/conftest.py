@@ -1,6 +1,6 @@
 """The real headroomd and headroom on a generated node. Needs no root.
 
-    pytest-3 tests/integration -n 8 -m "not slow"
+    pytest-3 tests/integration -n 8
 """
 
 import contextlib
@@ -9,10 +9,6 @@ import pytest
 from fakenode.agent import Agent
 from fakenode.node import Node
 from fakenode.pods import Pod
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: must wait for more than 20 s")
 
 
 @pytest.fixture

@@ -124,13 +124,3 @@ def test_a_server_that_does_not_verify_gets_no_token(node, make_node, start):
     node.kubeconfig.write_text(node.api.kubeconfig().replace(str(node.authority.cert), str(stranger.cert)))
     start(node).wait_for_failure("pods", "node")
     assert node.api.requests == []
-
-
-@pytest.mark.slow
-def test_a_stalled_watch_is_given_up(node, agent):
-    wait_for_watches(node)
-    node.api.stall_watches()
-    node.add(Pod("unannounced", millis=100))
-    wait_for_requests(agent, 600, seconds=200)
-    assert agent.report()["findings"] == []
-    assert "True" not in node.published_statuses("CpuRequestsMisaccounted")

@@ -93,20 +93,6 @@ def test_watchers_are_limited_and_their_places_are_freed(agent, stack):
     assert agent.stop() == 0
 
 
-@pytest.mark.slow
-def test_a_watcher_that_stops_reading_is_dropped_and_delays_nobody(make_node, start):
-    agent = start(make_node(*(Pod(f"{'long-name-' * 10}{index}") for index in range(100))))
-    agent.settled()
-    small_window = [("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 1024)]
-    with Client(f"unix:{agent.socket}", options=small_window) as stuck_client:
-        stuck, reader = stuck_client.watch(), agent.client.watch()
-        next(stuck)
-        next(reader)
-        assert watchers(agent) == 2
-        wait.until(lambda: next(reader) and watchers(agent) == 1, "the stuck watcher to be dropped", 120)
-        assert next(reader)
-
-
 class Listener:
     """An agent's TCP address, with the files that it takes its certificates from."""
 

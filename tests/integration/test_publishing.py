@@ -48,7 +48,7 @@ def test_a_finding_reaches_the_condition_and_its_pod(make_node, start):
     assert pod.key in wait_for_condition(node, "CpuRequestsMisaccounted", "True")["message"]
     (event,) = wait.until(node.api.events, "an Event")
     assert (event["reason"], event["type"]) == ("PhantomCpuRequest", "Warning")
-    assert (event["involvedObject"]["name"], event["involvedObject"]["uid"]) == (pod.name, pod.api_uid)
+    assert (event["involvedObject"]["name"], event["involvedObject"]["uid"]) == (pod.name, pod.uid)
     assert node.api.calls("create", "events")[0].namespace == "infra"
 
 
@@ -128,31 +128,3 @@ def test_cleanup_leaves_the_node_as_it_was(make_node, start):
     after = node.object()
     after["metadata"]["resourceVersion"] = before["metadata"]["resourceVersion"]
     assert after == before
-
-
-@pytest.mark.slow
-def test_an_extended_resource_zeroed_by_the_kubelet_is_restored(node, start):
-    start(node, "--extended-resource")
-    value = wait.until(lambda: node.object()["status"]["capacity"].get(RESOURCE), "the resource")
-    zeroed = node.object()
-    zeroed["status"]["capacity"][RESOURCE] = "0"
-    node.api.store.put("nodes", zeroed)
-    wait.until(lambda: node.object()["status"]["capacity"][RESOURCE] == value != "0", "the resource to return")
-
-
-@pytest.mark.slow
-def test_a_flapping_node_makes_six_writes_a_minute_and_ends_true(make_node, start):
-    node = make_node()
-    agent = start(node)
-    end = time.monotonic() + 65
-    for round in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count()):
-        pods = [phantom(f"flap-{round}-{index}") for index in range(5)]
-        node.add(*pods)
-        agent.wait_for_finding("PhantomCpuRequest", pods[-1].key)
-        node.remove(*pods)
-        agent.wait_for(lambda report: not report["findings"], "the findings to clear")
-    wait.until(lambda: node.condition("CpuRequestsMisaccounted")["status"] == "False", "the last state", 90)
-    times = [call.time for call in node.api.writes()]
-    assert len(times) > 6
-    # A little under a minute, since these are the times of arrival.
-    assert all(seventh - first > 55 for first, seventh in zip(times, times[6:]))

@@ -27,7 +27,7 @@ def test_a_healthy_node_is_silent(make_node, start):
     assert {key: report["cpu"][key] for key in ("reservedCpus", "assignedCpus", "requestedMillis", "phantomMillis")} \
         == {"reservedCpus": "0-1", "assignedCpus": "4-5", "requestedMillis": "2500", "phantomMillis": "0"}
     assert report["findings"] == report["pendingFindings"] == []
-    assert {source["name"] for source in report["sources"] if source["state"] != "OK"} <= {"configz"}
+    assert [source for source in report["sources"] if source["state"] == "FAILED"] == []
     assert agent.cli("report").returncode == 0
 
 

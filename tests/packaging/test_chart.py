@@ -21,8 +21,9 @@ EVERYTHING = {
 
 @pytest.fixture
 def render(helm):
-    def objects_by_kind(values):
-        text = output_of(helm, "template", "fleet", CHART, "--namespace", "ops", "-f", "-", input=json.dumps(values))
+    def objects_by_kind(values, *flags):
+        text = output_of(helm, "template", "fleet", CHART, "--namespace", "ops", "-f", "-", *flags,
+                         input=json.dumps(values))
         return {item["kind"]: item for item in yaml.safe_load_all(text) if item}
 
     return objects_by_kind
@@ -80,8 +81,27 @@ def test_on_openshift_the_agent_is_no_phantom(render):
     annotations = objects["DaemonSet"]["spec"]["template"]["metadata"]["annotations"]
     assert json.loads(annotations["target.workload.openshift.io/management"]) == {"effect": "PreferredDuringScheduling"}
     assert objects["Namespace"]["metadata"]["annotations"] == {"workload.openshift.io/allowed": "management"}
-    resources = container(objects)["resources"]
-    assert set(resources["requests"]) == {"cpu", "memory"} and "cpu" not in resources["limits"]
+
+
+def test_the_agent_asks_for_no_cpu_preempts_nothing_and_is_evicted_last(render):
+    objects = render({})
+    resources, priority = container(objects)["resources"], objects["PriorityClass"]
+    assert "cpu" not in resources["requests"] | resources["limits"]
+    assert resources["requests"]["memory"] == resources["limits"]["memory"]
+    assert objects["DaemonSet"]["spec"]["template"]["spec"]["priorityClassName"] == priority["metadata"]["name"]
+    assert (priority["preemptionPolicy"], priority["value"]) == ("Never", 10 ** 9)
+
+
+def test_a_system_class_comes_with_the_quota_that_gke_demands(render):
+    quota = render({"priorityClassName": "system-node-critical"})["ResourceQuota"]
+    assert quota["spec"]["scopeSelector"]["matchExpressions"][0]["values"] == ["system-node-critical"]
+
+
+def test_kubernetes_1_29_gets_nothing_that_it_would_refuse(render):
+    objects = render({}, "--kube-version", "1.29.4-gke.1")
+    assert "appArmorProfile" not in container(objects)["securityContext"]
+    assert "unconfined" in objects["DaemonSet"]["spec"]["template"]["metadata"]["annotations"].values()
+    assert "ValidatingAdmissionPolicy" not in objects
 
 
 def test_the_agent_accepts_the_charts_configuration(render, tmp_path):

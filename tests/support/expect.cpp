@@ -2,8 +2,8 @@
 
 #include "analysis/admission/fit.h"
 #include "analysis/analyze.h"
+#include "base/document/json.h"
 #include "base/text.h"
-#include "document/json.h"
 #include "model/snapshot.h"
 
 namespace headroom {
@@ -11,7 +11,7 @@ namespace {
 
 bool text_matches(const std::string& actual, std::string_view expected) {
   if (expected.starts_with("...")) return contains(actual, expected.substr(3, expected.size() - 6));
-  return actual == expected || (expected.ends_with('i') && actual == std::to_string(Quantity::of(expected).value()));
+  return actual == expected || (expected.ends_with('i') && actual == std::to_string(quantity(expected).value()));
 }
 
 std::string first_difference(const Json& actual, const Json& expected) {
@@ -29,6 +29,17 @@ std::string first_difference(const Json& actual, const Json& expected) {
   return text_matches(actual.text(), expected.text()) ? "" : " is " + actual.text() + ", not " + expected.text();
 }
 
+// A misspelt key would otherwise pass for an absent field.
+void check_keys(const google::protobuf::Descriptor& type, const Json& expected) {
+  for (const Json& item : expected.items()) check_keys(type, item);
+  for (const auto& [key, value] : expected.members()) {
+    const google::protobuf::FieldDescriptor* field = nullptr;
+    for (int i = 0; i < type.field_count(); ++i) field = type.field(i)->json_name() == key ? type.field(i) : field;
+    if (field == nullptr) throw std::runtime_error(fmt::format("{} has no field {}", type.name(), key));
+    if (field->message_type() != nullptr && !field->is_map()) check_keys(*field->message_type(), value);
+  }
+}
+
 v1::Snapshot snapshot_with(Scene scene, const std::string& layer) {
   scene.push_back(layer);
   return scene_snapshot(scene);
@@ -37,15 +48,15 @@ v1::Snapshot snapshot_with(Scene scene, const std::string& layer) {
 }  // namespace
 
 std::string mismatch(const google::protobuf::Message& actual, const std::string& expected) {
+  check_keys(*actual.GetDescriptor(), must(Json::parse_document(expected)));
   return first_difference(must(Json::parse(to_json(actual, JsonStyle::kAnswerLine))),
                           must(Json::parse_document(expected)));
 }
 
-v1::Report report_of(const v1::Snapshot& snapshot) { return analyze(NodeState(snapshot)).report; }
+v1::Report report_of(const v1::Snapshot& snapshot) { return Analysis(snapshot).report; }
 
-v1::Fit fit_of(const v1::Snapshot& snapshot, const v1::Pod& pod, std::optional<std::int64_t> writes_bytes) {
-  const NodeState node(snapshot);
-  return check_fit(node, analyze(node).report, pod, writes_bytes);
+v1::Fit fit_of(const v1::Snapshot& snapshot, const Pod& pod, std::optional<std::int64_t> writes_bytes) {
+  return check_fit(Analysis(snapshot).facts, pod, writes_bytes);
 }
 
 void check_reports(const Scene& scene, std::initializer_list<ReportRow> rows) {
@@ -69,11 +80,11 @@ void check_fits(const Scene& scene, std::initializer_list<FitRow> rows) {
 
 v1::Report Timeline::at(double seconds, v1::Snapshot snapshot) {
   snapshot.set_origin(v1::Snapshot::AGENT);
-  *snapshot.mutable_time() = to_timestamp(kStart + seconds);
+  *snapshot.mutable_time() = to_timestamp(from_unix(kStart + seconds));
   *snapshot.mutable_history() = history_;
-  Analysis analysis = analyze(NodeState(snapshot));
-  history_ = std::move(analysis.history);
-  return std::move(analysis.report);
+  const Analysis analysis(std::move(snapshot));
+  history_ = analysis.history;
+  return analysis.report;
 }
 
 }  // namespace headroom

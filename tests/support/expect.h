@@ -1,7 +1,7 @@
 // Checks messages against the few fields that a test spells out in YAML.
 //
-// A mapping names some of the fields, and a list all of the items. `null` is a field that must be absent, 2Gi stands
-// for its number of bytes, and "...words..." is text that holds those words.
+// A mapping names some of the fields, and a list all of the items. `null` is a field that exists and is absent, 2Gi
+// stands for its number of bytes, and "...words..." is text that holds those words.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -26,7 +26,7 @@ std::string error_of(const Outcome& outcome) {
 }
 
 v1::Report report_of(const v1::Snapshot& snapshot);
-v1::Fit fit_of(const v1::Snapshot& snapshot, const v1::Pod& pod, std::optional<std::int64_t> writes_bytes = {});
+v1::Fit fit_of(const v1::Snapshot& snapshot, const Pod& pod, std::optional<std::int64_t> writes_bytes = {});
 
 struct ReportRow {
   std::string name;

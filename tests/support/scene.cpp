@@ -3,9 +3,9 @@
 #include <map>
 
 #include "analysis/allocatable.h"
+#include "base/document/json.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "document/json.h"
 #include "kubelet/config.h"
 #include "model/requests.h"
 #include "model/version.h"
@@ -19,7 +19,7 @@ Json parse_scene(std::string yaml) {
     for (auto at = yaml.find(key); at != std::string::npos; at = yaml.find(key, at)) {
       at += key.size();
       const std::string word = yaml.substr(at, yaml.find_first_of(",}\n", at) - at);
-      if (word.ends_with('i')) yaml.replace(at, word.size(), std::to_string(Quantity::of(word).value()));
+      if (word.ends_with('i')) yaml.replace(at, word.size(), std::to_string(quantity(word).value()));
     }
   }
   return trim(yaml).empty() ? Json() : must(Json::parse_document(yaml));
@@ -46,6 +46,16 @@ v1::Topology scene_topology(const Json& machine) {
     cpu.set_socket(cpu.numa_node() % number_or(machine["sockets"], numa));
     cpu.set_l3(cpu.core() % number_or(machine["caches"], numa));
   }
+  const std::vector<Json> pages = machine["hugepages"].items();
+  for (int id = 0; id < numa; ++id) {
+    v1::Topology::Numa& node = *topology.add_numa();
+    node.set_id(id);
+    node.set_memory_bytes(64 * kGiB / numa);
+    for (int other = 0; other < numa; ++other) node.add_distances(other == id ? 10 : other % 2 == id % 2 ? 12 : 32);
+    if (pages.empty()) continue;
+    (*topology.mutable_hugepages())["hugepages-1Gi"] += (*node.mutable_hugepages())["hugepages-1Gi"] =
+        number_or(pages.at(id), 0) * kGiB;
+  }
   return topology;
 }
 
@@ -62,6 +72,21 @@ void add_scene_disk(const Json& disk, v1::Snapshot& snapshot) {
   add(v1::Filesystem::NODEFS, first);
   add(v1::Filesystem::IMAGEFS, layout.empty() ? first : second);
   if (!layout.empty()) add(v1::Filesystem::CONTAINERFS, layout == "split-image" ? first : second);
+}
+
+void add_scene_devices(const Json& devices, v1::Snapshot& snapshot) {
+  snapshot.mutable_pod_resources()->set_devices_known(true);
+  for (const auto& [resource, nodes] : devices.members()) {
+    v1::Node::Status& status = *snapshot.mutable_node()->mutable_status();
+    (*status.mutable_capacity())[resource] = (*status.mutable_allocatable())[resource] =
+        std::to_string(nodes.items().size());
+    for (const Json& node : nodes.items()) {
+      v1::PluginDevices& device = *snapshot.mutable_pod_resources()->add_devices();
+      device.set_resource(resource);
+      device.add_ids(std::to_string(snapshot.pod_resources().devices_size()));
+      if (number_or(node, -1) >= 0) device.add_numa_nodes(number_or(node, 0));
+    }
+  }
 }
 
 // Adds a pod to a snapshot: to its pods, cgroups, checkpoint and disk usage.
@@ -86,7 +111,6 @@ class ScenePod {
       fill(each, false, *spec.mutable_containers(i++), *status.add_container_statuses());
     }
     merge_json(json["status"], status);
-    apply_defaults(pod_);
     if (!cgroup_.children().empty()) (*snapshot.mutable_cgroups()->add_pods() = cgroup_).set_uid(name);
     if (usage_.ByteSizeLong() > 0) (*snapshot.mutable_usage()->add_pods() = usage_).set_uid(name);
   }
@@ -98,6 +122,8 @@ class ScenePod {
     if (const Json cpus = json["guaranteed"]; !cpus.is_null()) {
       container.mutable_resources()->mutable_limits()->insert({{"cpu", cpus.text()}, {"memory", "100Mi"}});
     }
+    const StringMap limits = container.resources().limits();
+    container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
     status.set_name(container.name());
     status.set_container_id("containerd://" + container.name());
     const bool finished = init && container.restart_policy().empty();
@@ -125,7 +151,7 @@ class ScenePod {
     item.set_kind(kind);
     item.set_name(name);
     item.set_device(on_containerfs ? snapshot_.filesystems().rbegin()->device() : "sda");
-    item.set_bytes(Quantity::of(bytes.text()).value());
+    item.set_bytes(quantity(bytes.text()).value());
   }
 
   v1::Snapshot& snapshot_;
@@ -136,12 +162,12 @@ class ScenePod {
 
 void complete_checkpoint(v1::Snapshot& snapshot) {
   const v1::KubeletConfiguration& config = snapshot.kubelet().config();
-  const CpuPolicy policy(config, snapshot.kubelet().workload_partitioning());
-  if (!policy.is_static) return;
+  const KubeletPolicy policy = must(KubeletPolicy::parse(config, snapshot.kubelet().workload_partitioning()));
+  if (policy.admission.cpu == CpuPolicy::kNone) return;
   const Machine machine(snapshot.topology());
   CpuSet shared = machine.online;
-  if (policy.reserved_outside_pool) shared -= reserved_cpus(machine, config, policy);
-  for (const auto& entry : snapshot.checkpoint().entries()) shared -= CpuSet::of(entry.cpus());
+  if (policy.admission.reserved_outside_pool) shared -= reserved_cpus(machine, policy);
+  for (const auto& entry : snapshot.checkpoint().entries()) shared -= cpu_list(entry.cpus());
   snapshot.mutable_checkpoint()->set_policy_name("static");
   snapshot.mutable_checkpoint()->set_default_cpus(shared.str());
 }
@@ -167,6 +193,7 @@ v1::Snapshot scene_snapshot(const Scene& scene) {
   snapshot.mutable_kubelet()->set_workload_partitioning(last["partitioned"].text() == "true");
   if (!last["machine"].is_null()) *snapshot.mutable_topology() = scene_topology(last["machine"]);
   if (!last["disk"].is_null()) add_scene_disk(last["disk"], snapshot);
+  if (!last["devices"].is_null()) add_scene_devices(last["devices"], snapshot);
   snapshot.mutable_pods();
   for (const Json& layer : layers) {
     for (const Json& pod : layer["pods"].items()) const ScenePod added(pod, snapshot);
@@ -176,10 +203,10 @@ v1::Snapshot scene_snapshot(const Scene& scene) {
   return snapshot;
 }
 
-v1::Pod scene_pod(const std::string& yaml) {
+Pod scene_pod(const std::string& yaml) {
   v1::Snapshot snapshot;
   const ScenePod added(parse_scene(yaml), snapshot);
-  return snapshot.pods().items(0);
+  return must(Pod::parse(snapshot.pods().items(0)));
 }
 
 void merge_yaml(const std::string& yaml, google::protobuf::Message& message) { merge_json(parse_scene(yaml), message); }

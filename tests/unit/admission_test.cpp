@@ -32,7 +32,7 @@ TEST_CASE("the packed pick keeps whole cores and sockets free") {
            {kTwoSockets, "0,2-11", 2, "3,9"},
        }) {
     const Machine machine(scene_snapshot({row.machine}).topology());
-    const auto picked = pick_cpus(machine, {}, CpuSet::of(row.available), row.count);
+    const auto picked = pick_cpus(machine, {}, cpu_list(row.available), row.count);
     CHECK((picked ? picked->str() : "too few") == row.picked);
   }
 }
@@ -149,7 +149,8 @@ TEST_CASE("the kubelet's other refusals, in its order") {
           {"pods", "{config: {maxPods: 1}, pods: [{}]}", plain, refused_as("OutOfpods")},
           {"a device", "snapshot: {node: {status: {allocatable: {a.io/gpu: 1}}}}",
            "containers: [{limits: {a.io/gpu: 2}}]", refused_as("OutOfa.io/gpu")},
-          {"a device that is not advertised", "", "containers: [{limits: {a.io/gpu: 2}}]", "verdict: FITS"},
+          {"a device that is not advertised", "", "containers: [{limits: {a.io/gpu: 2}}]",
+           "{verdict: AT_RISK, reasons: [{code: NotAdvertised}]}"},
           {"a selector", "", "{nodeSelector: {zone: a}, containers: [{}]}", refused_as("NodeAffinity")},
           {"a taint", "snapshot: {node: {spec: {taints: [{key: k, effect: NoExecute}]}}}", plain,
            refused_as("TaintToleration")},
@@ -185,8 +186,7 @@ TEST_CASE("what is not known or not modelled never fits") {
           {"a new option", "config: {cpuManagerPolicyOptions: {novel: true}}", asking(2), doubt},
           {"one that cannot matter", "config: {cpuManagerPolicyOptions: {novel: true}}", "containers: [{}]",
            "verdict: FITS"},
-          {"the Memory Manager", "config: {memoryManagerPolicy: Static}", asking(2), doubt},
-          {"a device's NUMA node", topology_policy("restricted"), "containers: [{limits: {a.io/nic: 1}}]", doubt},
+          {"a device's NUMA node", topology_policy("restricted"), "containers: [{limits: {a.io/nic: 1}}]", failed},
           {"unread pods", "snapshot: {pods: null, sources: [{name: pods, state: FAILED}]}", asking(2), failed},
           {"a damaged checkpoint", "snapshot: {checkpoint: {damage: cut short}}", asking(2), failed},
       });

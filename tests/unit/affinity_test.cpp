@@ -28,7 +28,7 @@ snapshot: {topology: {isolatedCpus: 6-7}})";
        }) {
     INFO(row.name);
     const v1::Snapshot snapshot = scene_snapshot({node, row.given});
-    CHECK(harmless_cpus(NodeState(snapshot), row.system_service, CpuSet::of(row.started_on)).str() == row.harmless);
+    CHECK(harmless_cpus(NodeState(snapshot), row.system_service, cpu_list(row.started_on)).str() == row.harmless);
   }
 }
 

@@ -1,5 +1,6 @@
+#include "base/document/json.h"
 #include "base/text.h"
-#include "document/json.h"
+#include "kube/manifest.h"
 #include "kube/objects.h"
 #include "tests/support/expect.h"
 
@@ -63,11 +64,28 @@ TEST_CASE("a manifest gives its one pod, defaulted") {
            "{kind: Deployment, metadata: {name: db}, spec: {template: {" + spec + "}}}",
            "{kind: CronJob, metadata: {name: db}, spec: {jobTemplate: {spec: {template: {" + spec + "}}}}}",
        }) {
-    CHECK(mismatch(must(pod_from_manifest(manifest)),
+    CHECK(mismatch(*must(pod_from_manifest(manifest)).object,
                    "{metadata: {name: db}, spec: {containers: [{resources: {requests: {cpu: 1.5}}}]}}") == "");
   }
   CHECK(contains(error_of(pod_from_manifest(pod + "\n---\n" + pod)), "2 pods"));
   CHECK(contains(error_of(pod_from_manifest("kind: VirtualMachine")), "virt-launcher"));
+}
+
+TEST_CASE("a slip under spec is named, as kubectl --validate would") {
+  for (const auto& [spec, named] : std::initializer_list<std::pair<std::string, const char*>>{
+           {"{containers: [{name: a, resource: {}}]}", "resources"},
+           {"{containers: [{name: a}], limits: {cpu: 1}}", "limits"},
+           {"{containers: [{name: a, resources: {cpu: 1}}]}", "cpu"},
+           {"{containers: [{name: a, resources: {limits: {cpu: two}}}]}", "two"},
+           {"{containers: [{name: a, resources: {limits: {CPU: 2}}}]}", "CPU"},
+           {"{containers: {name: a}}", "containers"},
+           {"{containers: [{name: a}], nodeSelector: [a]}", "nodeSelector"},
+       }) {
+    INFO(spec);
+    CHECK(contains(error_of(pod_from_manifest("{kind: Pod, spec: " + spec + "}")), named));
+  }
+  CHECK(error_of(pod_from_manifest("{kind: Pod, metadata: {uid: u, resourceVersion: '1'}, spec: {containers: [{name: "
+                                   "a}], fromTheFuture: 1}}")) == "");
 }
 
 TEST_CASE("the tests' own matcher tells differences") {
@@ -76,6 +94,7 @@ TEST_CASE("the tests' own matcher tells differences") {
                             "containers: [{name: y}]", "containers: {}"}) {
     CHECK(mismatch(spec, wrong) != "");
   }
+  CHECK_THROWS(mismatch(spec, "nodeNmae: null"));
 }
 
 }  // namespace

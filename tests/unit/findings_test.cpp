@@ -1,6 +1,7 @@
 // What holds for every finding: when it is published, and how it is silenced.
 #include <set>
 
+#include "analysis/findings/catalogue.h"
 #include "model/names.h"
 #include "tests/support/expect.h"
 
@@ -11,7 +12,7 @@ constexpr const char* kHealthyNode = R"(
 machine: {cpus: 8, threads: 2}
 config: {cpuManagerPolicy: static, reservedSystemCPUs: '0,4'}
 disk: {availableBytes: 60Gi}
-pods: [{name: web, containers: [{requests: {cpu: 100m}, layer: 1Gi}]}]
+pods: [{name: web, containers: [{requests: {cpu: 100m}, layer: 1Gi, cpuset: 7}]}]
 snapshot: {cgroups: {runtimeCpus: 0}})";
 
 struct Fault {
@@ -68,7 +69,7 @@ TEST_CASE("every finding is pending until it has lasted, and starts over after a
     CHECK(mismatch(timeline.at(100, {kHealthyNode}), "{findings: [], pendingFindings: []}") == "");
     if (fault.settle_seconds > 0) CHECK(mismatch(timeline.at(101, faulty), pending) == "");
   }
-  CHECK(tried == std::set<std::string_view>(finding::kAll.begin(), finding::kAll.end()));
+  for (const FindingKind& kind : finding_kinds()) CHECK(tried.contains(kind.id));
 }
 
 TEST_CASE("every finding is raised by a single reading, and can be silenced by its id") {

@@ -97,8 +97,28 @@ TEST_CASE("the checkpoint is read in each format, and its checksum is the kubele
            {R"("defaultCpuSet": )", "damage: ...not JSON..."},
        }) {
     INFO(fields);
-    CHECK(mismatch(parse_checkpoint(R"({"policyName": "none", )" + fields + "}"), expected) == "");
+    CHECK(mismatch(parse_cpu_checkpoint(R"({"policyName": "none", )" + fields + "}"), expected) == "");
   }
+}
+
+TEST_CASE("a CPU checkpoint of version 3 is told by its checksum") {
+  CHECK(mismatch(parse_cpu_checkpoint(R"({"policyName": "static", "defaultCpuSet": "0-7", "checksum": 4072108790})"),
+                 "{checksumMatches: true, version3: true}") == "");
+}
+
+TEST_CASE("the Memory Manager's checkpoint is verified") {
+  CHECK(parse_memory_checkpoint(R"({"policyName": "None", "machineState": {}, "checksum": 4236770233})")
+            .checksum_matches());
+  CHECK(mismatch(parse_memory_checkpoint(R"({"policyName": "Static", "machineState": {}, "checksum": 4236770233})"),
+                 "checksumMatches: false") == "");
+}
+
+TEST_CASE("nothing of a device's allocation response is kept") {
+  const auto checkpoint =
+      must(parse_device_checkpoint(R"({"Data": {"PodDeviceEntries": [{"PodUID": "u", "ResourceName": "a.io/nic",
+    "DeviceIDs": {"-1": ["x"], "1": ["y"]}, "AllocResp": "c2VjcmV0"}]}})"));
+  CHECK(mismatch(checkpoint, "held: [{ids: [x], numaNodes: []}, {podUid: u, ids: [y], numaNodes: [1]}]") == "");
+  CHECK_FALSE(contains(checkpoint.DebugString(), "c2VjcmV0"));
 }
 
 }  // namespace

@@ -27,19 +27,26 @@ TEST_CASE("df is read in its usual shapes") {
            "Filesystem Type 1024-blocks Used Available Capacity Mounted on\n/dev/sda ext4 100 30 65 32% /my disk\n",
            "Filesystem 1K-blocks Used Available Use% Mounted on\ndf: /x: Permission denied\n/dev/sda\n 100 30 65 32% "
            "/my disk",
+           "Filesystem 1K-blocks Avail Used Mounted on\n/dev/sda 100 65 30 /my disk\ntotal 100 65 30 -\n[root@w0 ~]# "
+           "exit",
+           "Filesystem 1K-blocks Used Available Use% Mounted on\noverlay 9 1 8 1% /\n/dev/sda 100 30 65 32% /host/my "
+           "disk\ncomposefs 5 5 0 100% /host",
+           "Filesystem Size Used Avail Use% Mounted on\n/dev/sda 100K 30K 65K 32% /my disk",
        }) {
+    INFO(text);
     const auto rows = must(parse_df(text));
     REQUIRE(rows.size() == 1);
-    CHECK(mismatch(rows[0], "{device: /dev/sda, path: /my disk, capacityBytes: 100Ki, availableBytes: 65Ki}") == "");
+    CHECK(mismatch(rows[0].filesystem,
+                   "{device: /dev/sda, path: /my disk, capacityBytes: 100Ki, availableBytes: 65Ki}") == "");
   }
 }
 
-TEST_CASE("df's rounded or damaged output is refused") {
+TEST_CASE("df's damaged output is refused") {
   const std::string heading = "Filesystem 1K-blocks Used Available Use% Mounted on\n";
-  CHECK(contains(error_of(parse_df("Filesystem Size Used Avail Use% Mounted on\n/dev/sda 9G 3G 6G 32% /")), "df -k"));
+  CHECK(contains(error_of(parse_df(heading + "/dev/sda 9 1 8 1% /var/lib/kub\nelet\ntmpfs 9 1 8 1% /run")), "wrapped"));
   CHECK(contains(error_of(parse_df(heading)), "no filesystem"));
   CHECK(contains(error_of(parse_df(heading + "/dev/sda 100 30")), "line 2"));
-  CHECK(contains(error_of(parse_df(heading + "/dev/sda 9000000000000000000 1 1 1% /")), "not a count"));
+  CHECK(contains(error_of(parse_df(heading + "/dev/sda 9000000000000000000 1 1 1% /")), "counts of blocks"));
 }
 
 TEST_CASE("two tmpfs are two devices, and a bind mount is one") {
@@ -48,8 +55,8 @@ TEST_CASE("two tmpfs are two devices, and a bind mount is one") {
 /dev/sda 9 1 8 1% /bind
 tmpfs 9 1 8 1% /a
 tmpfs 9 1 8 1% /b)"));
-  CHECK(df_row_of(rows, "/var")->device() == df_row_of(rows, "/bind/x")->device());
-  CHECK(df_row_of(rows, "/a")->device() != df_row_of(rows, "/b")->device());
+  CHECK(df_row_of(rows, "/var")->filesystem.device() == df_row_of(rows, "/bind/x")->filesystem.device());
+  CHECK(df_row_of(rows, "/a")->filesystem.device() != df_row_of(rows, "/b")->filesystem.device());
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ TEST_CASE("the QoS class rests on CPU and memory above zero") {
 }
 
 TEST_CASE("overhead is added to limits and eviction requests only where they are not zero") {
-  const v1::Pod pod = scene_pod("{containers: [{limits: {cpu: 1}}], overhead: {cpu: 250m, memory: 1Gi}}");
+  const Pod pod = scene_pod("{containers: [{limits: {cpu: 1}}], overhead: {cpu: 250m, memory: 1Gi}}");
   CHECK(pod_limits(pod)[kCpu].str() == "1250m");
   CHECK(pod_limits(pod)[kMemory].str() == "0");
   CHECK(eviction_request(pod, kCpu, 34).str() == "1250m");

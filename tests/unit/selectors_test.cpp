@@ -36,10 +36,10 @@ TEST_CASE("node affinity needs all of any one term") {
            {"{}", false},
        }) {
     INFO(terms);
-    const v1::Pod pod =
+    const Pod pod =
         scene_pod("affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" +
                   terms + "]}}}");
-    CHECK(matches_node(pod, labelled_node()) == matches);
+    CHECK(matches_node(*pod.object, labelled_node()) == matches);
   }
 }
 
@@ -53,7 +53,7 @@ TEST_CASE("tolerations") {
            {"{key: k, operator: Exists, effect: NoSchedule}", false},
        }) {
     INFO(toleration);
-    CHECK(tolerates(scene_pod("tolerations: [" + toleration + "]"), taint) == matches);
+    CHECK(tolerates(*scene_pod("tolerations: [" + toleration + "]").object, taint) == matches);
   }
 }
 

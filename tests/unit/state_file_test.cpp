@@ -9,7 +9,10 @@ namespace {
 
 constexpr double kBootedAt = 1'700'000'000;
 
-BootClock soon_after_saving() { return {"boot", kBootedAt, kBootedAt + 1000}; }
+BootClock clock_of(const char* boot, double booted, double now) {
+  return {boot, from_unix(kBootedAt + booted), from_unix(kBootedAt + now)};
+}
+BootClock soon_after_saving() { return clock_of("boot", 0, 1000); }
 
 // The samples stand for files on users' nodes: add to them, and never rewrite them.
 std::string stored_sample(const std::string& name) {
@@ -32,11 +35,11 @@ TEST_CASE("saved times follow a step of the clock, and findings do not outlast a
     bool findings_kept;
   };
   for (const Row& row : std::initializer_list<Row>{
-           {"jitter", {"boot", kBootedAt + 0.5, kBootedAt + 1000}, 0, true},
-           {"an hour forward", {"boot", kBootedAt + 3600, kBootedAt + 4600}, 3600, true},
-           {"an hour back", {"boot", kBootedAt - 3600, kBootedAt - 2600}, -3600, true},
-           {"an hour stopped", {"boot", kBootedAt, kBootedAt + 4600}, 0, false},
-           {"a reboot", {"another", kBootedAt + 1000, kBootedAt + 1030}, 0, false},
+           {"jitter", clock_of("boot", 0.5, 1000), 0, true},
+           {"an hour forward", clock_of("boot", 3600, 4600), 3600, true},
+           {"an hour back", clock_of("boot", -3600, -2600), -3600, true},
+           {"an hour stopped", clock_of("boot", 0, 4600), 0, false},
+           {"a reboot", clock_of("another", 1000, 1030), 0, false},
        }) {
     INFO(row.name);
     const v1::History history = must(decode_state(stored_sample("state-v1.json"), row.clock));

@@ -4,8 +4,8 @@
 #include <future>
 #include <thread>
 
-#include "agent/sample.h"
 #include "base/guard.h"
+#include "base/latest.h"
 #include "base/wake_signal.h"
 #include "storage/monitor.h"
 #include "tests/support/scratch.h"
@@ -14,7 +14,7 @@ namespace headroom {
 namespace {
 
 // Only reached if a test is failing.
-constexpr double kForEverSeconds = 600;
+constexpr Seconds kForEver = 10min;
 
 TEST_SUITE("threads") {
   TEST_CASE("a wake is never lost, and a stop ends every sleep") {
@@ -23,16 +23,16 @@ TEST_SUITE("threads") {
     WakeSignal pong;
     int turns = 0;  // guarded by the signals alone
     std::thread other([&] {
-      for (; ping.sleep(kForEverSeconds); pong.wake()) ++turns;
+      for (; ping.sleep(kForEver); pong.wake()) ++turns;
     });
     for (int turn = 1; turn <= kTurns; ++turn) {
       ping.wake();
-      pong.sleep(kForEverSeconds);
+      pong.sleep(kForEver);
       CHECK(turns == turn);
     }
     ping.stop();
     other.join();
-    CHECK_FALSE(ping.sleep(kForEverSeconds));
+    CHECK_FALSE(ping.sleep(kForEver));
   }
 
   TEST_CASE("readers of the latest value see whole ones, never older than before") {
@@ -56,7 +56,7 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("a hung call costs one thread, and the guard works again once it returns") {
-    HangGuard guard;
+    HangGuard guard(500ms);
     std::promise<void> release;
     int later_calls = 0;
     const auto later = [&]() -> Result<int> { return ++later_calls; };
@@ -89,7 +89,7 @@ TEST_SUITE("threads") {
       if (round % 2 == 0) wanted.targets.push_back(target("busy"));
       // Another device's name retires the worker and starts a new one.
       monitor.set_targets({{std::to_string(round / 4), wanted}}, no_processes);
-      monitor.await_measured(kForEverSeconds);
+      monitor.await_measured(kForEver);
       v1::DiskUsage usage;
       CHECK(monitor.read(usage));
       REQUIRE(usage.pods_size() == std::ssize(wanted.targets));

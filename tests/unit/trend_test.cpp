@@ -52,11 +52,11 @@ std::vector<Point> play(const Shape& used, const Scenario& scenario) {
     const double time = step * scenario.interval;
     const double noise = scenario.noise * (2 * static_cast<double>(random()) / std::mt19937::max() - 1);
     append_sample(history, {kEpoch + scenario.clock(time), scenario.threshold + kRoom * (1 - used(time) + noise)});
-    const Trend trend = forecast_trend(history, {scenario.threshold, scenario.horizon, alert});
+    const Trend trend = forecast_trend(history, {scenario.threshold, Seconds(scenario.horizon), alert});
     alert = trend.alert;
-    if (const auto estimate = trend.seconds_to_threshold) {
-      ranges_are_ordered &= trend.earliest_seconds && *trend.earliest_seconds <= *estimate &&
-                            *estimate <= trend.latest_seconds.value_or(*estimate);
+    if (const auto estimate = trend.time_left) {
+      ranges_are_ordered &=
+          trend.earliest && *trend.earliest <= *estimate && *estimate <= trend.latest.value_or(*estimate);
     }
     points.push_back({time, trend});
   }
@@ -73,21 +73,21 @@ const Trend& trend_at(const std::vector<Point>& points, double time) {
 }
 
 TEST_CASE("a short or flat history forecasts nothing") {
-  CHECK_FALSE(forecast_trend({}, {kLine, 900, false}).alert);
+  CHECK_FALSE(forecast_trend({}, {kLine, 15min, false}).alert);
   const auto points = play([](double) { return 0.5; }, {.seconds = 600});
   CHECK(always_from(points, 0, false));
   CHECK_FALSE(points.front().trend.consumption_per_second);
   CHECK(points.back().trend.consumption_per_second == 0.0);
-  CHECK_FALSE(points.back().trend.seconds_to_threshold);
+  CHECK_FALSE(points.back().trend.time_left);
 }
 
 TEST_CASE("a reading below the line alerts at once, and one on the line does not") {
   const Sample below[] = {{kEpoch, kLine - 1}};
-  const Trend trend = forecast_trend(below, {kLine, 900, false});
+  const Trend trend = forecast_trend(below, {kLine, 15min, false});
   CHECK(trend.alert);
-  CHECK(trend.seconds_to_threshold == 0.0);
+  CHECK(trend.time_left == 0s);
   const Sample on[] = {{kEpoch, kLine}};
-  CHECK_FALSE(forecast_trend(on, {kLine, 900, false}).alert);
+  CHECK_FALSE(forecast_trend(on, {kLine, 15min, false}).alert);
 }
 
 TEST_CASE("consumption that ends or comes back raises no alarm") {
@@ -171,17 +171,17 @@ TEST_CASE("a steady leak is timed alike at every sampling rate") {
     const Trend trend = play([](double t) { return t / 3600; }, {.seconds = 3000, .interval = interval}).back().trend;
     CHECK(trend.alert);
     CHECK(trend.consumption_per_second.value_or(0) == doctest::Approx(kRoom / 3600));
-    CHECK(trend.seconds_to_threshold.value_or(0) == doctest::Approx(600));
-    CHECK(trend.earliest_seconds.value_or(0) > 450);
-    CHECK(trend.latest_seconds.value_or(1e9) < 800);
+    CHECK(trend.time_left.value_or(0s).count() == doctest::Approx(600));
+    CHECK(trend.earliest.value_or(0s) > 450s);
+    CHECK(trend.latest.value_or(1h) < 800s);
   }
 }
 
 TEST_CASE("minutes of growth are not extrapolated over a day") {
   const auto points = play([](double t) { return 0.1 * ramp(t, 600, 600); }, {.seconds = kHour, .horizon = 24 * kHour});
   CHECK(always_from(points, 0, false));
-  CHECK(trend_at(points, 1200).seconds_to_threshold);
-  CHECK_FALSE(trend_at(points, 1200).latest_seconds);
+  CHECK(trend_at(points, 1200).time_left);
+  CHECK_FALSE(trend_at(points, 1200).latest);
 }
 
 TEST_CASE("an alarm clears only when the danger has passed") {

@@ -72,7 +72,7 @@ struct TrackerFixture {
   }
 
   void run(int seconds) {
-    for (int i = 0; i < seconds; ++i) tracker.step(++now);
+    for (int i = 0; i < seconds; ++i) tracker.step(now += 1s);
   }
   RootUsage usage(std::size_t index = 0) const { return tracker.usage().roots.at(index); }
   void check_exact() const {
@@ -88,7 +88,7 @@ struct TrackerFixture {
 
   fs::path base = make_directory();
   fs::path root = base / "root";
-  double now = 0;
+  Uptime now;
   std::atomic<bool> stop = false;
   std::vector<OwnedProcess> processes;
   UsageTracker tracker{
@@ -106,10 +106,26 @@ TEST_CASE_FIXTURE(TrackerFixture, "the first scan counts odd entries as the kube
   REQUIRE(::mkfifo((root / "fifo.qcow2").c_str(), 0600) == 0);
 
   CHECK_FALSE(usage().measured);
-  CHECK(tracker.step(++now));
+  CHECK(tracker.step(now += 1s));
   check_exact();
   check_settles();
-  CHECK_FALSE(tracker.step(++now));
+  CHECK_FALSE(tracker.step(now += 1s));
+}
+
+TEST_CASE_FIXTURE(TrackerFixture, "a tree with too many directories to remember is counted by walking") {
+  for (int i = 0; i < 18'000; ++i)
+    fs::create_directories(root / std::to_string(i % 3) / (std::to_string(i) + std::string(240, 'x')));
+  append_to(root / "1/big", filler(kUsageMiB));
+  fs::create_hard_link(root / "1/big", root / "2/link");
+  fs::create_symlink(base, root / "out");
+  run(5);
+  check_exact();
+  append_to(root / "1/big", filler(64 * kUsageMiB));
+  check_settles();
+  fs::remove_all(root);
+  append_to(root / "small", "x");
+  run(400);
+  check_exact();
 }
 
 TEST_CASE_FIXTURE(TrackerFixture, "a root is a tree, the files of one directory, or one file") {

@@ -32,11 +32,11 @@ TEST_CASE("CPU lists are read as Linux writes them") {
 }
 
 TEST_CASE("CPU sets combine across word boundaries") {
-  const CpuSet low = CpuSet::of("0-70");
-  const CpuSet high = CpuSet::of("60-200");
+  const CpuSet low = cpu_list("0-70");
+  const CpuSet high = cpu_list("60-200");
   CHECK((low | high).str() == "0-200");
   CHECK((low & high).str() == "60-70");
-  CHECK((low - high) == CpuSet::of("0-59"));
+  CHECK((low - high) == cpu_list("0-59"));
   CHECK((high - high).empty());
   CHECK(low.count_in(high) == 11);
   CHECK_FALSE(low.within(high));
@@ -63,11 +63,11 @@ TEST_CASE("quantities follow Kubernetes' grammar, and print canonically") {
 }
 
 TEST_CASE("quantities round away from zero, and never overflow") {
-  CHECK(Quantity::of("1001m").value() == 2);
-  CHECK(Quantity::of("-1001m").value() == -2);
-  CHECK(Quantity::of("1n").str() == "1m");
-  CHECK((Quantity::of("9Ei") + Quantity::of("9Ei")).millis() == std::numeric_limits<std::int64_t>::max());
-  CHECK((Quantity() + Quantity::of("1Gi") - Quantity::of("1Mi")).str() == "1023Mi");
+  CHECK(quantity("1001m").value() == 2);
+  CHECK(quantity("-1001m").value() == -2);
+  CHECK(quantity("1n").rounded().str() == "1m");
+  CHECK((quantity("9Ei") + quantity("9Ei")).millis() == std::numeric_limits<std::int64_t>::max());
+  CHECK((Quantity() + quantity("1Gi") - quantity("1Mi")).str() == "1023Mi");
 }
 
 TEST_CASE("percentages are worked out in single precision") {

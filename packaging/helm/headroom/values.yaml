@@ -31,16 +31,18 @@ grpc:
   # A Secret with tls.crt, tls.key, and in ca.crt the authority that signs clients.
   secretName: ""
 
-# For 250 pods: see docs/performance.md. With a CPU limit the pod could become Guaranteed, and OpenShift's
-# workload partitioning would pass it over.
+# No CPU: even 10m can cost Guaranteed pods a whole core. The other requests are never exceeded, which with the
+# priority below puts the agent last in every order of eviction.
 resources:
   requests:
-    cpu: 10m
-    memory: 48Mi
+    memory: 128Mi
+    ephemeral-storage: 64Mi
   limits:
     memory: 128Mi
 
-priorityClassName: system-node-critical
+# Default: a class of the chart's own, the highest that a user can make, which never preempts. With
+# system-node-critical the agent is never evicted at all, but takes another pod's place on a full node.
+priorityClassName: ""
 nodeSelector:
   kubernetes.io/os: linux
 tolerations:
@@ -50,7 +52,7 @@ podAnnotations: {}
 podLabels: {}
 maxUnavailable: 10%
 
-# Confines each agent to Headroom's own fields of its own Node. Needs Kubernetes 1.30.
+# Confines each agent to Headroom's own fields of its own Node. Left out before Kubernetes 1.30.
 admissionPolicy:
   enabled: true
 

@@ -57,7 +57,7 @@ class Worker:
         disk = self.directory / "worker.qcow2"
         run("qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", self.image.disk, disk)
         self.namespace.start(
-            "qemu", "qemu-system-x86_64", "-accel", "tcg,thread=multi", "-cpu", "Westmere",
+            "qemu", "qemu-system-x86_64", "-accel", "tcg,thread=single", "-cpu", "Westmere",
             "-m", "4G", "-nographic", "-no-reboot", "-smp", "sockets=2,cores=2,threads=2",
             "-object", "memory-backend-ram,id=m0,size=2G", "-numa", "node,nodeid=0,cpus=0-3,memdev=m0",
             "-object", "memory-backend-ram,id=m1,size=2G", "-numa", "node,nodeid=1,cpus=4-7,memdev=m1",

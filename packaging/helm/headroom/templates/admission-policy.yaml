@@ -1,4 +1,4 @@
-{{- if .Values.admissionPolicy.enabled }}
+{{- if and .Values.admissionPolicy.enabled (include "headroom.from130" .) }}
 # RBAC cannot say "its own Node". A pod's token names its node, and this policy holds the agent to it.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -21,12 +21,15 @@ spec:
         {{- if include "headroom.openshift" . }}
         target.workload.openshift.io/management: '{"effect": "PreferredDuringScheduling"}'
         {{- end }}
+        {{- if not (include "headroom.from130" .) }}
+        container.apparmor.security.beta.kubernetes.io/headroomd: unconfined
+        {{- end }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
     spec:
       serviceAccountName: {{ include "headroom.name" . }}
-      priorityClassName: {{ .Values.priorityClassName | quote }}
+      priorityClassName: {{ .Values.priorityClassName | default (include "headroom.name" .) | quote }}
       # To find the kubelet's command line, and pods' threads and open files.
       hostPID: true
       enableServiceLinks: false
@@ -88,9 +91,11 @@ spec:
               add: [DAC_READ_SEARCH, SYS_PTRACE{{ if .Values.config.socketGroup }}, CHOWN{{ end }}]
             seccompProfile:
               type: RuntimeDefault
+            {{- if include "headroom.from130" . }}
             # The runtimes' default profiles hide the host's files and other pods' descriptors.
             appArmorProfile:
               type: Unconfined
+            {{- end }}
             seLinuxOptions:
               type: spc_t
           volumeMounts:

@@ -1,0 +1,174 @@
+#include "analysis/admission/admit.h"
+
+#include "analysis/admission/allocation.h"
+#include "model/selectors.h"
+
+namespace headroom {
+namespace {
+
+using WrongTest = reason::WrongNode::Test;
+
+class Attempt {
+ public:
+  Attempt(const NodeCapacity& node, const PodDemand& demand) : node_(node), demand_(demand), pod_(*demand.pod.object) {}
+
+  Admission run(Detail detail) && {
+    check_pressure();
+    if (refused()) return std::move(admission_);
+    // Whichever test fails for want of a source, its reason could not be trusted.
+    for (const Gap* gap : {node_.allocatable.gap(), node_.requested.gap(), node_.pressure.gap()}) note(gap);
+    if (!admission_.doubts.empty()) return std::move(admission_);
+    allocate_resources(node_, demand_, detail, admission_);
+    for (const auto stage :
+         {&Attempt::check_system, &Attempt::check_sums, &Attempt::check_node, &Attempt::weigh_risks}) {
+      if (!refused()) (this->*stage)();
+    }
+    return std::move(admission_);
+  }
+
+ private:
+  bool refused() const { return !admission_.refusals.empty(); }
+  void refuse(WrongTest test, std::string subject = "") {
+    admission_.refusals.emplace_back(reason::WrongNode{test, std::move(subject)});
+  }
+  void doubt(std::string what) { admission_.doubts.emplace_back(reason::NotModelled{std::move(what)}); }
+  void note(const Gap* gap) {
+    if (gap != nullptr) gap->failed ? void(admission_.doubts.emplace_back(*gap)) : admission_.unchecked.push_back(*gap);
+  }
+
+  // A threshold that is met is a condition within ten seconds.
+  void check_pressure() {
+    std::set<Pressure> conditions = node_.pressure.get() != nullptr ? node_.pressure.get()->met : std::set<Pressure>();
+    if (const Node* object = node_.node.get()) conditions.insert(object->pressures.begin(), object->pressures.end());
+    if (conditions.empty() || is_critical(pod_)) return;
+    if (conditions == std::set{Pressure::kMemoryUse}) {
+      v1::Taint taint;
+      taint.set_key("node.kubernetes.io/memory-pressure");
+      taint.set_effect("NoSchedule");
+      if (demand_.qos(node_.minor) != Qos::kBestEffort || tolerates(pod_, taint)) return;
+    }
+    admission_.refusals.emplace_back(reason::UnderPressure{conditions});
+  }
+
+  void check_system() {
+    constexpr std::string_view kOsLabel = "kubernetes.io/os";
+    const std::string_view labelled = lookup(pod_.metadata().labels(), kOsLabel);
+    const std::string& named = pod_.spec().os().name();
+    if (labelled.empty() && named.empty()) return;
+    std::string_view own = node_.node.get() != nullptr ? lookup(node_.node.get()->labels(), kOsLabel) : "";
+    if (own.empty()) own = "linux";
+    if (!labelled.empty() && labelled != own) return refuse(WrongTest::kOsLabel, std::string(labelled));
+    if (!named.empty() && named != own) refuse(WrongTest::kOs, named);
+  }
+
+  // Up to 1.30 the kubelet passes over a resource that the Node lacks only in app containers.
+  bool ignores_missing(const std::string& resource) const {
+    return node_.minor >= 31 || std::ranges::none_of(demand_.pod.containers, [&](const Container& each) {
+             return each.role != PodContainer::Role::kApp && each.requests[resource].positive();
+           });
+  }
+
+  void check_sum(const ResourceList& allocatable, const std::string& resource, Quantity amount) {
+    if (!amount.positive()) return;
+    if (is_extended(resource) && node_.node.get() != nullptr && !allocatable[resource].positive()) {
+      admission_.risks.emplace_back(reason::NotAdvertised{resource});
+      if (!allocatable.has(resource) && ignores_missing(resource)) return;
+    } else if (!allocatable.has(resource) && !(is_hugepages(resource) && allocatable.has(kMemory))) {
+      return;  // where memory is known, so are the huge pages: a size that is not listed is not there
+    }
+    const Quantity spare =
+        allocatable[resource] - (node_.requested.get() != nullptr ? (*node_.requested.get())[resource] : Quantity());
+    if (amount <= spare) return;
+    if (is_critical(pod_)) return doubt(fmt::format("it lacks {}, for which the kubelet would evict others", resource));
+    admission_.refusals.emplace_back(reason::OutOf{resource, amount, std::max(spare, Quantity())});
+  }
+
+  void check_sums() {
+    const ResourceList* allocatable = node_.allocatable.get();
+    if (allocatable == nullptr) return;
+    constexpr std::array kFirst{kPods, kCpu, kMemory, kEphemeralStorage};
+    for (const std::string_view resource : kFirst)
+      check_sum(*allocatable, std::string(resource), demand_.requests[resource]);
+    for (const auto& [resource, amount] : demand_.requests) {
+      if (std::ranges::find(kFirst, resource) == kFirst.end()) check_sum(*allocatable, resource, amount);
+    }
+  }
+
+  void check_node() {
+    const v1::Node& object = node_.node.get() != nullptr ? *node_.node.get()->object : v1::Node::default_instance();
+    if (node_.node.get() != nullptr && !matches_node(pod_, object)) return refuse(WrongTest::kAffinity);
+    for (const HostPort& port : demand_.ports) {
+      if (std::ranges::none_of(node_.ports, [&](const HostPort& taken) { return taken.conflicts_with(port); }))
+        continue;
+      return refuse(WrongTest::kPorts, fmt::format("{}/{}", port.port, port.protocol));
+    }
+    for (const v1::Taint& taint : object.spec().taints()) {
+      if (taint.effect() == "NoExecute" && !is_static(pod_) && !tolerates(pod_, taint))
+        return refuse(WrongTest::kTaint, taint.key());
+    }
+    if (!pod_.spec().resource_claims().empty()) doubt("it claims dynamic resources");
+    if (!has_pod_level_resources(demand_.pod)) return;
+    if (node_.minor < 34) return doubt("it has pod-level resources, which this release may ignore");
+    if (node_.policy.get() != nullptr && node_.policy.get()->pod_level_resources_off)
+      refuse(WrongTest::kPodLevelResources);
+  }
+
+  void weigh_writes() {
+    const std::int64_t writes = demand_.writes.value_or(demand_.requests[kEphemeralStorage].value());
+    if (writes == 0) return;
+    if (const ResourceList limits = demand_.writes ? pod_limits(demand_.pod) : ResourceList();
+        limits.has(kEphemeralStorage) && writes > limits[kEphemeralStorage].value()) {
+      admission_.risks.emplace_back(reason::WritesExceedLimit{writes, limits[kEphemeralStorage]});
+    }
+    const Known<DiskRoom>& known = disk_of(node_, demand_);
+    const DiskRoom* disk = known.get();
+    // Someone who asks about writes gets no all-clear without the disk.
+    if (disk == nullptr) return demand_.writes ? void(admission_.doubts.emplace_back(*known.gap())) : note(known.gap());
+    // What other pods' sparse files can grow by takes the same room.
+    const std::int64_t promised = disk->promised.get() != nullptr ? *disk->promised.get() : 0;
+    if (writes <= disk->writable - promised) return note(disk->promised.gap());
+    admission_.risks.insert(admission_.risks.begin(),
+                            reason::DiskTooSmall{disk->name, writes, disk->writable, promised});
+  }
+
+  void weigh_risks() {
+    weigh_writes();
+    if (const PressureState* pressure = node_.pressure.get()) {
+      for (const Signal signal : pressure->forecast) admission_.risks.emplace_back(reason::PressureAhead{signal});
+    }
+    if (admission_.free_cpus && admission_.free_cpus->empty() && node_.policy.get()->reserved_outside_pool) {
+      admission_.risks.emplace_back(reason::LastSharedCpu());
+    }
+  }
+
+  const NodeCapacity& node_;
+  const PodDemand& demand_;
+  const v1::Pod& pod_;
+  Admission admission_;
+};
+
+}  // namespace
+
+Admission admit(const NodeCapacity& node, const PodDemand& demand, Detail detail) {
+  return Attempt(node, demand).run(detail);
+}
+
+const Known<DiskRoom>& disk_of(const NodeCapacity& node, const PodDemand& demand) {
+  return demand.writes_to_volume ? node.volume_disk : node.layer_disk;
+}
+
+void charge(NodeCapacity& node, const PodDemand& demand, const Admission& admission) {
+  if (ResourceList* requested = node.requested.get()) requested->add(demand.requests);
+  node.ports.insert(node.ports.end(), demand.ports.begin(), demand.ports.end());
+  if (admission.free_cpus) node.cpus.get()->free = *admission.free_cpus;
+  if (admission.memory) node.memory = *admission.memory;
+  if (admission.devices) node.devices = *admission.devices;
+  const DiskRoom* written = disk_of(node, demand).get();
+  const std::int64_t writes = demand.writes.value_or(demand.requests[kEphemeralStorage].value());
+  for (DiskRoom* disk : {node.volume_disk.get(), node.layer_disk.get()}) {
+    if (written != nullptr && disk != nullptr && disk->name == written->name)
+      disk->writable -= std::min(writes, disk->writable);
+  }
+}
+
+}  // namespace headroom

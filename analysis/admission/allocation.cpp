@@ -1,0 +1,258 @@
+#include "analysis/admission/allocation.h"
+
+#include "analysis/admission/cpu_manager.h"
+#include "analysis/admission/cpu_pick.h"
+#include "analysis/admission/device_manager.h"
+#include "analysis/admission/memory_manager.h"
+
+namespace headroom {
+namespace {
+
+// Past this many ways in which the kubelet's picks of devices can fall, no verdict is given.
+constexpr std::size_t kMostCourses = 64;
+
+int device_count(Quantity limit) { return static_cast<int>(std::min<std::int64_t>(limit.value(), 1 << 30)); }
+
+// One way in which an admission can go. Only the managers that the pod concerns take part.
+struct Course {
+  std::optional<CpuManager> cpus;
+  std::optional<MemoryManager> memory;
+  std::optional<DeviceManager> devices;
+  std::optional<Affinity> affinity;
+  std::map<std::string, ContainerPlacement> placement;
+  std::optional<Reason> refusal;
+};
+
+// What a container, or a pod as a whole, asks of the managers.
+struct Wants {
+  std::string container;
+  int cpus = 0;
+  ResourceList memory;
+  const ResourceList& limits;
+};
+
+class Allocator {
+ public:
+  Allocator(const Machine& machine, const AdmissionPolicy& policy, const PodDemand& demand, Detail detail)
+      : machine_(machine), policy_(policy), containers_(demand.pod.containers), detail_(detail), search_(machine) {}
+
+  std::vector<Course> run(Course start) {
+    if (policy_.scope == TopologyScope::kPod) align_pod(start);
+    std::vector<Course> courses;
+    courses.push_back(std::move(start));
+    for (const Container& container : containers_) {
+      for (Course& course : courses) {
+        if (course.refusal || policy_.scope == TopologyScope::kPod) continue;
+        align(course, {container.name(), exclusive_cpus_of(container),
+                       course.memory ? memory_types_of(container.requests) : ResourceList(), container.limits});
+      }
+      for (const auto& [resource, limit] : container.limits)
+        give_devices(courses, container, resource, device_count(limit));
+      for (Course& course : courses) give_cpus_and_memory(course, container);
+    }
+    if (search_.exhausted()) doubt = reason::NotModelled{"its hints are too many to weigh on this machine"};
+    return courses;
+  }
+
+  std::optional<Reason> doubt;
+
+ private:
+  void align_pod(Course& course) {
+    const ResourceList cpus = peak_of(containers_, [](const Container& each) {
+      ResourceList own;
+      own.set(kCpu, Quantity::from_value(exclusive_cpus_of(each)));
+      return own;
+    });
+    // A type that no app container names is left out of the hints, though it is still allocated.
+    ResourceList memory;
+    for (const auto& [resource, amount] : memory_types_of(peak_of(containers_, &Container::requests))) {
+      const auto names_it = [&](const Container& each) {
+        return each.role == PodContainer::Role::kApp && each.requests.has(resource);
+      };
+      if (std::ranges::any_of(containers_, names_it)) memory.set(resource, amount);
+    }
+    align(course, {"", device_count(cpus[kCpu]), memory, peak_of(containers_, &Container::limits)});
+  }
+
+  void align(Course& course, const Wants& wants) {
+    course.affinity = Affinity();
+    if (policy_.topology == TopologyPolicy::kNone) return;
+    std::vector<Hints> lists;
+    if (course.cpus && wants.cpus > 0) lists.push_back(course.cpus->hints(wants.cpus));
+    if (course.memory) lists.push_back(course.memory->hints(wants.memory, search_));
+    if (course.memory && lists.back().empty()) lists.pop_back();
+    for (const auto& [resource, limit] : wants.limits) {
+      auto hints = course.devices ? course.devices->hints(resource, device_count(limit), search_) : std::nullopt;
+      if (!hints) continue;
+      if (hints->preferred_width > 1 && !hints->empty() && course.devices->hides_devices(resource)) {
+        doubt =
+            reason::NotModelled{fmt::format("unhealthy devices of {} decide which NUMA nodes are preferred", resource)};
+      }
+      lists.push_back(*std::move(hints));
+    }
+    course.affinity = merge_hints(lists, machine_, policy_, search_);
+    if (!course.affinity) course.refusal = misalignment(course, wants.container, lists);
+  }
+
+  reason::Misaligned misalignment(const Course& course, const std::string& container,
+                                  const std::vector<Hints>& lists) const {
+    reason::Misaligned why{container};
+    if (detail_ == Detail::kVerdict) return why;
+    if (course.memory) why.grouped = course.memory->grouped();
+    for (const Hints& hints : lists) {
+      why.tied |= hints.families[0].required;
+      for (const Need& need : hints.families[0].needs) {
+        if (need.resource.empty()) {
+          for (const Need::Supply& supply : need.supplies) why.tied |= supply.nodes;
+        } else if (need.amount > 0) {
+          auto& want = why.wants.emplace_back(
+              reason::Misaligned::Want{std::string(need.resource), need.amount, {}, hints.preferred_width});
+          for (std::size_t node = 0; node < machine_.nodes.size(); ++node)
+            want.free.push_back(need.within(node_bit(node)));
+        }
+      }
+    }
+    return why;
+  }
+
+  template <class Predicate>
+  bool any_after(const Container& container, Predicate predicate) const {
+    return std::any_of(&container + 1, containers_.data() + containers_.size(), predicate);
+  }
+
+  // A pick never changes its own container's verdict, only the hints of a later one that asks for the same.
+  void give_devices(std::vector<Course>& courses, const Container& container, const std::string& resource, int count) {
+    if (!courses.front().devices || !courses.front().devices->manages(resource)) return;
+    const bool matters = policy_.scope == TopologyScope::kContainer && policy_.topology != TopologyPolicy::kNone &&
+                         any_after(container, [&](const Container& each) { return each.limits.has(resource); });
+    std::vector<Course> next;
+    for (Course& course : courses) {
+      if (!course.refusal) course.refusal = course.devices->refusal(container, resource, count);
+      if (course.refusal) {
+        next.push_back(std::move(course));
+        continue;
+      }
+      for (DeviceManager& state :
+           course.devices->allocate(container, resource, count, *course.affinity, matters ? kMostCourses + 1 : 1)) {
+        next.emplace_back(course).devices = std::move(state);
+      }
+    }
+    if (next.size() > kMostCourses) {
+      doubt = reason::DeviceChoice();
+      next.erase(next.begin() + 1, next.end());
+    }
+    courses = std::move(next);
+  }
+
+  void give_cpus_and_memory(Course& course, const Container& container) {
+    const int cpus = course.cpus ? exclusive_cpus_of(container) : 0;
+    if (!course.refusal && cpus > 0) course.refusal = course.cpus->refusal(container, cpus);
+    if (course.refusal) return;
+    const auto is_exclusive = [](const Container& each) { return exclusive_cpus_of(each) > 0; };
+    if (cpus > 0 && (detail_ == Detail::kPlacement || any_after(container, is_exclusive))) {
+      course.placement[container.name()].cpus = course.cpus->allocate(container, cpus, *course.affinity);
+    }
+    if (!course.memory) return;
+    auto given = course.memory->allocate(container, *course.affinity, search_);
+    if (auto* refusal = std::get_if<Reason>(&given)) {
+      course.refusal = std::move(*refusal);
+    } else if (container.role != PodContainer::Role::kInit && detail_ == Detail::kPlacement) {
+      course.placement[container.name()].memory = std::get<NumaMask>(given);
+    }
+  }
+
+  const Machine& machine_;
+  const AdmissionPolicy& policy_;
+  const std::vector<Container>& containers_;
+  Detail detail_;
+  MaskSearch search_;
+};
+
+// Extended resources that are known to be no devices, or devices without a NUMA node.
+bool may_have_a_place(std::string_view resource) {
+  return is_extended(resource) && !resource.starts_with("devices.kubevirt.io/") &&
+         !resource.ends_with(".workload.openshift.io/cores") && !resource.starts_with("workload.openshift.io/") &&
+         !resource.starts_with("headroom.internal/");
+}
+
+// A source that was left out is passed over where it cannot change the verdict, or where there is no more to be had.
+void note_gap(const Gap& gap, bool decisive, Admission& admission) {
+  gap.failed || decisive ? void(admission.doubts.emplace_back(gap)) : admission.unchecked.push_back(gap);
+}
+
+// Claims only what every course has in common.
+void conclude(std::vector<Course> courses, Admission& admission) {
+  Course& first = courses.front();
+  for (const Course& other : courses) {
+    if (other.refusal.has_value() != first.refusal.has_value())
+      return void(admission.doubts.emplace_back(reason::DeviceChoice()));
+    for (const auto& [name, place] : other.placement) {
+      ContainerPlacement& claimed = first.placement[name];
+      if (claimed.cpus != place.cpus) claimed.cpus = {};
+      if (claimed.memory != place.memory) claimed.memory = 0;
+    }
+  }
+  if (first.refusal) return admission.refusals.push_back(*std::move(first.refusal));
+  admission.placement = std::move(first.placement);
+  if (first.cpus) admission.free_cpus = first.cpus->free();
+  if (first.memory) admission.memory = first.memory->left();
+  if (first.devices) admission.devices = first.devices->left();
+}
+
+void doubt_options(const AdmissionPolicy& policy, const Machine& machine, Admission& admission) {
+  const auto doubt = [&](const std::string& what) { admission.doubts.emplace_back(reason::NotModelled{what}); };
+  for (const std::string& option : policy.unknown_options) doubt("the option " + option + " is set");
+  if (policy.prefer_closest_numa && machine.distances.empty() && machine.nodes.size() > 2 &&
+      policy.topology != TopologyPolicy::kSingleNumaNode) {
+    doubt("prefer-closest-numa-nodes is set, and the topology has no distances");
+  }
+}
+
+}  // namespace
+
+void allocate_resources(const NodeCapacity& node, const PodDemand& demand, Detail detail, Admission& admission) {
+  const bool pinned = demand.is_pinned(node.minor);
+  const bool has_devices = std::ranges::any_of(demand.requests, [&](const auto& entry) {
+    const bool ignored = node.node.get() != nullptr && !node.node.get()->allocatable.has(entry.first);
+    return is_extended(entry.first) && (node.devices.get() != nullptr || (may_have_a_place(entry.first) && !ignored));
+  });
+  const bool exclusive = pinned && std::ranges::any_of(demand.pod.containers, exclusive_cpus_of);
+  if (const Gap* gap = node.policy.gap()) return pinned || has_devices ? note_gap(*gap, false, admission) : void();
+  const AdmissionPolicy& policy = *node.policy.get();
+  if (policy.pod_level_managers && has_pod_level_resources(demand.pod)) {
+    return void(admission.doubts.emplace_back(reason::NotModelled{"the feature gate PodLevelResourceManagers is on"}));
+  }
+  const bool takes_cpus = exclusive && policy.cpu == CpuPolicy::kStatic;
+  const bool takes_memory = pinned && policy.memory == MemoryPolicy::kStatic;
+  if (!takes_cpus && !takes_memory && !has_devices) return;
+  if (const Gap* gap = node.cpus.gap())
+    return note_gap(*gap, takes_memory || (has_devices && policy.topology_rejects()), admission);
+  const Machine& machine = *node.cpus.get()->machine;
+
+  Course start;
+  bool exact = !policy.across_numa || machine.numa_nodes.size() <= kMostNumaNodesToSpread;
+  if (takes_cpus) start.cpus.emplace(*node.cpus.get(), policy, node.minor);
+  if (takes_memory && node.memory.gap() != nullptr) return note_gap(*node.memory.gap(), true, admission);
+  if (takes_memory) start.memory.emplace(*node.memory.get(), machine, node.minor);
+  if (const DevicePool* devices = node.devices.get(); devices != nullptr && has_devices) {
+    start.devices.emplace(*devices, machine, node.minor);
+  } else if (has_devices && machine.nodes.size() > 1 && policy.topology != TopologyPolicy::kNone) {
+    note_gap(*node.devices.gap(), policy.topology_rejects() || takes_memory, admission);
+    exact = false;
+  } else if (has_devices && node.devices.failed()) {
+    note_gap(*node.devices.gap(), true, admission);
+  }
+  if (takes_cpus || policy.topology != TopologyPolicy::kNone) doubt_options(policy, machine, admission);
+  if (!exact && policy.topology_rejects() && std::ranges::count_if(demand.pod.containers, exclusive_cpus_of) > 1) {
+    admission.doubts.emplace_back(reason::NotModelled{"which CPUs its first container gets is not certain"});
+  }
+  if (!admission.doubts.empty()) return;
+
+  Allocator allocator(machine, policy, demand, detail);
+  std::vector<Course> courses = allocator.run(std::move(start));
+  if (allocator.doubt) return admission.doubts.push_back(*std::move(allocator.doubt));
+  conclude(std::move(courses), admission);
+  if (!exact) admission.placement.clear();
+}
+
+}  // namespace headroom

@@ -1,0 +1,34 @@
+// What a pod asks of a node.
+#pragma once
+
+#include <optional>
+
+#include "model/host_ports.h"
+#include "model/requests.h"
+
+namespace headroom {
+
+struct PodDemand {
+  // `pod` has no status: it is new to the node.
+  explicit PodDemand(Pod source, std::optional<std::int64_t> declared_writes = std::nullopt);
+
+  // Its class depends on the release where it has an empty spec.resources.
+  Qos qos(int minor) const;
+  // Whether the CPU and Memory Managers place its containers.
+  bool is_pinned(int minor) const { return qos(minor) == Qos::kGuaranteed && !pod_level_; }
+
+  Pod pod;
+  ResourceList requests;  // with one of "pods"
+  std::vector<HostPort> ports;
+  std::optional<std::int64_t> writes;  // to the node's disk, where someone has said
+  bool writes_to_volume = false;       // otherwise to its containers' own filesystems
+
+ private:
+  Qos qos_;
+  bool pod_level_;
+};
+
+// What a container of a pinned pod gets for itself under the static policy. Zero for a fraction.
+int exclusive_cpus_of(const Container& container);
+
+}  // namespace headroom

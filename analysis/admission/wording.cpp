@@ -1,0 +1,346 @@
+#include "analysis/admission/wording.h"
+
+#include "analysis/admission/largest.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace headroom {
+namespace {
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+constexpr Spellings<reason::WrongNode::Test, 6> kWrongNodeCodes{{"PodOSSelectorNodeLabelDoesNotMatch",
+                                                                 "PodOSNotSupported", "NodeAffinity", "NodePorts",
+                                                                 "TaintToleration", "PodLevelResourcesNotSupported"}};
+
+bool is_memory_type(std::string_view resource) { return resource == kMemory || is_hugepages(resource); }
+
+std::string bare_amount(std::string_view resource, std::int64_t amount) {
+  return is_memory_type(resource) ? format_bytes(amount) : std::to_string(amount);
+}
+
+std::string amount_of(const std::string& resource, std::int64_t amount) {
+  return resource == kCpu
+             ? count_of(amount, "CPU")
+             : fmt::format("{} {}{}", bare_amount(resource, amount), is_memory_type(resource) ? "of " : "", resource);
+}
+
+// "NUMA 0 has the CPUs but no free example.com/nic"
+std::string numa_offer(const reason::Misaligned& why, const Machine& machine, std::size_t node) {
+  std::vector<std::string> enough;
+  std::vector<std::string> lacking;
+  for (const auto& [resource, amount, free, width] : why.wants) {
+    const std::string name = resource == kCpu ? "CPUs" : resource;
+    if (is_memory_type(resource) && (why.grouped & node_bit(node)) != 0) {
+      lacking.push_back(name + " only together with other NUMA nodes");
+    } else if (free[node] >= amount) {
+      enough.push_back("the " + name);
+    } else {
+      lacking.push_back(free[node] == 0 ? "no free " + name
+                                        : bare_amount(resource, free[node]) + " of " + amount_of(resource, amount));
+    }
+  }
+  return fmt::format("NUMA {} has {}{}{}", machine.nodes[node].id, join(enough, " and "),
+                     enough.empty() || lacking.empty() ? "" : " but ", join(lacking, " and "));
+}
+
+class Wording {
+ public:
+  Wording(const NodeCapacity& node, const PodDemand& demand) : node_(node), demand_(demand) {}
+
+  Explanation operator()(const reason::UnderPressure& why) const {
+    std::vector<std::string> names;
+    for (const Pressure each : why.conditions) names.push_back(kPressureNames[each]);
+    return {"the node has the condition " + join(names),
+            "Relieve the pressure and wait for evictionPressureTransitionPeriod, or use another node."};
+  }
+
+  Explanation operator()(const reason::Misaligned& why) const {
+    constexpr std::size_t kMostNodesNamed = 8;
+    const Machine& machine = *node_.cpus.get()->machine;
+    std::vector<std::string> wanted;
+    std::vector<std::string> widths;
+    std::set<int> distinct;
+    for (const auto& want : why.wants) {
+      wanted.push_back(amount_of(want.resource, want.amount));
+      widths.push_back(fmt::format("{} for {}", want.width, want.resource));
+      distinct.insert(want.width);
+    }
+    std::vector<std::string> offers;
+    for (std::size_t node = 0; node < std::min(machine.nodes.size(), kMostNodesNamed); ++node)
+      offers.push_back(numa_offer(why, machine, node));
+    if (why.tied != 0)
+      offers.push_back(
+          fmt::format("it must use NUMA {}, where its init container's share lies", machine.ids_of(why.tied)));
+    const bool restricted = node_.policy.get()->topology == TopologyPolicy::kRestricted;
+    if (restricted && distinct.size() > 1)
+      offers.push_back("restricted wants one number of nodes for all, and the fewest are " + join(widths));
+    const std::string message =
+        fmt::format("{} needs {} on {}: {}", why.container.empty() ? "the pod" : "container " + why.container,
+                    join(wanted, " and "), restricted ? "as few NUMA nodes as could ever hold them" : "one NUMA node",
+                    join(offers, "; "));
+    if (why.tied != 0 && fits_with_shared_init()) {
+      return {
+          message,
+          "Give the init container a fractional CPU request and limit, such as 900m, so that it ties no NUMA node."};
+    }
+    return {message, resize_advice(why.container)
+                         .value_or("Ask for less of what each NUMA node lacks, free it there, or use another node.")};
+  }
+
+  Explanation operator()(const reason::PartOfCore& why) const {
+    return {fmt::format("container {} asks for {}, and with full-pcpus-only that must be a multiple of {}",
+                        why.container, count_of(why.cpus, "CPU"), why.step),
+            cpu_advice(why.container)};
+  }
+
+  Explanation operator()(const reason::FewWholeCores& why) const {
+    return {fmt::format("container {} asks for {}, and with full-pcpus-only only {} can be had", why.container,
+                        count_of(why.cpus, "CPU"), why.free),
+            cpu_advice(why.container)};
+  }
+
+  Explanation operator()(const reason::Shortage& why) const {
+    const std::string asks =
+        fmt::format("container {} asks for {}", why.container, amount_of(why.resource, why.amount));
+    const std::string fix = why.resource == kCpu
+                                ? cpu_advice(why.container)
+                                : fmt::format("Ask for less {}, free some on this node, or use another.", why.resource);
+    if (why.free < why.amount || why.amount == 0)
+      return {fmt::format("{}, with only {} free", asks, bare_amount(why.resource, why.free)), fix};
+    return {asks + ", which no NUMA nodes that the Memory Manager may join can give", fix};
+  }
+
+  Explanation operator()(const reason::FractionOfByte& why) const {
+    return {fmt::format("container {} asks for {} with a fraction of a byte, which the Memory Manager cannot read",
+                        why.container, why.resource),
+            "Give a whole number of Mi or Ki."};
+  }
+
+  Explanation operator()(const reason::OutOf& why) const {
+    const Quantity all = (*node_.allocatable.get())[why.resource];
+    Explanation text{fmt::format("it needs {} of {}, and {} is left of {}", why.amount.str(), why.resource,
+                                 why.spare.str(), all.str()),
+                     fmt::format("Lower its {} request by {}, or free that much on the node.", why.resource,
+                                 (why.amount - why.spare).str())};
+    if (why.resource == kPods) text.fix = "Remove a pod from this node, or raise maxPods.";
+    if (why.resource == kCpu) text.fix = resize_advice("").value_or(text.fix);
+    if (is_extended(why.resource) && !all.positive()) text.fix = (*this)(reason::NotAdvertised{why.resource}).fix;
+    return text;
+  }
+
+  Explanation operator()(const reason::WrongNode& why) const {
+    using enum reason::WrongNode::Test;
+    switch (why.test) {
+      case kOsLabel:
+        return {fmt::format("its label kubernetes.io/os is {}, which is not this node's", why.subject),
+                "Remove the label, or use a node of that system."};
+      case kOs:
+        return {fmt::format("its spec.os.name is {}, which is not this node's", why.subject),
+                "Correct spec.os, or use a node of that system."};
+      case kPorts:
+        return {fmt::format("another pod has the host port {}", why.subject), "Use another hostPort, or another node."};
+      case kTaint:
+        return {fmt::format("it does not tolerate the taint {}:NoExecute", why.subject),
+                "Add a toleration, or remove the taint."};
+      case kPodLevelResources:
+        return {"it has pod-level resources, and the kubelet's gate PodLevelResources is off",
+                "Move spec.resources to the containers."};
+      default:
+        return {"its nodeSelector or node affinity does not match this node",
+                "Change the selector, or label the node."};
+    }
+  }
+
+  Explanation operator()(const Gap& gap) const {
+    return {
+        fmt::format("{} {}: {}", kSourceNames[gap.source], gap.failed ? "could not be read" : "is needed", gap.detail)};
+  }
+
+  Explanation operator()(const reason::NotModelled& why) const {
+    return {why.what + ", which Headroom does not model"};
+  }
+
+  Explanation operator()(const reason::DeviceChoice& /*why*/) const {
+    return {
+        "the kubelet picks an earlier container's devices at random, and only some picks leave room for a later one",
+        "Ask for the devices in one container, or use topologyManagerScope: pod."};
+  }
+
+  Explanation operator()(const reason::NotAdvertised& why) const {
+    return {fmt::format("the node does not advertise {}, so the scheduler will never place it here", why.resource),
+            fmt::format("Check the name, and that the device plugin for {} runs on this node.", why.resource)};
+  }
+
+  Explanation operator()(const reason::DiskTooSmall& why) const {
+    const std::string writes =
+        fmt::format("it {} {}", demand_.writes ? "will write" : "requests", format_bytes(why.writes));
+    if (why.writes <= why.writable) {
+      return {fmt::format("{}; {} can take {}, but other pods' sparse disks can still grow by {}", writes, why.disk,
+                          format_bytes(why.writable), format_bytes(why.promised)),
+              "Put the data on a persistent volume, or use another node."};
+    }
+    return {fmt::format("{}, and {} can take {} before eviction begins or it is full", writes, why.disk,
+                        format_bytes(why.writable)),
+            fmt::format("Free {} on the node, put the data on a persistent volume, or use another node.",
+                        format_bytes(why.writes - why.writable))};
+  }
+
+  Explanation operator()(const reason::WritesExceedLimit& why) const {
+    return {fmt::format("it will write {}, past its own ephemeral-storage limit of {}", format_bytes(why.writes),
+                        why.limit.str()),
+            "Raise the limit above what it writes."};
+  }
+
+  Explanation operator()(const reason::PressureAhead& why) const {
+    return {fmt::format("{} has met its threshold, or at the present trend soon will", kSignalNames[why.signal]),
+            "Stop what is using it up first, or use another node."};
+  }
+
+  Explanation operator()(const reason::LastSharedCpu& /*why*/) const {
+    return {"it takes the last shared CPU: shared containers lose their cpuset, and the kubelet cannot start again",
+            fmt::format("Ask for {} fewer, or use another node.", count_of(step(), "CPU"))};
+  }
+
+ private:
+  int step() const { return node_.cpus.get()->step(*node_.policy.get()); }
+
+  static void set_cpu(Container& container, Quantity cpu) {
+    container.requests.set(kCpu, cpu);
+    container.limits.set(kCpu, cpu);
+  }
+
+  bool fits_with_shared_init() const {
+    Pod pod = demand_.pod;
+    for (Container& each : pod.containers) {
+      if (each.role == PodContainer::Role::kInit && exclusive_cpus_of(each) > 0)
+        set_cpu(each, Quantity::from_millis(900));
+    }
+    return admit(node_, PodDemand(pod), Detail::kVerdict).admitted();
+  }
+
+  // The nearest size of the container at fault, or else of the largest, with which the pod is admitted.
+  std::optional<std::string> resize_advice(const std::string& name) const {
+    constexpr std::size_t kMostTries = 6;
+    if (node_.cpus.get() == nullptr || !demand_.is_pinned(node_.minor) || node_.policy.get()->cpu == CpuPolicy::kNone)
+      return std::nullopt;
+    Pod pod = demand_.pod;
+    auto container = std::ranges::find(pod.containers, name, &Container::name);
+    if (container == pod.containers.end()) container = std::ranges::max_element(pod.containers, {}, exclusive_cpus_of);
+    const int asked = exclusive_cpus_of(*container);
+    std::vector<int> sizes;
+    if (asked % step() != 0) sizes.push_back((asked / step() + 1) * step());
+    for (int cpus = std::min((asked - 1) / step() * step(), most_cpus()); cpus > 0 && sizes.size() < kMostTries;
+         cpus -= step())
+      sizes.push_back(cpus);
+    for (const int cpus : sizes) {
+      set_cpu(*container, Quantity::from_value(cpus));
+      if (!admit(node_, PodDemand(pod), Detail::kVerdict).admitted()) continue;
+      return fmt::format("Give container {} {} instead of {}.", container->name(), count_of(cpus, "CPU"), asked);
+    }
+    return std::nullopt;
+  }
+
+  int most_cpus() const {
+    Quantity spare = Quantity::from_value(CpuSet::kMaxCpus);
+    if (const ResourceList* all = node_.allocatable.get();
+        all != nullptr && all->has(kCpu) && node_.requested.get() != nullptr) {
+      spare = (*all)[kCpu] - (*node_.requested.get())[kCpu] - demand_.pod.overhead[kCpu];
+    }
+    return largest_container(*node_.cpus.get(), *node_.policy.get(), spare);
+  }
+
+  std::string cpu_advice(const std::string& name) const {
+    const auto resized = resize_advice(name);
+    std::string advice =
+        resized
+            ? *resized
+            : fmt::format("Free exclusive CPUs on this node, or use another: one container can get at most {} here.",
+                          most_cpus());
+    const auto container = std::ranges::find(demand_.pod.containers, name, &Container::name);
+    if ((is_vm_launcher(*demand_.pod.object) || name == "compute") && step() == 2 &&
+        exclusive_cpus_of(*container) % 2 != 0) {
+      advice +=
+          " For a KubeVirt VM the odd CPU is the isolated emulator thread: the annotation "
+          "alpha.kubevirt.io/EmulatorThreadCompleteToEvenParity (feature gate AlignCPUs) rounds it up.";
+    }
+    return advice;
+  }
+
+  const NodeCapacity& node_;
+  const PodDemand& demand_;
+};
+
+// Its code, and its brief text.
+std::pair<std::string, std::string> name_reason(const Reason& any) {
+  using Names = std::pair<std::string, std::string>;
+  using namespace reason;
+  return std::visit(
+      Overloaded{
+          [](const UnderPressure& why) { return Names("Evicted", "under " + kPressureNames[*why.conditions.begin()]); },
+          [](const Misaligned&) {
+            return Names("TopologyAffinityError",
+                         "without its CPUs, memory and devices on the same NUMA node: ask for less of them");
+          },
+          [](const PartOfCore&) {
+            return Names("SMTAlignmentError",
+                         "that give only whole cores: ask for a multiple of the threads in a core");
+          },
+          [](const FewWholeCores&) {
+            return Names("SMTAlignmentError", "with too few whole cores free: ask for fewer CPUs");
+          },
+          [](const Shortage& why) {
+            return Names("UnexpectedAdmissionError",
+                         fmt::format("whose kubelet has too little {} to assign: ask for less", why.resource));
+          },
+          [](const FractionOfByte&) {
+            return Names("UnexpectedAdmissionError",
+                         "that cannot assign a fraction of a byte: give memory in whole Mi");
+          },
+          [](const OutOf& why) { return Names("OutOf" + why.resource, "with too little " + why.resource); },
+          [](const WrongNode& why) {
+            return Names(kWrongNodeCodes[why.test], "whose kubelet would answer " + kWrongNodeCodes[why.test]);
+          },
+          [](const Gap& gap) {
+            return Names("SourceFailed", gap.source == Source::kAgent
+                                             ? "without a usable report"
+                                             : "whose agent cannot read " + kSourceNames[gap.source]);
+          },
+          [](const NotModelled&) {
+            return Names("NotModelled", "where something that Headroom does not model decides");
+          },
+          [](const DeviceChoice&) {
+            return Names("DeviceChoice", "where the kubelet's random pick of devices decides");
+          },
+          [](const NotAdvertised& why) { return Names("NotAdvertised", "that do not advertise " + why.resource); },
+          [](const DiskTooSmall&) {
+            return Names("WritesCrossThreshold",
+                         "whose disk would reach an eviction threshold: write less, or use a persistent volume");
+          },
+          [](const WritesExceedLimit&) {
+            return Names("WritesExceedLimit", "where it would pass its own ephemeral-storage limit");
+          },
+          [](const PressureAhead& why) {
+            constexpr Spellings<Pressure, 3> kCodes{
+                {"DiskPressureForecast", "PidPressureForecast", "MemoryPressureForecast"}};
+            return Names(kCodes[pressure_of(why.signal)],
+                         fmt::format("with {} forecast", kPressureNames[pressure_of(why.signal)]));
+          },
+          [](const LastSharedCpu&) { return Names("LastSharedCpu", "where it would take the last shared CPU"); },
+      },
+      any);
+}
+
+}  // namespace
+
+std::string code_of(const Reason& reason) { return name_reason(reason).first; }
+std::string brief_reason(const Reason& reason) { return name_reason(reason).second; }
+
+Explanation explain_reason(const Reason& reason, const NodeCapacity& node, const PodDemand& demand) {
+  return std::visit(Wording(node, demand), reason);
+}
+
+}  // namespace headroom

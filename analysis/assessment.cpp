@@ -1,0 +1,63 @@
+#include "analysis/assessment.h"
+
+#include "analysis/numa/pools.h"
+
+namespace headroom {
+namespace {
+
+std::optional<Gap> first_failure(const NodeState& node, std::initializer_list<Source> sources) {
+  for (const Source source : sources) {
+    if (auto gap = node.lacks(source); gap && gap->failed) return gap;
+  }
+  return std::nullopt;
+}
+
+Known<PressureState> pressure_state(const Assessment& facts) {
+  if (auto gap = first_failure(facts.node, {Source::kKubelet, Source::kFilesystems, Source::kGauges})) return *gap;
+  PressureState state;
+  for (const Outlook& outlook : facts.outlooks) {
+    if (outlook.met) state.met.insert(pressure_of(outlook.signal.id));
+  }
+  for (const Pressure kind : {Pressure::kDisk, Pressure::kPids, Pressure::kMemoryUse}) {
+    if (const auto due = alerting(facts.outlooks, kind); !due.empty()) state.forecast.push_back(due.front()->signal.id);
+  }
+  return state;
+}
+
+NodeCapacity capacity_of(const Assessment& facts) {
+  const NodeState& node = facts.node;
+  NodeCapacity capacity(node.policy.gap() != nullptr ? *node.policy.gap() : Gap());
+  capacity.minor = node.minor;
+  capacity.node = node.node;
+  capacity.allocatable = node.allocatable;
+  if (auto gap = first_failure(node, {Source::kTopology, Source::kKubelet, Source::kNode})) capacity.allocatable = *gap;
+  capacity.requested = node.requested;
+  if (auto gap = first_failure(node, {Source::kPodList})) capacity.requested = *gap;
+  for (const PodState& pod : node.pods) std::ranges::move(host_ports_of(pod), std::back_inserter(capacity.ports));
+  if (const KubeletPolicy* policy = node.policy.get()) capacity.policy = policy->admission;
+  capacity.cpus = node.pool;
+  // PodResources stands in for the figures, but lacks the CPUs that init containers keep.
+  if (node.checkpoint.failed()) capacity.cpus = *node.checkpoint.gap();
+  capacity.memory = memory_pool(node);
+  capacity.devices = device_pool(node);
+  capacity.volume_disk = disk_room(node, facts.devices, v1::Filesystem::NODEFS);
+  const bool has_own = find_filesystem(node.snapshot, v1::Filesystem::CONTAINERFS) != nullptr;
+  capacity.layer_disk = disk_room(node, facts.devices, has_own ? v1::Filesystem::CONTAINERFS : v1::Filesystem::IMAGEFS);
+  capacity.pressure = pressure_state(facts);
+  return capacity;
+}
+
+}  // namespace
+
+Assessment::Assessment(const NodeState& state, Recall& recall)
+    : node(state),
+      cpu(account_cpus(node, recall)),
+      overheads(account_overhead(node, recall)),
+      signals(observe_signals(node)),
+      devices(account_devices(node, signals)),
+      storage(account_pod_storage(node, devices, recall)),
+      outlooks(foresee_pressure(node, signals, devices, storage.growth, recall)),
+      limits(foresee_limits(node, recall)),
+      capacity(capacity_of(*this)) {}
+
+}  // namespace headroom

@@ -1,0 +1,25 @@
+// All that is worked out about a node, as values. Findings, the Report and the NodeCapacity are drawn from it.
+#pragma once
+
+#include "analysis/cpu/accounts.h"
+#include "analysis/overhead.h"
+#include "analysis/pressure/outlook.h"
+#include "analysis/storage/limits.h"
+
+namespace headroom {
+
+struct Assessment {
+  Assessment(const NodeState& state, Recall& recall);
+
+  const NodeState& node;
+  CpuAccounts cpu;
+  std::vector<OverheadAccount> overheads;
+  std::vector<SignalState> signals;
+  std::vector<Device> devices;
+  PodStorage storage;
+  std::vector<Outlook> outlooks;
+  std::vector<StorageLimit> limits;
+  NodeCapacity capacity;
+};
+
+}  // namespace headroom

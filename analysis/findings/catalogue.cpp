@@ -1,0 +1,51 @@
+#include "analysis/findings/catalogue.h"
+
+namespace headroom {
+
+// Each is defined in the file of its name.
+Rule phantom_cpu_request, leaked_init_cpus, stranded_siblings, cpuset_drift, exclusive_cpu_on_reserved,
+    inherited_affinity, kubelet_restart_unsafe, overhead_mismatch, unwatched_filesystem, no_disk_threshold,
+    hidden_disk_usage, storage_limit_forecast, disk_pressure_forecast;
+
+std::span<const ConditionKind> condition_kinds() {
+  static constexpr std::array<ConditionKind, 2> kKinds{{
+      {"CpuRequestsMisaccounted", "RequestsAccounted", "Every CPU request is charged where its pod runs.",
+       "PlacementUnknown"},
+      {"DiskPressureForecast", "NoPressureForecast", "No disk threshold is forecast to be met within {}.",
+       "FilesystemsUnknown"},
+  }};
+  return kKinds;
+}
+
+std::span<const FindingKind> finding_kinds() {
+  using enum Source;
+  constexpr auto kInfo = v1::Finding::INFO;
+  constexpr auto kWarning = v1::Finding::WARNING;
+  constexpr auto kCritical = v1::Finding::CRITICAL;
+  constexpr std::nullopt_t kReconcile = std::nullopt;
+  const ConditionKind* cpus = condition_kinds().data();
+  const ConditionKind* disk = cpus + 1;
+  static const std::vector<FindingKind> kKinds{
+      {kPhantomCpuRequest, phantom_cpu_request, kWarning, kReconcile, {kTopology, kKubelet, kPodList, kCgroups}, cpus},
+      {kLeakedInitCpus, leaked_init_cpus, kWarning, kReconcile, {kKubelet, kPodList, kCheckpoint}, cpus},
+      {kStrandedSiblings, stranded_siblings, kInfo, 0s, {kTopology, kKubelet}},
+      {"CpusetDrift", cpuset_drift, kWarning, kReconcile, {kKubelet, kPodList, kCheckpoint, kCgroups}},
+      {"ExclusiveCpuOnReserved", exclusive_cpu_on_reserved, kCritical, kReconcile, {kKubelet, kPodList, kCheckpoint}},
+      {"InheritedAffinity", inherited_affinity, kWarning, kReconcile, {kPodList, kCgroups}},
+      {"KubeletRestartUnsafe",
+       kubelet_restart_unsafe,
+       kCritical,
+       kReconcile,
+       {kTopology, kKubelet, kCheckpoint, kMemoryCheckpoint}},
+      {"OverheadMismatch", overhead_mismatch, kWarning, 60s, {kPodList, kCgroups}},
+      {"UnwatchedFilesystem", unwatched_filesystem, kWarning, 0s, {kFilesystems}},
+      {"NoDiskThreshold", no_disk_threshold, kWarning, 0s, {kKubelet, kFilesystems}},
+      // Programs unlink their temporary files at once, and hold them for a moment.
+      {"HiddenDiskUsage", hidden_disk_usage, kWarning, 15s, {kFilesystems, kUsage}},
+      {"DiskPressureForecast", disk_pressure_forecast, kWarning, 0s, {kKubelet, kFilesystems}, disk},
+      {"StorageLimitForecast", storage_limit_forecast, kWarning, 0s, {kKubelet, kPodList, kUsage}},
+  };
+  return kKinds;
+}
+
+}  // namespace headroom

@@ -1,0 +1,60 @@
+// Every kind of finding. What was not checked, the Node's conditions, silences and the metrics follow from this list.
+#pragma once
+
+#include <span>
+
+#include "analysis/findings/rule.h"
+
+namespace headroom {
+
+struct ConditionKind {
+  const char* type;
+  const char* false_reason;
+  const char* false_message;   // with {} for the horizon
+  const char* unknown_reason;  // where no source has failed, but one is not there
+};
+
+struct FindingKind {
+  std::string_view id;
+  Rule* rule;
+  v1::Finding::Severity severity;
+  // How long it must last before it is published. Absent for the CPU Manager's reconcile period and a margin.
+  std::optional<Seconds> settle;
+  // While one of these is lacking, the rule's silence means nothing.
+  std::vector<Source> needs;
+  const ConditionKind* condition = nullptr;
+};
+
+std::span<const FindingKind> finding_kinds();
+// The first carries the agent's heartbeat.
+std::span<const ConditionKind> condition_kinds();
+
+struct Filed : Finding {
+  v1::Finding::Severity severity() const { return critical ? v1::Finding::CRITICAL : kind->severity; }
+
+  const FindingKind* kind = nullptr;
+  std::optional<Instant> since;
+  bool settled = false;
+  bool silenced = false;
+};
+
+struct ConditionState {
+  // While it is settling, what was published stands.
+  enum class Status { kTrue, kFalse, kUnknown, kSettling };
+
+  const ConditionKind* kind = nullptr;
+  Status status = Status::kUnknown;
+  std::string reason;
+  std::string message;
+  bool silenced = false;  // true only for findings that the operator wants no action on
+};
+
+struct Review {
+  std::vector<Filed> findings;  // the worst first
+  std::vector<std::string> not_checked;
+  std::vector<ConditionState> conditions;
+};
+
+Review review_node(const Assessment& facts, Recall& recall);
+
+}  // namespace headroom

@@ -1,0 +1,37 @@
+// What a rule returns. It sees the Assessment alone, so no rule depends on another.
+#pragma once
+
+#include <fmt/core.h>
+
+#include "analysis/assessment.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace headroom {
+
+struct Finding {
+  std::string pod;  // empty for the node
+  std::string container;
+  std::string cause;
+  std::string message;
+  std::vector<std::string> evidence;
+  std::string fix;
+  bool critical = false;  // above the catalogue's severity
+
+  // For the Node's condition. Neither holds a countdown: each change goes to every watcher of Nodes.
+  std::string reason;  // the finding's id unless given
+  std::string brief;
+  // Pods that get an Event, where the finding itself is about the node.
+  std::string culprit;
+  std::string victim;
+};
+
+struct Findings {
+  std::vector<Finding> found;
+  std::optional<Gap> gap;  // what the rule could not see, beyond the sources that the catalogue lists for it
+  bool unsettled = false;  // it will know shortly
+};
+
+using Rule = Findings(const Assessment& facts);
+
+}  // namespace headroom

@@ -1,0 +1,107 @@
+#include "analysis/forecast/recall.h"
+
+#include "model/snapshot.h"
+
+namespace headroom {
+namespace {
+
+constexpr double kRateSpacingSeconds = 15;
+constexpr double kRateWindowSeconds = 120;
+constexpr double kShortestRateSeconds = 8;
+// A signal's history outlives a failure of its source for this long.
+constexpr Seconds kSignalGrace = 30min;
+
+std::vector<Sample> samples_of(const v1::History::Series& series) {
+  std::vector<Sample> samples;
+  const int size = std::min(series.times_size(), series.values_size());
+  samples.reserve(static_cast<std::size_t>(size) + 1);
+  for (int i = 0; i < size; ++i) samples.push_back({series.times(i), series.values(i)});
+  return samples;
+}
+
+void store(const std::vector<Sample>& samples, v1::History::Series& series) {
+  series.Clear();
+  series.mutable_times()->Reserve(static_cast<int>(samples.size()));
+  series.mutable_values()->Reserve(static_cast<int>(samples.size()));
+  for (const Sample& sample : samples) {
+    series.add_times(sample.time_seconds);
+    series.add_values(sample.available);
+  }
+}
+
+}  // namespace
+
+Recall::Recall(const v1::Snapshot& snapshot)
+    : past_(snapshot.history()),
+      now_(to_instant(snapshot.time())),
+      continuous_(snapshot.origin() == v1::Snapshot::AGENT) {}
+
+const v1::History::Series& Recall::earlier(const std::string& key) const {
+  const auto found = past_.series().find(key);
+  return found == past_.series().end() ? v1::History::Series::default_instance() : found->second;
+}
+
+Trend Recall::follow(const std::string& key, Instant at, double available, double threshold, Seconds horizon) {
+  std::vector<Sample> samples = samples_of(earlier(key));
+  append_sample(samples, {unix_seconds(at), available});
+  const Trend trend = forecast_trend(samples, {threshold, horizon, earlier(key).alerting()});
+  v1::History::Series& series = (*next_.mutable_series())[key];
+  store(samples, series);
+  series.set_alerting(trend.alert);
+  return trend;
+}
+
+std::optional<double> Recall::rate(const std::string& key, Instant at, double value) {
+  const double now = unix_seconds(at);
+  std::vector<Sample> samples = samples_of(earlier(key));
+  std::erase_if(samples, [&](const Sample& each) {
+    // One earlier sample stays however old it is, for agents that sample seldom.
+    const bool stale = now - each.time_seconds > kRateWindowSeconds && &each != &samples.back();
+    return stale || each.time_seconds > now;
+  });
+  std::optional<double> rate;
+  if (!samples.empty() && now - samples.front().time_seconds >= kShortestRateSeconds) {
+    rate = (value - samples.front().available) / (now - samples.front().time_seconds);
+  }
+  if (samples.empty() || now - samples.back().time_seconds >= kRateSpacingSeconds) samples.push_back({now, value});
+  store(samples, (*next_.mutable_series())[key]);
+  return rate;
+}
+
+Instant Recall::since(const std::string& key, Instant at) {
+  const auto found = past_.first_seen().find(key);
+  const Instant start = found == past_.first_seen().end() ? at : std::min(from_unix(found->second), at);
+  (*next_.mutable_first_seen())[key] = unix_seconds(start);
+  return start;
+}
+
+bool Recall::lasted(const std::string& key, Instant at, Seconds duration) {
+  return at - since(key, at) >= duration || !continuous_;
+}
+
+v1::History Recall::finish() {
+  for (const auto& [key, series] : past_.series()) {
+    if (!key.starts_with("signal/") || next_.series().contains(key) || series.times().empty()) continue;
+    if (now_ - from_unix(*series.times().rbegin()) < kSignalGrace) (*next_.mutable_series())[key] = series;
+  }
+  return std::move(next_);
+}
+
+v1::Forecast to_forecast(const Trend& trend) {
+  v1::Forecast forecast;
+  forecast.set_alert(trend.alert);
+  if (trend.consumption_per_second) forecast.set_rate_per_second(*trend.consumption_per_second);
+  if (trend.time_left) forecast.set_seconds_to_threshold(trend.time_left->count());
+  if (trend.earliest) forecast.set_earliest_seconds(trend.earliest->count());
+  if (trend.latest) forecast.set_latest_seconds(trend.latest->count());
+  return forecast;
+}
+
+void shift_history(v1::History& history, Seconds step) {
+  for (auto& [key, series] : *history.mutable_series()) {
+    for (double& time : *series.mutable_times()) time += step.count();
+  }
+  for (auto& [key, since] : *history.mutable_first_seen()) since += step.count();
+}
+
+}  // namespace headroom

@@ -1,0 +1,47 @@
+// Joins a Snapshot's readings to its history, and builds the history for the next one.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/forecast/trend.h"
+#include "headroom/v1/report.pb.h"
+
+namespace headroom {
+
+// What is not asked about is forgotten, which bounds the history by what is on the node. Each question comes with the
+// time at which its fact was read, so a fact that was not read again adds nothing.
+class Recall {
+ public:
+  explicit Recall(const v1::Snapshot& snapshot);
+
+  Trend follow(const std::string& key, Instant at, double available, double threshold, Seconds horizon);
+  // The change per second over about the last two minutes.
+  std::optional<double> rate(const std::string& key, Instant at, double value);
+  // Notes that something holds, and gives the time from which it has.
+  Instant since(const std::string& key, Instant at);
+  // Whether it has held long enough. A single reading has no past, and is taken at its word.
+  bool lasted(const std::string& key, Instant at, Seconds duration);
+  bool held_before(const std::string& key) const { return past_.first_seen().contains(key); }
+
+  v1::History finish();
+
+ private:
+  const v1::History::Series& earlier(const std::string& key) const;
+
+  const v1::History& past_;
+  v1::History next_;
+  Instant now_;
+  bool continuous_;
+};
+
+inline std::string finding_key(std::string_view id, const std::string& pod) {
+  return "finding/" + std::string(id) + "/" + pod;
+}
+
+v1::Forecast to_forecast(const Trend& trend);
+
+// Moves every time in a history, as after a step of the clock.
+void shift_history(v1::History& history, Seconds step);
+
+}  // namespace headroom

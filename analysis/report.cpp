@@ -1,0 +1,237 @@
+#include "analysis/report.h"
+
+#include "analysis/admission/largest.h"
+#include "analysis/pressure/ranking.h"
+#include "model/kubelet_settings.h"
+#include "model/version.h"
+
+namespace headroom {
+namespace {
+
+void describe_node(const NodeState& node, v1::Report& report) {
+  const v1::Snapshot& snapshot = node.snapshot;
+  report.set_node_name(snapshot.node_name());
+  if (snapshot.has_time()) *report.mutable_time() = snapshot.time();
+  report.set_estimate(snapshot.pods().estimate());
+  report.set_horizon_seconds(node.horizon().count());
+  *report.mutable_sources() = snapshot.sources();
+  report.set_kubernetes_version(snapshot.node().status().node_info().kubelet_version());
+  if (!parse_version(report.kubernetes_version())) {
+    report.set_kubernetes_version(fmt::format("v1.{}", kAssumedKubernetesMinor));
+    report.add_notes(fmt::format("Kubernetes 1.{} is assumed: no Node gives its version.", kAssumedKubernetesMinor));
+  }
+  if (report.estimate()) {
+    report.add_notes("Requests are an estimate from the runtime and the static manifests, without the API server.");
+  }
+  if (snapshot.kubelet().flags_hidden())
+    report.add_notes("k3s erases its command line, so a --kubelet-arg there may be missed.");
+  if (snapshot.kubelet().has_config_after_restart()) {
+    report.add_notes("The kubelet's configuration on disk differs from the one that it is running with.");
+  }
+  for (const std::string& note : node.notes) report.add_notes(note);
+  for (const auto& [name, value] : flatten_settings(snapshot.kubelet().config())) {
+    v1::Setting& setting = *report.add_kubelet_settings();
+    setting.set_name(name);
+    setting.set_value(value);
+    setting.set_source(std::string(lookup(snapshot.kubelet().value_sources(), name)));
+  }
+  if (node.allocatable.has(kMemory)) report.mutable_memory()->set_allocatable_bytes(node.allocatable[kMemory].value());
+  if (const ResourceList* requested = node.requested.get();
+      requested != nullptr && !node.snapshot.pods().memory_unknown())
+    report.mutable_memory()->set_requested_bytes((*requested)[kMemory].value());
+}
+
+void describe_machine(const Machine& machine, const CpuPool* pool, v1::Report& report) {
+  v1::TopologySummary& topology = *report.mutable_topology();
+  topology.set_cpus(machine.online.size());
+  topology.set_cores(static_cast<int>(machine.cores.size()));
+  topology.set_sockets(static_cast<int>(machine.sockets.size()));
+  topology.set_numa_nodes(static_cast<int>(machine.numa_nodes.size()));
+  report.mutable_cpu()->set_cpus_per_core(machine.cpus_per_core);
+  for (const CpuGroup& group : machine.numa_nodes) {
+    v1::CpuReport::Numa& numa = *report.mutable_cpu()->add_numa();
+    numa.set_id(group.id);
+    numa.set_cpus(group.cpus.size());
+    if (pool != nullptr) numa.set_free_cpus(group.cpus.count_in(pool->free));
+    if (pool != nullptr) numa.set_reserved_siblings(group.cpus.count_in(pool->reserved_siblings()));
+    for (const CpuGroup& core : machine.cores) {
+      if (core.cpus.meets(group.cpus)) numa.add_cores(core.cpus.str());
+    }
+  }
+}
+
+void describe_pool(const NodeState& node, const CpuPool& pool, const AdmissionPolicy& policy, v1::CpuReport& cpu) {
+  cpu.set_full_pcpus_only(policy.full_pcpus_only);
+  cpu.set_assigned_cpus(node.held.str());
+  cpu.set_shared_cpus((policy.reserved_outside_pool ? pool.free : pool.free | pool.reserved).str());
+  for (const PodState& pod : node.pods) {
+    for (const auto& [container, cpus] : pod.assigned) {
+      v1::CpuReport::Assignment& assignment = *cpu.add_assignments();
+      assignment.set_pod(pod.name);
+      assignment.set_container(container);
+      assignment.set_cpus(cpus.str());
+    }
+  }
+}
+
+void describe_held_back(const HeldBack& held, v1::CpuReport::HeldBack& out) {
+  constexpr int kMostHolders = 10;
+  out.set_cpus(held.cpus);
+  out.set_millis_to_next_core(held.to_next_core.millis());
+  for (const auto& [pod, amount] : held.holders) {
+    if (out.holders_size() == kMostHolders) break;
+    out.add_holders()->set_pod(pod);
+    out.mutable_holders()->rbegin()->set_millis(amount.millis());
+  }
+}
+
+void describe_numa(const Machine& machine, const NodeCapacity& capacity, v1::Report& report) {
+  const MemoryPool memory = capacity.memory.get() != nullptr ? *capacity.memory.get() : MemoryPool();
+  const DevicePool devices = capacity.devices.get() != nullptr ? *capacity.devices.get() : DevicePool();
+  for (std::size_t node = 0; node < machine.nodes.size(); ++node) {
+    v1::NumaResources numa;
+    const auto add = [&](const std::string& name, std::int64_t allocatable, std::int64_t free) {
+      if (allocatable == 0) return;
+      if (numa.resources().empty() || numa.resources().rbegin()->name() != name) numa.add_resources()->set_name(name);
+      v1::NumaResources::Resource& resource = *numa.mutable_resources()->rbegin();
+      resource.set_allocatable(resource.allocatable() + allocatable);
+      resource.set_free(resource.free() + free);
+    };
+    for (const MemoryPool::Table& table : memory.tables) add(table.resource, table.allocatable[node], table.free[node]);
+    for (const DeviceGroup& group : devices) {
+      if ((group.nodes & node_bit(node)) != 0) add(group.resource, group.total, group.free);
+    }
+    if (numa.resources().empty()) continue;
+    numa.set_id(machine.nodes[node].id);
+    if (!memory.uses.empty() && memory.uses[node].assignments > 0 && std::popcount(memory.uses[node].cells) > 1) {
+      numa.set_memory_group(machine.ids_of(memory.uses[node].cells));
+    }
+    *report.add_numa() = std::move(numa);
+  }
+}
+
+void describe_cpus(const Assessment& facts, v1::CpuReport& cpu) {
+  const NodeState& node = facts.node;
+  if (const KubeletPolicy* policy = node.policy.get()) {
+    cpu.set_policy(kCpuPolicyNames[policy->admission.cpu]);
+    cpu.set_topology_policy(kTopologyPolicyNames[policy->admission.topology]);
+    cpu.set_topology_scope(kTopologyScopeNames[policy->admission.scope]);
+    if (const CpuPool* pool = node.pool.get()) describe_pool(node, *pool, policy->admission, cpu);
+  }
+  if (const CpuSet* reserved = node.reserved.get()) cpu.set_reserved_cpus(reserved->str());
+  if (node.allocatable.has(kCpu)) cpu.set_allocatable_millis(node.allocatable[kCpu].millis());
+  if (const ResourceList* requested = node.requested.get()) cpu.set_requested_millis((*requested)[kCpu].millis());
+
+  const CpuAccounts& accounts = facts.cpu;
+  Quantity corrected = node.allocatable[kCpu];
+  for (const CpuAccounts::Correction& each : accounts.corrections) {
+    v1::CpuReport::Correction& correction = *cpu.add_corrections();
+    correction.set_reason(std::string(each.reason));
+    if (!each.pod.empty()) correction.set_pod(each.pod);
+    correction.set_millis(each.millis);
+    corrected += Quantity::from_millis(each.millis);
+  }
+  if (accounts.phantom_millis) cpu.set_phantom_millis(*accounts.phantom_millis);
+  if (!accounts.exclusive_now) return;
+  cpu.set_exclusive_cpus_now(*accounts.exclusive_now);
+  const bool has_slot = node.spare(kPods).value_or(Quantity::from_value(1)).positive();
+  cpu.set_largest_container_cpus(
+      has_slot ? largest_container(*node.pool.get(), node.policy.get()->admission, *node.spare(kCpu)) : 0);
+  if (accounts.held_back) describe_held_back(*accounts.held_back, *cpu.mutable_held_back());
+  if (!accounts.lost) return;
+  cpu.set_exclusive_cpus_corrected(*accounts.exclusive_corrected);
+  cpu.set_lost_cpus(accounts.lost->str());
+  cpu.set_corrected_allocatable_millis(corrected.millis());
+}
+
+void describe_storage(const Assessment& facts, v1::StorageReport& storage) {
+  const NodeState& node = facts.node;
+  if (node.allocatable.has(kEphemeralStorage))
+    storage.set_allocatable_bytes(node.allocatable[kEphemeralStorage].value());
+  if (const auto layout = layout_of(node.snapshot)) storage.set_layout(kLayoutNames[*layout]);
+  storage.mutable_devices()->Assign(facts.devices.begin(), facts.devices.end());
+  storage.mutable_pods()->Assign(facts.storage.pods.begin(), facts.storage.pods.end());
+  storage.mutable_growing()->Assign(facts.storage.growing.begin(), facts.storage.growing.end());
+  storage.mutable_limits()->Assign(facts.limits.begin(), facts.limits.end());
+  if (const SignalState* tightest = tightest_disk_signal(node, facts.signals)) {
+    for (std::string& pod : eviction_order(node, *tightest)) storage.add_eviction_order(std::move(pod));
+    if (!node.lacks(Source::kUsage)) storage.set_eviction_signal(tightest->name());
+  }
+  const DiskRoom* nodefs = facts.capacity.volume_disk.get();
+  if (nodefs == nullptr) return;
+  storage.set_writable_bytes(nodefs->writable);
+  if (nodefs->promised.get() == nullptr || !storage.has_allocatable_bytes()) return;
+  const Device& device = find_device(facts.devices, find_filesystem(node.snapshot, v1::Filesystem::NODEFS)->device());
+  storage.set_corrected_allocatable_bytes(
+      std::min(storage.allocatable_bytes(), device.pods().bytes() + nodefs->writable));
+}
+
+void describe_signal(const Outlook& outlook, bool thresholds_known, v1::Signal& out) {
+  const SignalState& signal = outlook.signal;
+  out.set_name(signal.name());
+  out.set_available(signal.available);
+  out.set_capacity(signal.capacity);
+  if (thresholds_known) out.set_met(outlook.met);
+  if (signal.hard) out.set_threshold(*signal.hard);
+  if (signal.soft) out.set_soft_threshold(*signal.soft);
+  if (signal.soft) out.set_soft_grace_seconds(signal.grace.count());
+  if (!outlook.pressure) return;
+  out.set_minimum_reclaim(signal.minimum_reclaim);
+  *out.mutable_pressure() = to_forecast(*outlook.pressure);
+  *out.mutable_eviction() = to_forecast(outlook.eviction);
+  out.mutable_drivers()->Assign(outlook.drivers.begin(), outlook.drivers.end());
+  out.mutable_eviction_order()->Assign(outlook.victims.begin(), outlook.victims.end());
+}
+
+void describe_finding(const Filed& filed, v1::Report& report) {
+  v1::Finding& out = !filed.settled   ? *report.add_pending_findings()
+                     : filed.silenced ? *report.add_silenced_findings()
+                                      : *report.add_findings();
+  out.set_id(std::string(filed.kind->id));
+  out.set_severity(filed.severity());
+  if (!filed.pod.empty()) out.set_pod(filed.pod);
+  if (!filed.container.empty()) out.set_container(filed.container);
+  if (!filed.cause.empty()) out.set_cause(filed.cause);
+  if (filed.since) *out.mutable_since() = to_timestamp(*filed.since);
+  out.set_message(filed.message);
+  out.mutable_evidence()->Assign(filed.evidence.begin(), filed.evidence.end());
+  out.set_fix(filed.fix);
+}
+
+}  // namespace
+
+v1::Report make_report(const Assessment& facts, const Review& review) {
+  v1::Report report;
+  const NodeState& node = facts.node;
+  describe_node(node, report);
+  if (const auto* machine = node.machine.get()) {
+    describe_machine(**machine, node.pool.get(), report);
+    describe_numa(**machine, facts.capacity, report);
+  }
+  describe_cpus(facts, *report.mutable_cpu());
+  describe_storage(facts, *report.mutable_storage());
+  for (const Outlook& outlook : facts.outlooks)
+    describe_signal(outlook, node.policy.get() != nullptr, *report.add_signals());
+  for (const OverheadAccount& account : facts.overheads) *report.add_overheads() = account.figures;
+  for (const Filed& filed : review.findings) {
+    if (filed.settled || !filed.silenced) describe_finding(filed, report);
+  }
+  report.mutable_not_checked()->Assign(review.not_checked.begin(), review.not_checked.end());
+  return report;
+}
+
+v1::Report brief_report(const v1::Report& report) {
+  v1::Report brief = report;
+  brief.clear_overheads();
+  brief.clear_kubelet_settings();
+  brief.mutable_cpu()->clear_assignments();
+  for (v1::CpuReport::Numa& numa : *brief.mutable_cpu()->mutable_numa()) numa.clear_cores();
+  brief.mutable_storage()->clear_pods();
+  brief.mutable_storage()->clear_limits();
+  brief.mutable_storage()->clear_eviction_order();
+  brief.mutable_storage()->clear_growing();
+  for (v1::Signal& signal : *brief.mutable_signals()) signal.clear_eviction_order();
+  return v1::Report(brief);  // a copy, since clearing keeps the memory
+}
+
+}  // namespace headroom

@@ -1,0 +1,111 @@
+// Configurations that parse, and with which the kubelet still does not start.
+#include "analysis/allocatable.h"
+#include "analysis/restart/checks.h"
+#include "base/text.h"
+
+namespace headroom {
+namespace {
+
+void check_cpu_settings(const Machine* machine, const KubeletPolicy& next, std::vector<StartFault>& faults) {
+  const AdmissionPolicy& policy = next.admission;
+  if (machine != nullptr && !next.reserved_cpus.within(machine->online)) {
+    faults.push_back({"ReservedCpusOffline",
+                      fmt::format("reservedSystemCPUs names CPUs {}, which are not online",
+                                  (next.reserved_cpus - machine->online).str()),
+                      fmt::format("Choose reservedSystemCPUs from {}.", machine->online.str())});
+  }
+  if (policy.cpu != CpuPolicy::kStatic) return;
+  if (!next.reserved[kCpu].positive()) {
+    faults.push_back({"NoCpuReserved", "the static policy needs a CPU reservation, and there is none",
+                      "Set reservedSystemCPUs, spelt just so, or cpu in kubeReserved."});
+  }
+  const auto refuse_if = [&](bool clash, const char* option, const char* other) {
+    if (clash)
+      faults.push_back({"OptionsConflict", fmt::format("{} cannot be used with {}", option, other),
+                        fmt::format("Take {} out of cpuManagerPolicyOptions.", option)});
+  };
+  refuse_if(policy.across_cores && policy.full_pcpus_only, "distribute-cpus-across-cores", "full-pcpus-only");
+  refuse_if(policy.across_cores && policy.across_numa, "distribute-cpus-across-cores", "distribute-cpus-across-numa");
+  refuse_if(policy.align_by_l3 && policy.across_cores, "prefer-align-cpus-by-uncorecache",
+            "distribute-cpus-across-cores");
+  refuse_if(policy.align_by_l3 && policy.across_numa, "prefer-align-cpus-by-uncorecache",
+            "distribute-cpus-across-numa");
+  refuse_if(policy.align_by_socket && policy.topology == TopologyPolicy::kSingleNumaNode, "align-by-socket",
+            "single-numa-node");
+  refuse_if(policy.align_by_socket && machine != nullptr && machine->sockets.size() > machine->numa_nodes.size(),
+            "align-by-socket", "more sockets than NUMA nodes");
+}
+
+void check_numa_count(const Machine& machine, const v1::KubeletConfiguration& config, std::vector<StartFault>& faults) {
+  const std::int64_t most =
+      parse_int(lookup(config.topology_manager_policy_options(), "max-allowable-numa-nodes")).value_or(8);
+  if (std::ssize(machine.nodes) <= most) return;
+  faults.push_back(
+      {"TooManyNumaNodes",
+       fmt::format("the Topology Manager takes {} NUMA nodes, and there are {}", most, machine.nodes.size()),
+       fmt::format("Set max-allowable-numa-nodes to {} in topologyManagerPolicyOptions.", machine.nodes.size())});
+}
+
+void check_reserved_memory(const NodeState& node, const v1::KubeletConfiguration& config, const KubeletPolicy& next,
+                           std::vector<StartFault>& faults) {
+  const auto refuse = [&](std::string text, std::string fix) {
+    faults.push_back({"ReservedMemoryMismatch", "reservedMemory " + std::move(text), std::move(fix)});
+  };
+  std::set<std::pair<int, std::string>> seen;
+  for (const auto& each : config.reserved_memory()) {
+    for (const auto& [type, text] : sorted(each.limits())) {
+      if (Quantity::parse(text) > Quantity() && (type == kMemory || is_hugepages(type)) &&
+          seen.emplace(each.numa_node(), type).second)
+        continue;
+      return refuse(
+          fmt::format("has {} on NUMA {} as zero, twice, or as no type of memory", in_quotes(type), each.numa_node()),
+          "Take that limit out.");
+    }
+  }
+  if (next.admission.memory != MemoryPolicy::kStatic) return;
+  ResourceList given;
+  for (const auto& [id, amounts] : next.reserved_memory) {
+    const auto* machine = node.machine.get();
+    if (machine != nullptr && !(*machine)->mask_of(std::array{id}))
+      return refuse(fmt::format("names NUMA {}, which this machine lacks", id),
+                    "Move that amount to another NUMA node.");
+    given.add(amounts);
+  }
+  const ResourceList capacity = node_capacity(node);
+  // Without the capacity, a threshold that is a percentage is unknown.
+  if (!capacity.has(kMemory) && lookup(config.eviction_hard(), "memory.available").ends_with('%')) return;
+  const ResourceList wanted = withheld(capacity, next);
+  given.set(kMemory, given[kMemory]);
+  for (const auto& [type, amount] : given) {
+    if (amount == wanted[type] && amount.positive()) continue;
+    refuse(fmt::format("has {} of {}, where kubeReserved, systemReserved and the hard threshold make {}", amount.str(),
+                       type, wanted[type].str()),
+           wanted[type].positive()
+               ? fmt::format("Make reservedMemory add up to exactly {} of {}.", wanted[type].str(), type)
+           : type == kMemory ? "Reserve some memory, in kubeReserved and in reservedMemory alike."
+                             : fmt::format("Take {} out of reservedMemory.", type));
+  }
+}
+
+}  // namespace
+
+void check_configuration(const NodeState& node, const v1::KubeletConfiguration& config, const KubeletPolicy& next,
+                         std::vector<StartFault>& faults) {
+  const Machine* machine = node.machine.get() != nullptr ? node.machine.get()->get() : nullptr;
+  check_cpu_settings(machine, next, faults);
+  if (machine != nullptr && next.admission.topology != TopologyPolicy::kNone)
+    check_numa_count(*machine, config, faults);
+  check_reserved_memory(node, config, next, faults);
+  const ResourceList capacity = node_capacity(node);
+  for (const auto& [resource, kept] : withheld(capacity, next)) {
+    if (!capacity.has(resource) || kept <= capacity[resource] ||
+        (resource == kEphemeralStorage && !next.isolates_storage))
+      continue;
+    faults.push_back(
+        {"ReservationExceedsCapacity",
+         fmt::format("it reserves {} of {}, and the node has {}", kept.str(), resource, capacity[resource].str()),
+         fmt::format("Lower {} in kubeReserved or systemReserved.", resource)});
+  }
+}
+
+}  // namespace headroom

@@ -1,0 +1,125 @@
+#include "base/document/json.h"
+
+#include <google/protobuf/util/json_util.h>
+
+#include <set>
+
+#include "base/document/decode.h"
+#include "base/document/yaml_to_json.h"
+#include "base/text.h"
+
+namespace headroom {
+
+struct Json::Value {
+  std::shared_ptr<const simdjson::dom::document> document;
+  simdjson::dom::element element;
+
+  std::shared_ptr<const Value> at(simdjson::dom::element inner) const {
+    return inner.is_null() ? nullptr : std::make_shared<const Value>(Value{document, inner});
+  }
+};
+
+Result<Json> Json::parse(std::string_view json) {
+  if (json.empty()) return failure("it is empty");  // its pointer may be null, which the parser would copy from
+  auto document = std::make_shared<simdjson::dom::document>();
+  simdjson::dom::parser parser;
+  simdjson::dom::element root;
+  auto error = parser.allocate(json.size(), kMaxNesting + 1);
+  if (error == simdjson::SUCCESS) error = parser.parse_into_document(*document, json.data(), json.size()).get(root);
+  if (error == simdjson::DEPTH_ERROR) return nested_too_deeply();
+  if (error != simdjson::SUCCESS) return failure("not JSON: {}", simdjson::error_message(error));
+  Json parsed;
+  parsed.value_ = Value{document, root}.at(root);
+  return parsed;
+}
+
+Result<std::vector<Json>> Json::parse_documents(std::string_view text) {
+  const std::string_view body = trim(text);
+  if (body.starts_with('{') || body.starts_with('[')) {
+    auto json = parse(body);
+    if (json) return std::vector{*std::move(json)};
+    if (json.error().message == nested_too_deeply().message) return json.error();
+    // YAML's flow style looks alike, and its parser says where a fault is.
+  }
+  const auto converted = yaml_to_json(text);
+  if (!converted) return converted.error();
+  std::vector<Json> documents;
+  for (const std::string& each : *converted) {
+    auto json = parse(each);
+    if (!json) return json.error();
+    if (!json->is_null()) documents.push_back(*std::move(json));
+  }
+  return documents;
+}
+
+Result<Json> Json::parse_document(std::string_view text) {
+  const auto documents = parse_documents(text);
+  if (!documents) return documents.error();
+  if (documents->empty()) return failure("it is empty");
+  if (documents->size() > 1) return failure("it holds {} documents, not one", documents->size());
+  return documents->front();
+}
+
+bool Json::is_object() const { return value_ && value_->element.is_object(); }
+bool Json::is_array() const { return value_ && value_->element.is_array(); }
+bool Json::is_string() const { return value_ && value_->element.is_string(); }
+
+Json Json::operator[](std::string_view key) const {
+  Json found;
+  if (!is_object()) return found;
+  for_each_member(value_->element, [&](std::string_view name, simdjson::dom::element inner) {
+    if (name == key) found.value_ = value_->at(inner);
+  });
+  return found;
+}
+
+std::vector<Json> Json::items() const {
+  std::vector<Json> all;
+  if (!is_array()) return all;
+  for (const simdjson::dom::element inner : simdjson::dom::array(value_->element)) {
+    all.emplace_back().value_ = value_->at(inner);
+  }
+  return all;
+}
+
+std::vector<std::pair<std::string, Json>> Json::members() const {
+  std::vector<std::pair<std::string, Json>> all;
+  if (!is_object()) return all;
+  for_each_member(value_->element, [&](std::string_view name, simdjson::dom::element inner) {
+    all.emplace_back(name, Json()).second.value_ = value_->at(inner);
+  });
+  return all;
+}
+
+std::optional<std::string> Json::repeated_key() const {
+  if (!is_object()) return std::nullopt;
+  std::set<std::string_view> keys;
+  for (const auto& [key, inner] : simdjson::dom::object(value_->element)) {
+    if (!keys.insert(key).second) return std::string(key);
+  }
+  return std::nullopt;
+}
+
+std::string Json::text() const { return value_ ? scalar_text(value_->element).value_or("") : ""; }
+
+Status Json::decode(google::protobuf::Message& message, UnknownKeys unknown, std::size_t most_values) const {
+  return value_ ? decode_element(value_->element, message, unknown == UnknownKeys::kRefuse, most_values) : Status();
+}
+
+Status decode_document(std::string_view text, google::protobuf::Message& message, Json::UnknownKeys unknown) {
+  const auto document = Json::parse_document(text);
+  if (!document) return document.error();
+  return document->decode(message, unknown);
+}
+
+std::string to_json(const google::protobuf::Message& message, JsonStyle style) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.add_whitespace = style == JsonStyle::kAnswer;
+  options.always_print_primitive_fields = style != JsonStyle::kCompact;
+  std::string json;
+  // Only an instant outside the years 1 to 9999 could fail, and none can be decoded or made.
+  if (!google::protobuf::util::MessageToJsonString(message, &json, options).ok()) std::abort();
+  return json;
+}
+
+}  // namespace headroom

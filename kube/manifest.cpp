@@ -1,0 +1,86 @@
+#include "kube/manifest.h"
+
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "kube/schema.h"
+#include "model/names.h"
+
+namespace headroom {
+namespace {
+
+Status check_resource_names(const Amounts& amounts) {
+  for (const auto& [resource, request] : amounts.requests) {
+    const bool native = resource == kCpu || resource == kMemory || resource == kEphemeralStorage ||
+                        (is_hugepages(resource) && Quantity::parse(cut(resource, '-').second));
+    if (!native && !contains(resource, "/")) {
+      return failure("{} is no resource: use cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME",
+                     in_quotes(resource));
+    }
+    if (amounts.limits.has(resource) && request > amounts.limits[resource])
+      return failure("its {} request is above its limit", printable(resource));
+  }
+  return {};
+}
+
+// What the API server refuses in a new pod, as far as it bears on a fit.
+Status check_new_pod(const Pod& pod) {
+  if (pod.spec().containers().empty()) return failure("the pod has no containers");
+  std::set<std::string> names;
+  for (const Container& container : pod.containers) {
+    if (!names.insert(container.name()).second)
+      return failure("two containers are named {}", in_quotes(container.name()));
+    HEADROOM_TRY(check_resource_names(container).within("container " + in_quotes(container.name())));
+    if (const std::string& policy = container.spec->restart_policy();
+        !policy.empty() && policy != "Always" && policy != "Never" && policy != "OnFailure") {
+      return failure("container {}: its restartPolicy {} is not Always, Never or OnFailure",
+                     in_quotes(container.name()), in_quotes(policy));
+    }
+  }
+  if (const StringMap& notes = pod.metadata().annotations(); has_key(notes, kWritesAnnotation))
+    HEADROOM_TRY(parse_amount(kWritesAnnotation, lookup(notes, kWritesAnnotation)));
+  return check_resource_names(pod.pod_level).within("spec.resources");
+}
+
+Json pod_template_of(const std::string& kind, const Json& object) {
+  if (kind == "Pod" || (kind.empty() && !object["spec"]["containers"].is_null())) return object;
+  for (const Json& holder : {object["spec"], object["spec"]["jobTemplate"]["spec"], object}) {
+    if (!holder["template"]["spec"]["containers"].is_null()) return holder["template"];
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Pod> pod_from_manifest(std::string_view text) {
+  constexpr std::size_t kMostValues = 30'000;
+  std::optional<v1::Pod> found;
+  int count = 0;
+  std::map<std::string, Json> overheads;  // by RuntimeClass
+  bool has_vm = false;
+  HEADROOM_TRY(for_each_object(text, [&](const std::string& kind, const Json& object) -> Status {
+    has_vm = has_vm || kind.starts_with("VirtualMachine");
+    if (kind == "RuntimeClass") overheads[object["metadata"]["name"].text()] = object["overhead"]["podFixed"];
+    const Json pod_template = pod_template_of(kind, object);
+    HEADROOM_TRY(check_schema(kind, object, pod_template));
+    if (pod_template.is_null() || ++count > 1) return {};
+    HEADROOM_TRY(decode_pod(pod_template, kMostValues).to(found.emplace()));
+    const Json metadata = object["metadata"];
+    found->mutable_metadata()->set_name(metadata[metadata["name"].is_null() ? "generateName" : "name"].text());
+    found->mutable_metadata()->set_namespace_(metadata["namespace"].text());
+    return {};
+  }));
+  if (count == 0 && has_vm) return failure("it holds a KubeVirt VM: give its virt-launcher pod instead");
+  if (count == 0) return failure("it holds no Pod, and no workload with a pod template");
+  if (count > 1) return failure("it holds {} pods; give one", count);
+  found->clear_status();
+  for (const auto& [resource, amount] : overheads[found->spec().runtime_class_name()].members()) {
+    found->mutable_spec()->mutable_overhead()->insert({resource, amount.text()});
+  }
+  auto pod = Pod::parse(*std::move(found));
+  if (pod) HEADROOM_TRY(check_new_pod(*pod));
+  return pod;
+}
+
+}  // namespace headroom

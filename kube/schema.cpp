@@ -1,0 +1,137 @@
+#include "kube/schema.h"
+
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "base/text.h"
+
+namespace headroom {
+namespace {
+
+// A line for each type: its name, and then each field with its type. tools/pod-schema writes it.
+constexpr std::string_view kSchemaText =
+#include "kube/schema.inc"
+    ;
+
+using SchemaFields = std::map<std::string_view, std::string_view>;
+
+const std::map<std::string_view, SchemaFields>& schema_types() {
+  static const auto kTypes = [] {
+    std::map<std::string_view, SchemaFields> types;
+    SchemaFields* current = nullptr;
+    for (const std::string_view word : words(kSchemaText)) {
+      contains(word, ":") ? void(current->insert(cut(word, ':'))) : void(current = &types[word]);
+    }
+    return types;
+  }();
+  return kTypes;
+}
+
+std::size_t edit_distance(std::string_view left, std::string_view right) {
+  std::vector<std::size_t> row(right.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : left) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      diagonal =
+          std::exchange(row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (letter == right[i - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+// Empty if it looks like no slip.
+std::string slip_in(const std::string& key, const SchemaFields& fields) {
+  for (const auto& [name, type] : fields) {
+    if (key.size() < 64 && edit_distance(lower(key), lower(name)) <= (name.size() > 5 ? 2 : 1))
+      return fmt::format("; did you mean {}?", name);
+  }
+  if (key == "requests" || key == "limits") return "; it belongs under resources";
+  if (key == "cpu" || key == "memory" || key == "ephemeral-storage" || key.starts_with("hugepages-") ||
+      contains(key, "/")) {
+    return "; it belongs under resources.requests or resources.limits";
+  }
+  return "";
+}
+
+bool has_scalar_type(const Json& value, std::string_view type) {
+  if (value.is_object() || value.is_array()) return false;
+  const std::string text = value.text();
+  const bool is_switch = !value.is_string() && (text == "true" || text == "false");
+  if (type == "string") return value.is_string();
+  // YAML has more spellings of both than JSON, such as `yes` and 0644, and those arrive as text.
+  if (type == "bool")
+    return is_switch ||
+           (text != "true" && text != "false" &&
+            std::set<std::string>{"true", "false", "yes", "no", "on", "off", "y", "n"}.contains(lower(text)));
+  if (type == "int32")
+    return value.is_string() ? text.size() > 1 && text.starts_with('0') : parse_int(text).has_value();
+  if (type == "int64") return parse_int(text).has_value();  // protobuf's JSON quotes these
+  return !is_switch;
+}
+
+class SchemaCheck {
+ public:
+  explicit SchemaCheck(bool stored) : stored_(stored) {}
+
+  Status check(const Json& value, std::string_view type, const std::string& path) const {
+    if (value.is_null() || type == "any") return {};
+    if (type.starts_with("[]")) {
+      if (!value.is_array()) return failure("{}: must be a list", path);
+      for (int index = 0; const Json& item : value.items())
+        HEADROOM_TRY(check(item, type.substr(2), fmt::format("{}[{}]", path, index++)));
+      return {};
+    }
+    const auto known = schema_types().find(type);
+    if (known == schema_types().end() && !type.starts_with("{}")) {
+      const char* expected = type == "string"   ? "text; put it in quotes"
+                             : type == "bool"   ? "true or false"
+                             : type == "amount" ? "a single value"
+                                                : "a whole number";
+      return has_scalar_type(value, type) ? Status() : failure("{}: must be {}", path, expected);
+    }
+    if (!value.is_object()) return failure("{}: must be a mapping of keys to values", path);
+    if (const auto twice = value.repeated_key())
+      return failure("{}: the key {} comes twice", path.empty() ? "the object" : path, in_quotes(*twice));
+    for (const auto& [key, inner] : value.members()) {
+      const std::string place = fmt::format("{}{}{}", path, path.empty() ? "" : ".", printable(shorten(key, 80)));
+      HEADROOM_TRY(known == schema_types().end() ? check_entry(key, inner, type.substr(2), place)
+                                                 : check_field(key, inner, known->second, place));
+    }
+    return {};
+  }
+
+ private:
+  Status check_entry(const std::string& key, const Json& value, std::string_view type, const std::string& place) const {
+    if (value.is_null() && type == "amount")
+      return failure("{}: it has no amount{}", place, contains(key, ":") ? "; put a space after the colon" : "");
+    return check(value, type, place);
+  }
+
+  Status check_field(const std::string& key, const Json& value, const SchemaFields& fields,
+                     const std::string& place) const {
+    if (const auto field = fields.find(key); field != fields.end()) return check(value, field->second, place);
+    const std::string slip = slip_in(key, fields);
+    // Beside `spec`, people keep YAML anchors, which change nothing.
+    const bool beside_spec = !contains(place, ".") && !schema_types().at("PodSpec").contains(key);
+    return slip.empty() && (stored_ || beside_spec) ? Status() : failure("{}: unknown field{}", place, slip);
+  }
+
+  bool stored_;
+};
+
+}  // namespace
+
+Status check_schema(const std::string& kind, const Json& object, const Json& pod_template) {
+  const SchemaCheck checker(!object["metadata"]["uid"].is_null() || !object["metadata"]["resourceVersion"].is_null());
+  const std::string type = kind.empty() && !object["spec"]["containers"].is_null() ? "Pod" : kind;
+  const std::string group(cut(object["apiVersion"].text(), '/').first);
+  const bool built_in = group.empty() || group == "v1" || group == "apps" || group == "batch";
+  const auto known = schema_types().find(type);
+  if (built_in && known != schema_types().end() && known->second.contains("apiVersion"))
+    return checker.check(object, type, "");
+  return checker.check(pod_template["spec"], "PodSpec", "template.spec");
+}
+
+}  // namespace headroom

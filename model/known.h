@@ -1,0 +1,66 @@
+// A value, or the source for lack of which it is unknown.
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "model/spellings.h"
+
+namespace headroom {
+
+enum class Source {
+  kTopology,
+  kKubelet,
+  kConfigz,
+  kCheckpoint,
+  kMemoryCheckpoint,
+  kDeviceCheckpoint,
+  kPodResources,
+  kCri,
+  kCgroups,
+  kPodList,
+  kNode,
+  kFilesystems,
+  kGauges,
+  kUsage,
+  kAgent,  // its history, or its report on the Node
+};
+inline constexpr Spellings<Source, 15> kSourceNames{{"topology", "kubelet", "configz", "checkpoint", "memorycheckpoint",
+                                                     "devicecheckpoint", "podresources", "cri", "cgroups", "pods",
+                                                     "node", "filesystems", "memory", "usage", "agent"}};
+
+struct Gap {
+  std::string text() const { return kSourceNames[source] + ": " + detail; }
+
+  Source source = Source::kAgent;
+  std::string detail;
+  // Otherwise it was left out, or is no part of this node: an answer may then go on, and say what it did not check.
+  bool failed = false;
+};
+
+// It has no default and no unchecked access, so an unknown cannot pass for zero.
+template <class T>
+class Known {
+ public:
+  Known(T value) : state_(std::in_place_index<0>, std::move(value)) {}
+  Known(Gap gap) : state_(std::in_place_index<1>, std::move(gap)) {}
+
+  // Exactly one of these is null.
+  const T* get() const { return std::get_if<0>(&state_); }
+  T* get() { return std::get_if<0>(&state_); }
+  const Gap* gap() const { return std::get_if<1>(&state_); }
+
+  bool failed() const { return gap() != nullptr && gap()->failed; }
+
+ private:
+  std::variant<T, Gap> state_;
+};
+
+}  // namespace headroom
+
+// Names the value of a Known, or returns its gap to the caller.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
+#define HEADROOM_NEED(name, known)                             \
+  if (const ::headroom::Gap* gap = (known).gap()) return *gap; \
+  const auto& name = *(known).get()
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,19 @@
+#include "model/node.h"
+
+#include "model/version.h"
+
+namespace headroom {
+
+Result<Node> Node::parse(v1::Node object) {
+  Node node{.minor = kubernetes_minor(object.status().node_info().kubelet_version())};
+  HEADROOM_TRY(node.capacity.read("status.capacity", object.status().capacity()));
+  HEADROOM_TRY(node.allocatable.read("status.allocatable", object.status().allocatable()));
+  for (const v1::Condition& condition : object.status().conditions()) {
+    if (const auto pressure = kPressureNames.parse(condition.type()); pressure && condition.status() == "True")
+      node.pressures.push_back(*pressure);
+  }
+  node.object = std::make_shared<const v1::Node>(std::move(object));
+  return node;
+}
+
+}  // namespace headroom

@@ -1,0 +1,68 @@
+// What a node can still take: all that admission needs, whether it comes from a Snapshot or from a Node's annotation.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "model/host_ports.h"
+#include "model/known.h"
+#include "model/kubelet_policy.h"
+#include "model/machine.h"
+#include "model/node.h"
+#include "model/numa_pools.h"
+
+namespace headroom {
+
+struct CpuPool {
+  // Free CPUs on cores that hold a reserved one.
+  CpuSet reserved_siblings() const { return (reserved_cores - reserved) & free; }
+  // Free CPUs that the policy will give out.
+  CpuSet usable(const AdmissionPolicy& policy) const { return policy.full_pcpus_only ? free - reserved_cores : free; }
+  int step(const AdmissionPolicy& policy) const { return policy.full_pcpus_only ? machine->cpus_per_core : 1; }
+
+  std::shared_ptr<const Machine> machine;
+  CpuSet reserved;
+  CpuSet reserved_cores;  // every thread of the cores that `reserved` touches
+  CpuSet free;            // neither reserved nor assigned
+};
+
+struct DiskRoom {
+  std::string_view name;         // nodefs or imagefs
+  std::int64_t writable = 0;     // before the first threshold, or before it is full
+  Known<std::int64_t> promised;  // what pods' sparse files can still grow by
+};
+
+struct PressureState {
+  std::set<Pressure> met;
+  std::vector<Signal> forecast;  // the most urgent of each kind
+};
+
+struct NodeCapacity {
+  explicit NodeCapacity(const Gap& all)
+      : node(all),
+        allocatable(all),
+        requested(all),
+        policy(all),
+        cpus(all),
+        memory(all),
+        devices(all),
+        volume_disk(all),
+        layer_disk(all),
+        pressure(all) {}
+
+  int minor = 0;  // of Kubernetes
+  Known<Node> node;
+  Known<ResourceList> allocatable;  // a resource whose amount cannot be told is missing
+  Known<ResourceList> requested;
+  std::vector<HostPort> ports;  // of the same pods
+  Known<AdmissionPolicy> policy;
+  Known<CpuPool> cpus;  // known only with the policy
+  Known<MemoryPool> memory;
+  Known<DevicePool> devices;
+  Known<DiskRoom> volume_disk;  // where emptyDirs and logs lie
+  Known<DiskRoom> layer_disk;   // where a container's own filesystem lies; often the same
+  Known<PressureState> pressure;
+};
+
+}  // namespace headroom

@@ -1,0 +1,162 @@
+#include "publish/annotation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/storage/usage.h"
+#include "base/document/json.h"
+#include "base/units.h"
+#include "model/names.h"
+#include "publish/admission_record.h"
+
+namespace headroom {
+namespace {
+
+constexpr int kMostSummaryFindings = 16;
+constexpr int kMostVmDisks = 24;
+
+void summarize_cpus(const v1::CpuReport& cpu, v1::NodeSummary::Cpu& out) {
+  out.set_policy(cpu.policy());
+  if (cpu.has_allocatable_millis()) out.set_allocatable_millis(cpu.allocatable_millis());
+  if (cpu.has_phantom_millis()) out.set_phantom_millis(cpu.phantom_millis());
+  if (cpu.has_corrected_allocatable_millis()) out.set_corrected_allocatable_millis(cpu.corrected_allocatable_millis());
+  if (cpu.has_exclusive_cpus_now()) out.set_exclusive_cpus_now(cpu.exclusive_cpus_now());
+  if (cpu.has_exclusive_cpus_corrected()) out.set_exclusive_cpus_corrected(cpu.exclusive_cpus_corrected());
+  if (cpu.has_largest_container_cpus()) out.set_largest_container_cpus(cpu.largest_container_cpus());
+  out.set_full_pcpus_only(cpu.full_pcpus_only());
+  out.set_cpus_per_core(cpu.cpus_per_core());
+  out.set_topology_policy(cpu.topology_policy());
+  out.set_topology_scope(cpu.topology_scope());
+  for (const v1::CpuReport::Numa& numa : cpu.numa()) {
+    if (!numa.has_free_cpus()) continue;
+    v1::NodeSummary::Numa& each = *out.add_numa();
+    each.set_id(numa.id());
+    each.set_cpus(numa.cpus());
+    each.set_free_cpus(numa.free_cpus());
+    each.set_reserved_siblings(numa.reserved_siblings());
+  }
+}
+
+void summarize_storage(const v1::StorageReport& storage, const NodeCapacity& capacity, v1::NodeSummary::Storage& out) {
+  if (storage.has_allocatable_bytes()) out.set_allocatable_bytes(storage.allocatable_bytes());
+  if (storage.has_writable_bytes()) out.set_writable_bytes(storage.writable_bytes());
+  if (storage.has_corrected_allocatable_bytes())
+    out.set_corrected_allocatable_bytes(storage.corrected_allocatable_bytes());
+  const DiskRoom* volumes = capacity.volume_disk.get();
+  const DiskRoom* layers = capacity.layer_disk.get();
+  if (volumes != nullptr && volumes->promised.get() != nullptr) out.set_promised_bytes(*volumes->promised.get());
+  if (layers == nullptr || layers->name == "nodefs") return;
+  out.set_layer_writable_bytes(layers->writable);
+  if (layers->promised.get() != nullptr) out.set_layer_promised_bytes(*layers->promised.get());
+}
+
+void summarize_forecasts(const Assessment& facts, v1::NodeSummary& summary) {
+  const auto instant = [&](Seconds ahead) {
+    return to_timestamp(std::chrono::floor<std::chrono::minutes>(facts.node.now() + std::min(ahead, Seconds(1e9))));
+  };
+  for (const Outlook& outlook : facts.outlooks) {
+    if (!outlook.alerts()) continue;
+    v1::NodeSummary::Forecast& forecast = *summary.add_forecasts();
+    forecast.set_signal(outlook.signal.name());
+    forecast.set_met(outlook.met);
+    if (outlook.pressure->time_left) *forecast.mutable_pressure_at() = instant(*outlook.pressure->time_left);
+    if (outlook.eviction.time_left) *forecast.mutable_eviction_at() = instant(*outlook.eviction.time_left);
+    if (!outlook.drivers.empty()) forecast.set_culprit(outlook.drivers.front());
+    if (!outlook.victims.empty()) forecast.set_first_victim(outlook.victims.front());
+  }
+}
+
+void summarize_vm_disks(const NodeState& node, v1::NodeSummary& summary) {
+  auto& disks = *summary.mutable_vm_disks();
+  for (const PodState& pod : node.pods) {
+    if (!is_vm_launcher(*pod.object) || pod.usage == nullptr || pod.usage->incomplete()) continue;
+    const UsageSum held = sum_usage(pod, {UsageItem::VOLUME});
+    v1::NodeSummary::VmDisk& disk = *disks.Add();
+    disk.set_pod(pod.name);
+    disk.set_actual_bytes(held.bytes);
+    disk.set_promised_bytes(held.promised);
+  }
+  std::stable_sort(disks.pointer_begin(), disks.pointer_end(), [](const auto* left, const auto* right) {
+    return left->actual_bytes() + left->promised_bytes() > right->actual_bytes() + right->promised_bytes();
+  });
+  while (disks.size() > kMostVmDisks) disks.RemoveLast();
+}
+
+bool bytes_moved(std::int64_t before, std::int64_t now) {
+  return std::abs(before - now) > std::max(std::min(before, now) / 10, 256 * kMiB);
+}
+
+// An instant that has passed stays as it is while the line stays crossed.
+bool instant_moved(const google::protobuf::Timestamp& before, const google::protobuf::Timestamp& now, Instant time) {
+  const Seconds earlier = std::max(to_instant(before), time) - time;
+  const Seconds later = std::max(to_instant(now), time) - time;
+  return std::chrono::abs(earlier - later) > std::max<Seconds>(2min, std::min(earlier, later) / 2);
+}
+
+// The longer list loses its last entry first, and the worst finding always stays.
+void fit_to_limit(v1::NodeSummary& summary) {
+  constexpr std::size_t kMostBytes = 4000;
+  while (summary.vm_disks_size() + summary.findings_size() > 1 &&
+         to_json(summary, JsonStyle::kAnswerLine).size() > kMostBytes) {
+    summary.vm_disks_size() >= summary.findings_size() ? summary.mutable_vm_disks()->RemoveLast()
+                                                       : summary.mutable_findings()->RemoveLast();
+  }
+}
+
+// The summary without what drifts.
+std::string steady_part(v1::NodeSummary summary) {
+  v1::NodeSummary::Storage storage;
+  storage.set_allocatable_bytes(summary.storage().allocatable_bytes());
+  if (summary.storage().has_writable_bytes()) storage.set_writable_bytes(0);
+  *summary.mutable_storage() = storage;
+  summary.clear_vm_disks();
+  for (v1::NodeSummary::Forecast& forecast : *summary.mutable_forecasts()) {
+    forecast.clear_pressure_at();
+    forecast.clear_eviction_at();
+  }
+  return summary.SerializeAsString();
+}
+
+}  // namespace
+
+v1::NodeSummary summarize(const Analysis& sample) {
+  const v1::Report& report = sample.report;
+  v1::NodeSummary summary;
+  summary.set_format_version(kSummaryFormat);
+  summary.set_estimate(report.estimate());
+  summarize_cpus(report.cpu(), *summary.mutable_cpu());
+  if (sample.facts.cpu.lost) summary.mutable_cpu()->set_lost_cpus(sample.facts.cpu.lost->size());
+  *summary.mutable_admission() = record_admission(sample.facts.capacity);
+  summarize_storage(report.storage(), sample.facts.capacity, *summary.mutable_storage());
+  summarize_forecasts(sample.facts, summary);
+  summarize_vm_disks(sample.node, summary);
+  summary.set_finding_count(report.findings_size());
+  for (const v1::Finding& each : report.findings()) {
+    if (summary.findings_size() == kMostSummaryFindings) break;
+    v1::NodeSummary::FindingRef& reference = *summary.add_findings();
+    reference.set_id(each.id());
+    reference.set_severity(each.severity());
+    if (each.has_pod()) reference.set_pod(each.pod());
+  }
+  for (const v1::Source& each : report.sources()) {
+    if (each.state() == v1::Source::FAILED) summary.add_failed_sources(each.name());
+  }
+  fit_to_limit(summary);
+  return summary;
+}
+
+bool differs_much(const v1::NodeSummary& published, const v1::NodeSummary& now, Instant time) {
+  if (steady_part(published) != steady_part(now)) return true;
+  for (int i = 0; i < now.forecasts_size(); ++i) {
+    if (instant_moved(published.forecasts(i).pressure_at(), now.forecasts(i).pressure_at(), time) ||
+        instant_moved(published.forecasts(i).eviction_at(), now.forecasts(i).eviction_at(), time)) {
+      return true;
+    }
+  }
+  return bytes_moved(published.storage().writable_bytes(), now.storage().writable_bytes()) ||
+         bytes_moved(published.storage().promised_bytes(), now.storage().promised_bytes()) ||
+         bytes_moved(published.storage().layer_writable_bytes(), now.storage().layer_writable_bytes()) ||
+         bytes_moved(published.storage().layer_promised_bytes(), now.storage().layer_promised_bytes());
+}
+
+}  // namespace headroom

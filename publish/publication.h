@@ -1,0 +1,40 @@
+// One thing that the agent keeps on the API server. Pure: the time is an argument. Nothing is queued: each write is
+// made from the newest sample at the moment that it may be sent.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "analysis/analyze.h"
+#include "kube/api.h"
+
+namespace headroom {
+
+struct Now {
+  Uptime steady;  // paces the writes
+  Instant wall;   // goes into them
+};
+
+class Publication {
+ public:
+  virtual ~Publication() = default;
+
+  virtual void update(const Analysis& sample) = 0;
+  // The write that is due, if one is. Its outcome is reported before this is asked again.
+  virtual std::optional<ApiRequest> next(const v1::Node& node, Now now) = 0;
+  virtual void finish(const ApiReply& /*reply*/, Uptime /*now*/) {}
+
+  // The pause after each write that succeeds.
+  virtual Seconds hold_down() const { return 15s; }
+  // It waits while this many writes of any kind were made in the last minute.
+  virtual std::size_t budget() const { return 6; }
+};
+
+// The conditions, the annotation and the extended resource, in one patch.
+std::unique_ptr<Publication> publish_node_status(bool extended_resource, unsigned seed);
+// Without `wanted`, a taint from before is still lifted.
+std::unique_ptr<Publication> publish_taint(bool wanted);
+// One for each warning, and for the culprit and the first victim of a forecast.
+std::unique_ptr<Publication> publish_events();
+
+}  // namespace headroom

@@ -1,0 +1,61 @@
+// What each release wrote on a real node must open whole in every later one. Add to these files; never rewrite them.
+#include <regex>
+
+#include "agent/config.h"
+#include "agent/state_file.h"
+#include "analysis/admission/admit.h"
+#include "analysis/node_state.h"
+#include "base/file.h"
+#include "collect/capture.h"
+#include "kube/objects.h"
+#include "model/names.h"
+#include "publish/read_back.h"
+#include "tests/support/expect.h"
+#include "tests/support/scratch.h"
+
+namespace headroom {
+namespace {
+
+std::string released(const std::string& name) { return must(read_file(HEADROOM_TESTS_DIR "/released/0.1.0/" + name)); }
+
+TEST_CASE("a capture of 0.1.0 loses no field, and still shows its phantom") {
+  const v1::Snapshot snapshot = must(decode_capture(released("capture.json")));
+  CHECK(mismatch(snapshot, released("capture.json")) == "");
+  CHECK(mismatch(report_of(snapshot), "{cpu: {phantomMillis: 200}, findings: [{id: PhantomCpuRequest}]}") == "");
+}
+
+TEST_CASE("a configuration of 0.1.0 opens, with every key that it offers") {
+  const Scratch directory;
+  // Its keys are commented out, each with its default or an example.
+  directory.write("headroomd.yaml", std::regex_replace(released("headroomd.yaml"), std::regex("\n#(?! \\S)"), "\n"));
+  const std::string path = directory / "headroomd.yaml";
+  const std::array arguments{"headroomd", "--config", path.c_str()};
+  CHECK(mismatch(must(load_settings(arguments.size(), arguments.data()))->config, must(read_file(path))) == "");
+}
+
+TEST_CASE("a state file of 0.1.0 loses no field") {
+  internal::v1::AgentState state;
+  REQUIRE(error_of(decode_document(released("state.json"), state, Json::UnknownKeys::kRefuse)) == "");
+  const v1::History history = must(decode_state(
+      released("state.json"), {state.boot_id(), from_unix(state.boot_time()), from_unix(state.saved_at())}));
+  CHECK_FALSE(history.series().empty());
+  CHECK(mismatch(history, to_json(state.history(), JsonStyle::kCompact)) == "");
+}
+
+TEST_CASE("an annotation of 0.1.0 loses no field, and admits what the capture of its node does") {
+  const Node node = must(Node::parse(must(decode_node(must(Json::parse(released("node.json")))))));
+  const v1::Snapshot snapshot = must(decode_capture(released("capture.json")));
+  const v1::Fleet::Node row = read_report(node, to_instant(snapshot.time()));
+  CHECK(row.agent() == v1::Fleet::Node::FRESH);
+  CHECK(mismatch(row.report(), std::string(lookup(node.object->metadata().annotations(), kReportAnnotation))) == "");
+  AdmissionReader reader;
+  NodeCapacity capacity = published_capacity(node, row, reader);
+  capacity.requested = NodeState(snapshot).requested;
+  for (int cpus = 1; cpus <= 8; ++cpus) {
+    const Pod pod = scene_pod(fmt::format("containers: [{{guaranteed: {}}}]", cpus));
+    CHECK(admit(capacity, PodDemand(pod)).refusals.empty() == (fit_of(snapshot, pod).verdict() != v1::Fit::REJECTED));
+  }
+}
+
+}  // namespace
+}  // namespace headroom

@@ -1,0 +1,118 @@
+// Less knowledge must never give a better answer.
+#include "analysis/admission/fit.h"
+#include "base/document/json.h"
+#include "collect/sources.h"
+#include "model/names.h"
+#include "publish/annotation.h"
+#include "publish/read_back.h"
+#include "tests/support/random.h"
+
+namespace headroom {
+namespace {
+
+// As the live collector leaves a Snapshot when that reader fails.
+v1::Snapshot knocked_out(v1::Snapshot snapshot, Source source) {
+  const std::map<Source, const char*> fields{{Source::kTopology, "topology"},
+                                             {Source::kKubelet, "kubelet"},
+                                             {Source::kCheckpoint, "checkpoint"},
+                                             {Source::kMemoryCheckpoint, "memory_checkpoint"},
+                                             {Source::kDeviceCheckpoint, "device_checkpoint"},
+                                             {Source::kPodResources, "pod_resources"},
+                                             {Source::kCri, "runtime"},
+                                             {Source::kCgroups, "cgroups"},
+                                             {Source::kPodList, "pods"},
+                                             {Source::kFilesystems, "filesystems"},
+                                             {Source::kGauges, "gauges"},
+                                             {Source::kUsage, "usage"}};
+  if (fields.contains(source))
+    v1::Snapshot::GetReflection()->ClearField(&snapshot,
+                                              v1::Snapshot::descriptor()->FindFieldByName(fields.at(source)));
+  record_source(snapshot, source, failure("knocked out"));
+  return snapshot;
+}
+
+std::string any_troubles() {
+  std::string yaml = "pods:\n";
+  for (const char* pod :
+       {"{name: pinned, containers: [{requests: {cpu: 200m}, cpuset: 0}]}",
+        "{name: writer, containers: [{layer: 9Gi, cpuset: 0-1}]}",
+        "{name: modest, priority: 5, containers: [{logs: 1Gi, limits: {ephemeral-storage: 500Mi}, cpuset: 0-1}]}"}) {
+    if (any_between(0, 1) == 1) yaml += fmt::format("- {}\n", pod);
+  }
+  yaml += fmt::format("snapshot: {{gauges: [{{signal: memory.available, capacity: 64Gi, available: {}}}]}}",
+                      any_choice({"30Gi", "30Gi", "50Mi"}));
+  RC_LOG(yaml);
+  return yaml;
+}
+
+std::set<std::string> pods_named(const Analysis& analysis) {
+  std::set<std::string> names;
+  for (const Filed& finding : analysis.review.findings) {
+    for (const std::string& pod : {finding.pod, finding.culprit, finding.victim}) {
+      if (!pod.empty()) names.insert(std::string(finding.kind->id) + " " + pod);
+    }
+  }
+  if (!analysis.report.storage().eviction_order().empty())
+    names.insert("first " + analysis.report.storage().eviction_order(0));
+  return names;
+}
+
+// The Node as the API server would hold it after the agent's write, with the pods charged as the scheduler does.
+NodeCapacity as_published(const Analysis& analysis) {
+  v1::Node object = analysis.snapshot.node();
+  (*object.mutable_metadata()->mutable_annotations())[kReportAnnotation] =
+      to_json(summarize(analysis), JsonStyle::kCompact);
+  merge_yaml("status: {conditions: [{type: CpuRequestsMisaccounted, lastHeartbeatTime: '1970-01-01T00:01:00Z'}]}",
+             object);
+  const Node node = must(Node::parse(object));
+  AdmissionReader reader;
+  return published_capacity(node, read_report(node, Instant(1min)), reader);
+}
+
+Source any_source() { return static_cast<Source>(any_between(0, static_cast<int>(Source::kUsage))); }
+
+TEST_CASE("a node's annotation gives its Snapshot's verdict, or UNKNOWN") {
+  int told = 0;
+  check_property([&] {
+    const Analysis whole(any_busy_node(any_troubles()));
+    const bool damaged = any_between(0, 2) == 0;
+    const Analysis seen(damaged ? knocked_out(whole.snapshot, any_source()) : whole.snapshot);
+    NodeCapacity published = as_published(seen);
+    published.requested = whole.node.requested;
+    for (int i = 0; i < 4; ++i) {
+      const PodDemand demand(any_pod(), any_between(0, 1) == 0 ? std::nullopt : std::optional(any_wide(0, 30 * kGiB)));
+      const Admission direct = admit(whole.facts.capacity, demand);
+      const Admission remote = admit(published, demand);
+      if (remote.verdict() == Verdict::kUnknown && damaged) continue;
+      ++told;
+      RC_ASSERT(public_verdict(remote.verdict()) == public_verdict(direct.verdict()));
+      if (damaged || direct.reasons().empty()) continue;
+      RC_ASSERT(code_of(remote.reasons().front()) == code_of(direct.reasons().front()));
+      RC_ASSERT(remote.free_cpus.value_or(CpuSet()).str() == direct.free_cpus.value_or(CpuSet()).str());
+    }
+  });
+  CHECK(told > 400);
+}
+
+TEST_CASE("a source that fails brings no all-clear, names no new pod, and clears no condition") {
+  check_property([] {
+    const Analysis whole(any_busy_node(any_troubles()));
+    const PodDemand demand(any_pod(), any_wide(0, 30 * kGiB));
+    const Verdict verdict = admit(whole.facts.capacity, demand).verdict();
+    for (int number = 0; number <= static_cast<int>(Source::kUsage); ++number) {
+      RC_LOG(kSourceNames[static_cast<Source>(number)]);
+      const Analysis partial(knocked_out(whole.snapshot, static_cast<Source>(number)));
+      const Verdict without = admit(partial.facts.capacity, demand).verdict();
+      RC_ASSERT(without == verdict || without == Verdict::kUnknown);
+      RC_ASSERT(std::ranges::includes(pods_named(whole), pods_named(partial)));
+      for (std::size_t i = 0; i < whole.review.conditions.size(); ++i) {
+        using Status = ConditionState::Status;
+        RC_ASSERT(whole.review.conditions[i].status != Status::kTrue ||
+                  partial.review.conditions[i].status != Status::kFalse);
+      }
+    }
+  });
+}
+
+}  // namespace
+}  // namespace headroom
