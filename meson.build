@@ -13,8 +13,8 @@ cpp = meson.get_compiler('cpp')
 add_project_arguments(
   '-Wshadow', '-Wno-missing-field-initializers', '-fstack-protector-strong', '-ffunction-sections', '-fdata-sections',
   '-DHEADROOM_VERSION="@0@"'.format(meson.project_version()),
-  # g++ 12 reports overlaps that cannot happen inside std::string.
-  cpp.get_supported_arguments('-Wno-restrict'),
+  # g++ 12 reports overlaps that cannot happen inside std::string, and the unused room of an InlinedVector.
+  cpp.get_supported_arguments('-Wno-restrict', '-Wno-maybe-uninitialized'),
   language: 'cpp',
 )
 add_project_link_arguments('-Wl,--gc-sections', '-Wl,-z,relro', '-Wl,-z,now', language: 'cpp')

@@ -21,12 +21,14 @@ def cluster():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     cluster = Cluster()
     with cluster.lock():
-        if cluster.is_up():
-            yield cluster
-            return
-        cluster.up()
+        ours = not cluster.is_up()
+        if ours:
+            cluster.up()
+        if version := os.environ.get("HEADROOM_KUBELET"):
+            cluster.use_kubelet(version)
         yield cluster
-        cluster.down()
+        if ours:
+            cluster.down()
 
 
 @pytest.fixture(scope="session")
@@ -56,7 +58,7 @@ def save():
     """Keep a capture or a command's output in $HEADROOM_CLUSTER_SAVE, if that is set."""
     def write(name, text):
         if directory := os.environ.get("HEADROOM_CLUSTER_SAVE"):
-            Path(directory).mkdir(parents=True, exist_ok=True)
+            Path(directory, name).parent.mkdir(parents=True, exist_ok=True)
             Path(directory, name).write_text(text)
     return write
 

@@ -42,12 +42,8 @@ def await_agreement_on_the_present(stage, agent, running):
 
 def submit(stage, item):
     """The pod as created, and the kubelet's verdict: its reason for a rejection, or the CPUs that it gave."""
-    created = stage.create(item)
-    until(lambda: stage.phase(created) != "Pending", 180, "the kubelet's verdict", every=0.5)
-    status = stage.current(created)["status"]
-    if status["phase"] == "Failed":
-        return created, (status["reason"], {})
-    return created, ("admitted", stage.assignments().get(created["metadata"]["uid"], {}))
+    created, reason = stage.submit(item)
+    return created, (reason, {}) if reason else ("admitted", stage.assignments().get(created["metadata"]["uid"], {}))
 
 
 def predict(agent, item):

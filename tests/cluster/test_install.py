@@ -63,9 +63,15 @@ def test_the_helm_chart(cluster, stage, agent, image, record_property):
     def helm(*arguments, **options):
         return cluster.run(tool("helm"), "--namespace", "headroom-helm", *arguments, **options)
 
-    stage.callback(helm, "uninstall", "headroom", check=False)
+    # It holds every CPU that can be had, so any request of the agent's would displace it.
+    stage.reconfigure_kubelet(cpuManagerPolicyOptions={"full-pcpus-only": "true"})
+    whole_node = stage.run(pod("whole-node", guaranteed(6)))
     helm("install", "headroom", REPOSITORY / "packaging/helm/headroom", "--create-namespace")
+    stage.callback(helm, "uninstall", "headroom", check=False)
     await_healthy(agent)
+    assert stage.current(whole_node)["status"]["containerStatuses"] == whole_node["status"]["containerStatuses"]
+    stage.remove(whole_node)
+    until(lambda: agent.report()["cpu"].get("exclusiveCpusNow") == 6, 60, "every core to be on offer again")
 
     # From inside its pod it must still see the whole machine, other pods' cpusets and their deleted files.
     hidden = stage.create(scratch_pod("hidden", f"exec 3>data; fallocate -l {200 * MIB} data; rm data"))

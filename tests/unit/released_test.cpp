@@ -6,6 +6,7 @@
 #include "analysis/admission/admit.h"
 #include "analysis/node_state.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "collect/capture.h"
 #include "kube/objects.h"
 #include "model/names.h"
@@ -27,7 +28,10 @@ TEST_CASE("a capture of 0.1.0 loses no field, and still shows its phantom") {
 TEST_CASE("a configuration of 0.1.0 opens, with every key that it offers") {
   const Scratch directory;
   // Its keys are commented out, each with its default or an example.
-  directory.write("headroomd.yaml", std::regex_replace(released("headroomd.yaml"), std::regex("\n#(?! \\S)"), "\n"));
+  const std::string text = std::regex_replace(released("headroomd.yaml"), std::regex("\n#(?! \\S)"), "\n");
+  directory.write("headroomd.yaml",
+                  replace_all(replace_all(text, "/etc/headroom", directory.path()), "Group: adm", "Group: '0'"));
+  for (const char* name : {"tls.crt", "tls.key", "client-ca.crt"}) directory.write(name, "-----BEGIN");
   const std::string path = directory / "headroomd.yaml";
   const std::array arguments{"headroomd", "--config", path.c_str()};
   CHECK(mismatch(must(load_settings(arguments.size(), arguments.data()))->config, must(read_file(path))) == "");

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from .control_plane import NODE, ControlPlane
+from .host import kubelet_of
 from .image import Image
 from .wait import until
 from .worker import Worker
@@ -46,6 +47,19 @@ class Cluster(ControlPlane):
         except BaseException:
             self.down()
             raise
+
+    def use_kubelet(self, version):
+        """Swap the worker's kubelet, for as long as the cluster is up."""
+        if self.kubelet_version() == version:
+            return
+        self.worker.run(f"""systemctl stop kubelet; install {self.worker.share(kubelet_of(version))} /usr/local/bin/
+            rm -f /var/lib/kubelet/*_manager_state
+            if [ {version.split(".")[1]} -lt 33 ]; then sed -i /strict-cpu-reservation/d /etc/kubernetes/kubelet.yaml; fi
+            systemctl start kubelet""")
+        until(lambda: self.kubelet_version() == version and self.is_schedulable(), 300, f"the kubelet {version}")
+
+    def kubelet_version(self):
+        return self.node()["status"]["nodeInfo"]["kubeletVersion"].removeprefix("v")
 
     def node(self):
         return self.api.get(f"/api/v1/nodes/{NODE}")

@@ -45,6 +45,15 @@ def tool(name):
     return prefix / "bin" / name
 
 
+def kubelet_of(version):
+    """Another release's kubelet, from conda-forge."""
+    prefix = Path(os.environ.get("HEADROOM_TOOLS", Path.home() / ".cache/headroom")) / f"kubelet-{version}"
+    if not (prefix / "bin/kubelet").exists():
+        run("micromamba", "create", "-y", "-q", "--no-deps", "-p", prefix, "-c", "conda-forge",
+            f"kubernetes-node={version}", timeout=1200)
+    return prefix / "bin/kubelet"
+
+
 def read_list(path):
     return [word for line in path.read_text().splitlines() for word in line.partition("#")[0].split()]
 

@@ -55,6 +55,12 @@ class Stage(contextlib.ExitStack):
         self.api.delete(object_path(pod))
         until(lambda: not self.api.find(object_path(pod)), POD_SECONDS, f"{name_of(pod)} to go")
 
+    def submit(self, item):
+        """The pod as created, and the kubelet's reason for rejecting it, or "" once it runs."""
+        created = self.create(item)
+        until(lambda: self.phase(created) != "Pending", POD_SECONDS, "the kubelet's verdict", every=0.5)
+        return created, self.current(created)["status"].get("reason", "")
+
     def await_refusal(self, pod):
         """The scheduler's reason for leaving a pod pending."""
         def refusal():
@@ -94,11 +100,15 @@ class Stage(contextlib.ExitStack):
         """The kubelet's CPU checkpoint: pod UID to container name to CPU list."""
         return json.loads(self.worker.output("cat /var/lib/kubelet/cpu_manager_state")).get("entries", {})
 
+    def kept_entries(self):
+        """Up to 1.31 the checkpoint keeps the last pod that the kubelet was offered, until the next."""
+        return 1 if int(self.cluster.kubelet_version().split(".")[1]) <= 31 else 0
+
     def events(self, pod):
         """The reasons of the Events that the agent put on a pod."""
         events = self.api.items(f"/apis/events.k8s.io/v1/namespaces/{pod['metadata']['namespace']}/events")
         return {each["reason"] for each in events if each.get("reportingController") == "headroom.internal/agent"
-                and each["regarding"].get("uid") == pod["metadata"]["uid"]}
+                and each["regarding"].get("uid") == kubelet_uid(pod)}
 
     def edit_kubelet_config(self, **settings):
         original = self.worker.run(f"cat {KUBELET_CONFIG}").stdout
@@ -106,9 +116,9 @@ class Stage(contextlib.ExitStack):
         self.worker.write(KUBELET_CONFIG, yaml.safe_dump({**yaml.safe_load(original), **settings}))
 
     def reconfigure_kubelet(self, **settings):
-        self.callback(self._restart_idle_kubelet)
+        self.callback(self.restart_idle_kubelet)
         self.edit_kubelet_config(**settings)
-        self._restart_idle_kubelet()
+        self.restart_idle_kubelet()
 
     def await_kubelet(self):
         until(lambda: self.api.get(f"{NODE_PATH}/proxy/healthz"), 180, "the kubelet")
@@ -149,15 +159,15 @@ class Stage(contextlib.ExitStack):
     def _await_no_pods(self):
         until(lambda: not self.api.items("/api/v1/pods"), POD_SECONDS, "all pods to go")
 
-    def _restart_idle_kubelet(self):
+    def restart_idle_kubelet(self):
         self._await_no_pods()
-        self.worker.run("systemctl stop kubelet; rm /var/lib/kubelet/cpu_manager_state; systemctl start kubelet")
+        self.worker.run("systemctl stop kubelet; rm -f /var/lib/kubelet/*_manager_state; systemctl start kubelet")
         until(lambda: self.assignments() == {}, 180, "a new CPU checkpoint")
         self.await_kubelet()
 
     def _await_clean_node(self):
         self._await_no_pods()
-        until(lambda: not self.assignments(), 120, "the kubelet to free all CPUs")
+        until(lambda: len(self.assignments()) <= self.kept_entries(), 120, "the kubelet to free all CPUs")
         until(lambda: not self.worker.output("ls /var/lib/kubelet/pods"), 120, "the pods' directories to go")
         until(self.cluster.is_schedulable, 180)
 

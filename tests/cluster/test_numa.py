@@ -1,0 +1,149 @@
+"""Memory, huge pages and devices: random pods are put to `fit`, and then to the kubelet.
+
+HEADROOM_KUBELET names the kubelet's release, and HEADROOM_CLUSTER_SAVE keeps the recordings.
+"""
+import collections
+import json
+import os
+import random
+
+import pytest
+
+from lab import numa
+from lab.agent import answer
+from lab.host import BUILD, run
+from lab.objects import container, pod, runtime_class
+from lab.stage import Stage
+from lab.wait import throughout, until
+
+SEED = os.environ.get("HEADROOM_FIT_SEED", "1")
+PODS_PER_POLICY = int(os.environ.get("HEADROOM_FIT_PODS", "14"))
+OPTIONS = [{}, {}, {"full-pcpus-only": "true"}, {"distribute-cpus-across-numa": "true"}, {"align-by-socket": "true"}]
+
+
+@pytest.fixture(scope="module")
+def equipped(cluster):
+    with Stage(cluster) as stage:
+        numa.equip(stage)
+        stage.create(runtime_class("with-overhead", cpu="250m", memory="160Mi"))
+        yield
+
+
+def random_container(rng, name, cpus, **fields):
+    limits = {"cpu": rng.choice(cpus), "memory": rng.choice(["64Mi"] * 5 + ["500Mi", "900Mi", "1900Mi"])}
+    for resource, share, amounts in (("hugepages-2Mi", 0.3, ["64Mi", "128Mi", "256Mi", "384Mi"]),
+                                     (numa.NIC, 0.3, "112234"), (numa.GPU, 0.12, "1"), (numa.KEY, 0.1, "12")):
+        if rng.random() < share:
+            limits[resource] = rng.choice(amounts)
+    return container(name, limits=limits, **fields)
+
+
+def random_pod(name, rng):
+    small = ["200m", "200m", "1", "2"]
+    app = random_container(rng, "app", ["500m", "500m", "1", "2", "2", "2", "3", "4", "5"])
+    return rng.choice([
+        lambda: pod(name, app),
+        lambda: pod(name, app, random_container(rng, "second", small)),
+        lambda: pod(name, app, initContainers=[random_container(rng, "init", small, script="true")]),
+        lambda: pod(name, app, initContainers=[random_container(rng, "sidecar", small, restartPolicy="Always")]),
+        lambda: pod(name, app, runtimeClassName="with-overhead"),
+        lambda: pod(name, random_container(rng, "app", ["1"], requests={"cpu": "150m", "memory": "32Mi"})),
+    ])()
+
+
+def bare(item):
+    """Without what has no bearing on admission."""
+    spec = {key: [{name: each[name] for name in ("name", "resources", "restartPolicy") if name in each} for each in value]
+            for key, value in item["spec"].items() if key in ("containers", "initContainers")}
+    spec |= {key: item["spec"][key] for key in ("overhead", "nodeName") if key in item["spec"]}
+    return {"kind": "Pod", "metadata": {key: item["metadata"][key] for key in ("name", "uid")}, "spec": spec,
+            "status": {"phase": item["status"]["phase"]}}
+
+
+def record_admission(stage, item, running):
+    """The node before a pod, the pod, and what the kubelet made of it."""
+    def settled():
+        return len(set(stage.assignments()) - {each["metadata"]["uid"] for each in running}) <= stage.kept_entries()
+    until(settled, 90)
+    before = numa.read_states(stage.worker) | {"pods": [bare(stage.current(each)) for each in running]}
+    created, reason = stage.submit(item)
+    cpus, memory, _ = ({} if reason else json.loads(text).get("entries", {}).get(created["metadata"]["uid"], {})
+                       for text in numa.read_states(stage.worker).values())
+    nodes = {name: ",".join(map(str, blocks[0]["numaAffinity"])) for name, blocks in memory.items() if name != "init"}
+    return created, before | {"pod": bare(created), "admitted": not reason, "reason": reason, "cpus": cpus,
+                              "memoryNodes": nodes}
+
+
+def predict(directory, files, step):
+    listed = json.dumps({"kind": "List", "items": step["pods"]})
+    for name, text in (files | {"pods.json": listed} | {key: step[key] for key in step if "_" in key}).items():
+        (directory / name).write_text(text)
+    return answer(run(BUILD / "headroom", "fit", "-", "--from", directory, "-o", "json", stdin=json.dumps(step["pod"]),
+                      check=False))
+
+
+def agrees(fit, step):
+    codes = [reason["code"] for reason in fit["reasons"]]
+    if codes == ["DeviceChoice"]:
+        return True
+    if not step["admitted"]:
+        # The kubelet tests huge pages and devices in random order.
+        return fit["verdict"] == "REJECTED" and step["reason"] in (codes if "/" in step["reason"] else codes[:1])
+    return fit["verdict"] in ("FITS", "AT_RISK") and all(fit[key] == step[key] for key in ("cpus", "memoryNodes"))
+
+
+@pytest.mark.parametrize("scope", ["container", "pod"])
+@pytest.mark.parametrize("policy", ["none", "best-effort", "restricted", "single-numa-node"])
+def test_random_pods_agree_with_the_kubelet(equipped, stage, policy, scope, tmp_path, save, record_property):
+    name = f"{stage.cluster.kubelet_version()}-{policy}-{scope}"
+    rng = random.Random(f"{SEED}-{name}")
+    numa.configure(stage, topologyManagerPolicy=policy, topologyManagerScope=scope, cpuManagerReconcilePeriod="2s",
+                   cpuManagerPolicyOptions=rng.choice(OPTIONS[:4] if policy == "single-numa-node" else OPTIONS),
+                   featureGates={"CPUManagerPolicyAlphaOptions": True})
+    files, running, steps = numa.node_files(stage), [], []
+    for number in range(PODS_PER_POLICY):
+        created, step = record_admission(stage, random_pod(f"pod-{number}", rng), running)
+        steps.append(step)
+        if step["admitted"]:
+            running.append(created)
+            continue
+        stage.remove(created)
+        if running and rng.random() < 0.6:
+            stage.remove(running.pop(rng.randrange(len(running))))
+    for file, text in (files | {"admissions.jsonl": "".join(json.dumps(step) + "\n" for step in steps)}).items():
+        save(f"{name}/{file}", text)
+    record_property(name, dict(collections.Counter(step["reason"] or "admitted" for step in steps)))
+    fits = [predict(tmp_path, files, step) for step in steps]
+    assert [(fit, step) for fit, step in zip(fits, steps) if not agrees(fit, step)] == []
+
+
+def test_the_live_agent_foretells_devices_huge_pages_and_a_failed_restart(equipped, stage, agent, save):
+    numa.configure(stage, topologyManagerPolicy="single-numa-node", cpuManagerPolicyOptions={})
+    agent.start()
+
+    def asking(name, **more):
+        return pod(name, container(limits={"cpu": "2", "memory": "64Mi", **more}))
+
+    def foretold(item):
+        return answer(agent.ask("fit", "-", "-o", "json", stdin=json.dumps(item)))
+
+    # It leaves NUMA 1, which has the GPU and most of the huge pages, a single CPU.
+    stage.run(pod("holder", container(limits={"cpu": "3", "memory": "64Mi", numa.NIC: "1"})))
+    until(lambda: agent.report()["cpu"].get("assignedCpus") and foretold(asking("plain"))["verdict"] == "FITS", 60)
+    save("fit-numa.txt", agent.ask("fit", "-", stdin=json.dumps(asking("gpu", **{numa.GPU: "1"}))).stdout)
+    for item, lacking in [(asking("gpu", **{numa.GPU: "1"}), numa.GPU),
+                          (asking("pages", **{"hugepages-2Mi": "256Mi"}), "hugepages-2Mi")]:
+        reason, = foretold(item)["reasons"]
+        assert lacking in reason["message"]
+        assert reason["code"] == stage.submit(item)[1] == "TopologyAffinityError"
+    assert "device-secret" not in json.dumps(agent.snapshot())
+    assert agent.report()["findings"] == []
+
+    stage.undo(f"{numa.set_hugepages(numa.HUGEPAGES)}\nsystemctl restart kubelet")
+    stage.worker.run(numa.set_hugepages([64, 160]))
+    assert agent.await_finding("KubeletRestartUnsafe")["cause"] == "MemoryChanged"
+    stage.worker.run("systemctl restart kubelet")
+    until(lambda: stage.worker.output("journalctl -u kubelet -n 60 | grep 'expected machine state is different'"), 120)
+    throughout(lambda: stage.worker.run("curl -sf -m 3 http://127.0.0.1:10248/healthz; sleep 8; "
+                                        "curl -sf -m 3 http://127.0.0.1:10248/healthz", check=False).returncode != 0,
+               15, "the kubelet stays down")
