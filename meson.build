@@ -29,19 +29,20 @@ subdir('api')
 foreach folder : [
   'base', 'model', 'analysis',
   'topology', 'cgroup', 'cri', 'kubelet', 'storage', 'kube', 'collect', 'publish',
-  'agent', 'cli',
+  'agent', 'cli', 'extender',
 ]
   subdir(folder)
 endforeach
 
 executable('headroomd', 'agent/main.cpp', dependencies: agent, install: true)
 executable('headroom', 'cli/main.cpp', dependencies: cli, install: true)
+executable('headroom-extender', 'extender/main.cpp', dependencies: extender, install: true)
 executable('example-client', 'examples/client.cpp', dependencies: service)
 subdir('packaging')
 
 if get_option('tests')
   subdir('tests')
-  # Declared here so that they land beside the two programs.
+  # Declared here so that they land beside the programs.
   foreach name, program : test_programs
     executable(name, kwargs: program)
   endforeach

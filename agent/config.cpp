@@ -18,7 +18,7 @@ namespace {
 
 using internal::v1::AgentConfig;
 
-constexpr std::array<std::pair<const char*, const char*>, 21> kFlagHelp{{
+constexpr std::array<std::pair<const char*, const char*>, 22> kFlagHelp{{
     {"node-name", "This Node's name"},
     {"kubeconfig", "Credentials for the API server; by default the pod's service account"},
     {"host-root", "Where the host's filesystem is mounted (/)"},
@@ -30,6 +30,7 @@ constexpr std::array<std::pair<const char*, const char*>, 21> kFlagHelp{{
     {"dry-run", "Write nothing to the API server"},
     {"taint", "Taint the Node while disk pressure is forecast"},
     {"extended-resource", "Advertise headroom.internal/exclusive-cpus"},
+    {"resource-topology", "Export this node's NodeResourceTopology"},
     {"http-address", "HOST:PORT for /metrics, /livez and /readyz"},
     {"grpc-address", "HOST:PORT for gRPC with mutual TLS"},
     {"tls-cert", "The certificate for --grpc-address"},

@@ -18,6 +18,7 @@
 #include "collect/collector.h"
 #include "kube/client.h"
 #include "publish/publisher.h"
+#include "publish/topology_object.h"
 
 namespace headroom {
 namespace {
@@ -94,6 +95,7 @@ class Agent {
     pacer.add(publish_node_status(config_.extended_resource(), seed()));
     pacer.add(publish_taint(config_.taint()));
     pacer.add(publish_events());
+    if (config_.resource_topology()) pacer.add(publish_topology_object());
     publisher_.emplace(Publisher::Options{
         std::make_unique<ApiClient>(credentials_), std::move(pacer), latest_,
         [this] { return collector_.watched_node(); },

@@ -58,6 +58,7 @@ Assessment::Assessment(const NodeState& state, Recall& recall)
       storage(account_pod_storage(node, devices, recall)),
       outlooks(foresee_pressure(node, signals, devices, storage.growth, recall)),
       limits(foresee_limits(node, recall)),
+      runaways(find_runaways(node, recall)),
       capacity(capacity_of(*this)) {}
 
 }  // namespace headroom

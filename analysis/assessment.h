@@ -4,6 +4,7 @@
 #include "analysis/cpu/accounts.h"
 #include "analysis/overhead.h"
 #include "analysis/pressure/outlook.h"
+#include "analysis/runaway.h"
 #include "analysis/storage/limits.h"
 
 namespace headroom {
@@ -19,6 +20,7 @@ struct Assessment {
   PodStorage storage;
   std::vector<Outlook> outlooks;
   std::vector<StorageLimit> limits;
+  std::vector<Runaway> runaways;
   NodeCapacity capacity;
 };
 

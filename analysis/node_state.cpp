@@ -103,6 +103,14 @@ Known<ResourceList> join_pods(NodeState& node) {
   for (const v1::DiskUsage::Pod& usage : snapshot.usage().pods()) {
     if (const auto pod = by_uid.find(usage.uid()); pod != by_uid.end()) pod->second->usage = &usage;
   }
+  const auto mark_allocated = [&](const auto& entries) {
+    for (const auto& entry : entries) {
+      if (const auto pod = by_uid.find(entry.pod_uid()); pod != by_uid.end()) pod->second->allocated = true;
+    }
+  };
+  mark_allocated(snapshot.checkpoint().entries());
+  mark_allocated(snapshot.memory_checkpoint().blocks());
+  mark_allocated(snapshot.device_checkpoint().held());
   if (gap) return *gap;
   return requested;
 }

@@ -29,6 +29,7 @@ struct PodState : Pod {
   ResourceList requests;
   std::map<std::string, CpuSet> assigned;  // by container
   CpuSet held;                             // their union
+  bool allocated = false;                  // one of the kubelet's resource managers has an entry for it
   const v1::Cgroups::Pod* cgroup = nullptr;
   std::optional<CpuSet> cgroup_cpus;
   std::vector<Placement> placements;

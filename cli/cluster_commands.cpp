@@ -13,6 +13,7 @@
 #include "model/selectors.h"
 #include "publish/node_patch.h"
 #include "publish/read_back.h"
+#include "publish/topology_object.h"
 
 namespace headroom {
 namespace {
@@ -75,6 +76,26 @@ Status clean_node(ApiClient& client, v1::Node node) {
     if (lifted.status != 409) return lifted.ok() ? Status() : Error{lifted.problem()};
   }
   return failure("its taints keep changing");
+}
+
+// Nothing where there is none of ours. Whoever may not read it has had none written with their rights.
+Result<std::optional<ApiRequest>> topology_object_removal(ApiClient& client, const std::string& node) {
+  const ApiReply reply = client.send({topology_object_path(node)});
+  if (reply.status != 403 && reply.status != 404) HEADROOM_TRY(reply.outcome());
+  const Json object = Json::parse(reply.body).value_or({});
+  if (!is_our_topology_object(object)) return std::optional<ApiRequest>();
+  return std::optional(ApiRequest{topology_object_path(node), "DELETE", "application/json",
+                                  json_text({{"preconditions", {{"uid", object["metadata"]["uid"].text()}}}})});
+}
+
+// Whether there was anything.
+Result<bool> remove_traces(ApiClient& client, const v1::Node& node, bool dry_run) {
+  const auto removal = topology_object_removal(client, node.metadata().name());
+  if (!removal) return removal.error();
+  const bool marked = has_published_status(node) || has_forecast_taint(node);
+  if (marked && !dry_run) HEADROOM_TRY(clean_node(client, node));
+  if (*removal && !dry_run) HEADROOM_TRY(client.send(**removal).outcome());
+  return marked || *removal;
 }
 
 }  // namespace
@@ -145,12 +166,12 @@ Exit run_cleanup(const Options& options) {
   }
   Exit status = Exit::kWell;
   for (const v1::Node& node : nodes) {
-    const bool marked = has_published_status(node) || has_forecast_taint(node);
-    if (const Status cleaned = marked && !options.dry_run ? clean_node(client, node) : Status(); !cleaned) {
-      status = complain(Exit::kUnknown, cleaned.error().within(node.metadata().name()));
+    const auto marked = remove_traces(client, node, options.dry_run);
+    if (!marked) {
+      status = complain(Exit::kUnknown, marked.error().within(node.metadata().name()));
       continue;
     }
-    const char* outcome = !marked ? "nothing to remove" : options.dry_run ? "would be cleaned" : "cleaned";
+    const char* outcome = !*marked ? "nothing to remove" : options.dry_run ? "would be cleaned" : "cleaned";
     status = print_text(fmt::format("{}: {}\n", printable(node.metadata().name()), outcome), status);
   }
   return status;

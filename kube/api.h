@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/instant.h"
+#include "base/result.h"
 
 namespace headroom {
 
@@ -27,6 +28,7 @@ struct ApiReply {
   bool ok() const { return status >= 200 && status < 300; }
   // The status, with the server's explanation.
   std::string problem() const;
+  Status outcome() const { return ok() ? Status() : Error{problem()}; }
 
   int status = 0;  // 0 when no reply came; `body` then says why
   std::string body;

@@ -17,7 +17,7 @@ ApiReply get_page(Api& api, const ListQuery& query, const std::string& url, cons
     });
     Status status;
     const auto on_data = [&](std::string_view piece) { return static_cast<bool>(status = stream.feed(piece)); };
-    ApiReply reply = api.send({.path = url, .timeout = 60s, .on_data = on_data, .stop = query.stop});
+    ApiReply reply = api.send({.path = url, .timeout = query.timeout, .on_data = on_data, .stop = query.stop});
     if (!status) return {.body = status.error().message};
     const bool told_to_wait = reply.status == 429 || (reply.status >= 500 && reply.retry_after > 0s);
     if (!told_to_wait || retries == 0 || reply.retry_after > kLongestWait) return reply;

@@ -19,6 +19,7 @@ struct ListQuery {
   bool from_cache = false;
   // How often to wait out a Retry-After before giving up.
   int retries = 0;
+  Seconds timeout = 60s;  // for a page
   const std::atomic<bool>* stop = nullptr;
 };
 

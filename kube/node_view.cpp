@@ -1,7 +1,5 @@
 #include "kube/node_view.h"
 
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-
 #include <map>
 
 #include "base/text.h"
@@ -94,18 +92,6 @@ class ObjectCache : public ObjectSink {
 
 namespace {
 
-std::string stable_bytes(const google::protobuf::MessageLite& message) {
-  std::string bytes;
-  {
-    google::protobuf::io::StringOutputStream stream(&bytes);
-    google::protobuf::io::CodedOutputStream coded(&stream);
-    coded.SetSerializationDeterministic(true);
-    message.SerializeToCodedStream(&coded);
-  }
-  bytes.shrink_to_fit();
-  return bytes;
-}
-
 // A pod's author chooses its size, and must not choose the agent's.
 Result<ObjectCache::Entry> encode_pod(const Json& object, const std::function<std::size_t()>& room) {
   constexpr std::size_t kShare = std::size_t{24} << 10;
@@ -159,7 +145,15 @@ void NodeView::await_lists(Seconds patience) const {
 
 Observed<v1::Pods> NodeView::pods() const {
   Observed<v1::Pods> pods;
-  pods.problem = caches_->pods.read([&](const std::string& bytes) { pods.value.add_items()->ParseFromString(bytes); });
+  // A runaway controller leaves thousands of rejected pods. All but the newest few lose their specs.
+  constexpr std::size_t kWholeRejectedPods = 16;
+  std::multimap<std::string_view, v1::Pod*> rejected;
+  pods.problem = caches_->pods.read([&](const std::string& bytes) {
+    v1::Pod& pod = *pods.value.add_items();
+    pod.ParseFromString(bytes);
+    if (is_rejected(pod)) rejected.emplace(pod.metadata().creation_timestamp(), &pod);
+    if (rejected.size() > kWholeRejectedPods) rejected.extract(rejected.begin()).mapped()->clear_spec();
+  });
   // A wrong name lists no pods, which must not pass for an empty node.
   bool has_node = false;
   const bool nodes_listed = caches_->nodes.read([&](const std::string&) { has_node = true; }).empty();

@@ -1,5 +1,7 @@
 #include "kube/objects.h"
 
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
 #include <algorithm>
 
 #include "base/document/list_stream.h"
@@ -115,7 +117,10 @@ Result<v1::Node> decode_node(const Json& object) {
 
 void keep_node_side(v1::Pod& pod) {
   keep_keys(*pod.mutable_metadata()->mutable_labels(), [](const std::string& key) { return key == "kubevirt.io"; });
-  pod.mutable_metadata()->clear_owner_references();
+  if (!is_rejected(pod)) {
+    pod.mutable_metadata()->clear_owner_references();
+    pod.mutable_metadata()->clear_creation_timestamp();
+  }
   pod.mutable_metadata()->clear_resource_version();
   v1::PodSpec& spec = *pod.mutable_spec();
   spec.clear_tolerations();
@@ -150,6 +155,18 @@ v1::Pod condense_pod(const Pod& pod) {
       requests[resource] = amount.str();
   }
   return brief;
+}
+
+std::string stable_bytes(const google::protobuf::MessageLite& message) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream coded(&stream);
+    coded.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&coded);
+  }
+  bytes.shrink_to_fit();
+  return bytes;
 }
 
 Status for_each_object(std::string_view text, const ObjectVisitor& visit) {

@@ -24,6 +24,9 @@ void keep_node_side(v1::Pod& pod);
 // The pod as one container with its total requests.
 v1::Pod condense_pod(const Pod& pod);
 
+// Equal for equal messages.
+std::string stable_bytes(const google::protobuf::MessageLite& message);
+
 // Visits the objects in what `kubectl get -o yaml` or `-o json` printed: lists, single objects or several documents.
 // The kind is empty where neither an object nor its list names one.
 using ObjectVisitor = std::function<Status(const std::string& kind, const Json& object)>;

@@ -30,7 +30,7 @@ struct CpuPool {
 struct DiskRoom {
   std::string_view name;         // nodefs or imagefs
   std::int64_t writable = 0;     // before the first threshold, or before it is full
-  Known<std::int64_t> promised;  // what pods' sparse files can still grow by
+  Known<std::int64_t> promised;  // what pods can still grow by: their sparse files, and the writes that they declared
 };
 
 struct PressureState {

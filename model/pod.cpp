@@ -75,6 +75,24 @@ std::string uid_on_node(const v1::Pod& pod) {
 
 bool is_finished(const v1::Pod& pod) { return pod.status().phase() == "Succeeded" || pod.status().phase() == "Failed"; }
 
+bool is_rejected(const v1::Pod& pod) {
+  const std::string& reason = pod.status().reason();
+  constexpr std::array<std::string_view, 13> kReasons{"SMTAlignmentError",
+                                                      "TopologyAffinityError",
+                                                      "UnexpectedAdmissionError",
+                                                      "NodeAffinity",
+                                                      "NodePorts",
+                                                      "TaintToleration",
+                                                      "SysctlForbidden",
+                                                      "AppArmor",
+                                                      "PodOSSelectorNodeLabelDoesNotMatch",
+                                                      "PodOSNotSupported",
+                                                      "PodLevelResourcesNotSupported",
+                                                      "SupplementalGroupsPolicyNotSupported",
+                                                      "PodFeatureUnsupported"};
+  return pod.status().phase() == "Failed" && (reason.starts_with("OutOf") || std::ranges::count(kReasons, reason) > 0);
+}
+
 bool is_static(const v1::Pod& pod) {
   const std::string_view source = lookup(pod.metadata().annotations(), kConfigSourceAnnotation);
   return has_key(pod.metadata().annotations(), kMirrorAnnotation) || (!source.empty() && source != "api");

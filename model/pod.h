@@ -23,6 +23,8 @@ std::string qualified_name(const v1::ObjectMeta& metadata);
 std::string uid_on_node(const v1::Pod& pod);
 
 bool is_finished(const v1::Pod& pod);
+// By a kubelet, at admission. Under pressure it gives the same reason as for an eviction, which does not count.
+bool is_rejected(const v1::Pod& pod);
 bool is_static(const v1::Pod& pod);
 int priority_of(const v1::Pod& pod);
 // Never evicted by the kubelet.

@@ -22,6 +22,9 @@ formatVersion: 1
 # Advertise the extended resource headroom.internal/exclusive-cpus.
 #extendedResource: false
 
+# Export a NodeResourceTopology, for the topology-aware scheduler. The kubelet's credentials may not do this.
+#resourceTopology: false
+
 # Findings to keep quiet about. Leave out id or pod to match all; a final * in pod matches any rest.
 #silences:
 #  - {id: PhantomCpuRequest, pod: infra/coredns-*}

@@ -1,4 +1,4 @@
-# What `meson install` puts beside the two programs.
+# What `meson install` puts beside the programs.
 packaging_bindir = get_option('prefix') / get_option('bindir')
 packaging_config = get_option('prefix') / get_option('sysconfdir') / 'headroom' / 'headroomd.yaml'
 
@@ -19,7 +19,7 @@ configure_file(
 
 meson.add_install_script('install-config', files('headroomd.yaml'), packaging_config)
 
-install_man('man/headroom.1', 'man/headroomd.yaml.5', 'man/headroomd.8')
+install_man('man/headroom.1', 'man/headroomd.yaml.5', 'man/headroomd.8', 'man/headroom-extender.8')
 
 install_data(
   'completion/headroom.bash',

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "model/names.h"
 #include "publish/admission_record.h"
+#include "publish/pod_marks.h"
 
 namespace headroom {
 namespace {
@@ -82,6 +83,20 @@ void summarize_vm_disks(const NodeState& node, v1::NodeSummary& summary) {
   while (disks.size() > kMostVmDisks) disks.RemoveLast();
 }
 
+void mark_counted_pods(const Analysis& sample, v1::NodeSummary& summary) {
+  std::vector<PodMark> placed;
+  std::vector<PodMark> writers;
+  for (const PodState& pod : sample.node.pods) {
+    if (pod.allocated || !pod.held.empty()) placed.push_back(mark_of(pod.uid));
+    const bool has_disks = is_vm_launcher(*pod.object) && sum_usage(pod, {UsageItem::VOLUME}).promised > 0;
+    if (summary.storage().has_promised_bytes() &&
+        (has_disks || has_key(pod.metadata().annotations(), kWritesAnnotation)))
+      writers.push_back(mark_of(pod.uid));
+  }
+  summary.set_counted_pods(pack_marks(placed));
+  summary.set_counted_writers(pack_marks(writers));
+}
+
 bool bytes_moved(std::int64_t before, std::int64_t now) {
   return std::abs(before - now) > std::max(std::min(before, now) / 10, 256 * kMiB);
 }
@@ -130,6 +145,7 @@ v1::NodeSummary summarize(const Analysis& sample) {
   summarize_storage(report.storage(), sample.facts.capacity, *summary.mutable_storage());
   summarize_forecasts(sample.facts, summary);
   summarize_vm_disks(sample.node, summary);
+  mark_counted_pods(sample, summary);
   summary.set_finding_count(report.findings_size());
   for (const v1::Finding& each : report.findings()) {
     if (summary.findings_size() == kMostSummaryFindings) break;

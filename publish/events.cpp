@@ -7,21 +7,23 @@ namespace headroom {
 namespace {
 
 struct NodeEvent {
-  std::string key() const { return reason + "/" + subject.dump(); }
+  std::string key() const { return reason + "/" + (identity.empty() ? subject.dump() : identity); }
 
   std::string reason;
   std::string note;
   JsonValue subject;
+  std::string identity;
 };
 
 // `kubectl describe` looks for a static pod's Events by the UID that the kubelet knows, not by its mirror's.
 JsonValue event_subject(const NodeState& node, const std::string& name) {
-  if (const PodState* pod = node.find_pod(name)) {
+  for (const v1::Pod& pod : node.snapshot.pods().items()) {
+    if (qualified_name(pod.metadata()) != name) continue;
     return {{"apiVersion", "v1"},
             {"kind", "Pod"},
-            {"name", pod->metadata().name()},
-            {"namespace", namespace_of(pod->metadata())},
-            {"uid", pod->uid}};
+            {"name", pod.metadata().name()},
+            {"namespace", namespace_of(pod.metadata())},
+            {"uid", uid_on_node(pod)}};
   }
   const v1::ObjectMeta& own = node.snapshot.node().metadata();
   return {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", own.name()}, {"uid", own.uid()}};
@@ -38,7 +40,7 @@ class Events final : public Publication {
       if (!each.settled || each.silenced || each.severity() == v1::Finding::INFO) continue;
       const std::string id(each.kind->id);
       if (each.reason.empty()) {
-        others.push_back({id, each.message + " " + each.fix, event_subject(sample.node, each.pod)});
+        others.push_back({id, each.message + " " + each.fix, event_subject(sample.node, each.pod), each.identity});
         continue;
       }
       // A forecast comes first: it will not wait for the write budget.
@@ -80,15 +82,16 @@ class Events final : public Publication {
                    {"reportingInstance", host}})};
   }
 
-  void finish(const ApiReply& reply, Uptime now) override {
+  Status finish(const ApiReply& reply, Uptime now) override {
     // The pod's namespace is going, or the Event is refused as such: sending it again cannot help.
     const bool hopeless = reply.status == 400 || reply.status == 403 || reply.status == 404 || reply.status == 422;
     if (reply.ok() || hopeless) sent_[sending_] = now;
+    return reply.outcome();
   }
 
   Seconds hold_down() const override { return 0s; }
   // They leave room for the Node's own writes.
-  std::size_t budget() const override { return 4; }
+  std::optional<std::size_t> budget() const override { return 4; }
 
  private:
   std::vector<NodeEvent> wanted_;

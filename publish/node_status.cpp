@@ -49,11 +49,12 @@ class NodeStatus final : public Publication {
     return status_patch(node, sending_.update, now.wall);
   }
 
-  void finish(const ApiReply& reply, Uptime now) override {
-    if (!reply.ok()) return;
+  Status finish(const ApiReply& reply, Uptime now) override {
+    HEADROOM_TRY(reply.outcome());
     published_ = std::move(sending_);
     unsent_ = false;
     heartbeat_due_ = now + 5min * std::uniform_real_distribution(1.0, 1.2)(random_);
+    return {};
   }
 
  private:

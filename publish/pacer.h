@@ -18,7 +18,7 @@ class Pacer {
   void update(const Analysis& sample);
   // Report the outcome before asking again.
   std::optional<ApiRequest> next(const v1::Node& node, Now now);
-  void finish(const ApiReply& reply, Uptime now);
+  Status finish(const ApiReply& reply, Uptime now);
 
  private:
   struct Lane {

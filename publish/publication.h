@@ -22,12 +22,15 @@ class Publication {
   virtual void update(const Analysis& sample) = 0;
   // The write that is due, if one is. Its outcome is reported before this is asked again.
   virtual std::optional<ApiRequest> next(const v1::Node& node, Now now) = 0;
-  virtual void finish(const ApiReply& /*reply*/, Uptime /*now*/) {}
+  // A failure is logged, and makes it back off.
+  virtual Status finish(const ApiReply& reply, Uptime /*now*/) { return reply.outcome(); }
+  // Whether the last request was a write.
+  virtual bool has_written() const { return true; }
 
   // The pause after each write that succeeds.
   virtual Seconds hold_down() const { return 15s; }
-  // It waits while this many writes of any kind were made in the last minute.
-  virtual std::size_t budget() const { return 6; }
+  // It waits while this many writes of any kind were made in the last minute. Without one, its own do not count.
+  virtual std::optional<std::size_t> budget() const { return 6; }
 };
 
 // The conditions, the annotation and the extended resource, in one patch.

@@ -29,12 +29,13 @@ void Publisher::send_due(v1::Node& node) {
     request->stop = &signal_.stopped();
     const ApiReply reply = options_.api->send(*request);
     if (signal_.stopped()) return;
-    options_.pacer.finish(reply, clock.steady());
-    ++(reply.ok() ? writes_ok_ : writes_failed_);
-    if (reply.ok()) {
+    const Status outcome = options_.pacer.finish(reply, clock.steady());
+    if (!request->body.empty()) ++(outcome ? writes_ok_ : writes_failed_);
+    if (outcome) {
       const auto json = Json::parse(reply.body);
       if (json && (*json)["kind"].text() == "Node") node = decode_node(*json).value_or(node);
-    } else if (const std::string problem = fmt::format("{} {}: {}", request->method, request->path, reply.problem());
+    } else if (const std::string problem =
+                   fmt::format("{} {}: {}", request->method, request->path, outcome.error().message);
                reply.status != 409 && std::exchange(last_problem_, problem) != problem) {
       options_.on_failure(problem);
     }

@@ -124,11 +124,8 @@ class Attempt {
     const DiskRoom* disk = known.get();
     // Someone who asks about writes gets no all-clear without the disk.
     if (disk == nullptr) return demand_.writes ? void(admission_.doubts.emplace_back(*known.gap())) : note(known.gap());
-    // What other pods' sparse files can grow by takes the same room.
-    const std::int64_t promised = disk->promised.get() != nullptr ? *disk->promised.get() : 0;
-    if (writes <= disk->writable - promised) return note(disk->promised.gap());
-    admission_.risks.insert(admission_.risks.begin(),
-                            reason::DiskTooSmall{disk->name, writes, disk->writable, promised});
+    const auto too_small = weigh_disk(*disk, writes);
+    too_small ? void(admission_.risks.insert(admission_.risks.begin(), *too_small)) : note(disk->promised.gap());
   }
 
   void weigh_risks() {
@@ -151,6 +148,12 @@ class Attempt {
 
 Admission admit(const NodeCapacity& node, const PodDemand& demand, Detail detail) {
   return Attempt(node, demand).run(detail);
+}
+
+std::optional<reason::DiskTooSmall> weigh_disk(const DiskRoom& disk, std::int64_t writes) {
+  const std::int64_t promised = disk.promised.get() != nullptr ? *disk.promised.get() : 0;
+  if (writes <= disk.writable - promised) return std::nullopt;
+  return reason::DiskTooSmall{disk.name, writes, disk.writable, promised};
 }
 
 const Known<DiskRoom>& disk_of(const NodeCapacity& node, const PodDemand& demand) {

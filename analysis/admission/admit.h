@@ -46,6 +46,8 @@ Admission admit(const NodeCapacity& node, const PodDemand& demand, Detail detail
 // Leaves the capacity that remains once the pod runs. `admission` has its placement.
 void charge(NodeCapacity& node, const PodDemand& demand, const Admission& admission);
 
+// Nothing if the disk can take that much, beside what other pods can still grow by.
+std::optional<reason::DiskTooSmall> weigh_disk(const DiskRoom& disk, std::int64_t writes);
 // The disk that the pod writes to.
 const Known<DiskRoom>& disk_of(const NodeCapacity& node, const PodDemand& demand);
 

@@ -179,7 +179,7 @@ class Wording {
     const std::string writes =
         fmt::format("it {} {}", demand_.writes ? "will write" : "requests", format_bytes(why.writes));
     if (why.writes <= why.writable) {
-      return {fmt::format("{}; {} can take {}, but other pods' sparse disks can still grow by {}", writes, why.disk,
+      return {fmt::format("{}; {} can take {}, but other pods can still grow by {}", writes, why.disk,
                           format_bytes(why.writable), format_bytes(why.promised)),
               "Put the data on a persistent volume, or use another node."};
     }

@@ -5,7 +5,7 @@ namespace headroom {
 // Each is defined in the file of its name.
 Rule phantom_cpu_request, leaked_init_cpus, stranded_siblings, cpuset_drift, exclusive_cpu_on_reserved,
     inherited_affinity, kubelet_restart_unsafe, overhead_mismatch, unwatched_filesystem, no_disk_threshold,
-    hidden_disk_usage, storage_limit_forecast, disk_pressure_forecast;
+    hidden_disk_usage, storage_limit_forecast, disk_pressure_forecast, admission_runaway;
 
 std::span<const ConditionKind> condition_kinds() {
   static constexpr std::array<ConditionKind, 2> kKinds{{
@@ -37,6 +37,7 @@ std::span<const FindingKind> finding_kinds() {
        kCritical,
        kReconcile,
        {kTopology, kKubelet, kCheckpoint, kMemoryCheckpoint}},
+      {"AdmissionRunaway", admission_runaway, kWarning, 0s, {kPodList}},
       {"OverheadMismatch", overhead_mismatch, kWarning, 60s, {kPodList, kCgroups}},
       {"UnwatchedFilesystem", unwatched_filesystem, kWarning, 0s, {kFilesystems}},
       {"NoDiskThreshold", no_disk_threshold, kWarning, 0s, {kKubelet, kFilesystems}},

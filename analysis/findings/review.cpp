@@ -19,7 +19,7 @@ Filed file_finding(Finding finding, const FindingKind& kind, const NodeState& no
   Filed filed{std::move(finding), &kind};
   Instant seen = node.now();
   for (const Source source : kind.needs) seen = std::min(seen, node.read_at(source));
-  const std::string key = finding_key(kind.id, filed.pod);
+  const std::string key = finding_key(kind.id, filed.identity.empty() ? filed.pod : filed.identity);
   filed.settled = recall.lasted(key, seen, kind.settle.value_or(node.settle_time()));
   if (!node.lacks(Source::kAgent)) filed.since = recall.since(key, seen);
   filed.silenced =

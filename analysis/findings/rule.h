@@ -16,6 +16,7 @@ struct Finding {
   std::string message;
   std::vector<std::string> evidence;
   std::string fix;
+  std::string identity;   // what it is about, where the pod that it names keeps changing
   bool critical = false;  // above the catalogue's severity
 
   // For the Node's condition. Neither holds a countdown: each change goes to every watcher of Nodes.

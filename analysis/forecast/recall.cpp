@@ -79,9 +79,23 @@ bool Recall::lasted(const std::string& key, Instant at, Seconds duration) {
   return at - since(key, at) >= duration || !continuous_;
 }
 
+int Recall::tally(const std::string& key, const std::vector<double>& ids, Seconds window) {
+  constexpr std::size_t kMostIds = 32;
+  std::vector<Sample> seen = samples_of(earlier("tally/" + key));
+  std::erase_if(seen, [&](const Sample& each) { return now_ - from_unix(each.time_seconds) > window; });
+  for (const double id : ids) {
+    if (seen.size() >= kMostIds || std::ranges::count(seen, id, &Sample::available) > 0) continue;
+    seen.push_back({std::max(unix_seconds(now_), seen.empty() ? 0 : seen.back().time_seconds + 1e-3), id});
+  }
+  store(seen, (*next_.mutable_series())["tally/" + key]);
+  return static_cast<int>(seen.size());
+}
+
 v1::History Recall::finish() {
   for (const auto& [key, series] : past_.series()) {
-    if (!key.starts_with("signal/") || next_.series().contains(key) || series.times().empty()) continue;
+    if (!(key.starts_with("signal/") || key.starts_with("tally/")) || next_.series().contains(key) ||
+        series.times().empty())
+      continue;
     if (now_ - from_unix(*series.times().rbegin()) < kSignalGrace) (*next_.mutable_series())[key] = series;
   }
   return std::move(next_);

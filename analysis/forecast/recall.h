@@ -22,6 +22,8 @@ class Recall {
   Instant since(const std::string& key, Instant at);
   // Whether it has held long enough. A single reading has no past, and is taken at its word.
   bool lasted(const std::string& key, Instant at, Seconds duration);
+  // How many different ids were seen within `window`, up to a few dozen.
+  int tally(const std::string& key, const std::vector<double>& ids, Seconds window);
   bool held_before(const std::string& key) const { return past_.first_seen().contains(key); }
 
   v1::History finish();

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/admission/demand.h"
 #include "analysis/storage/usage.h"
 #include "base/text.h"
+#include "model/names.h"
 
 namespace headroom {
 namespace {
@@ -107,6 +109,15 @@ Known<DiskRoom> disk_room(const NodeState& node, const std::vector<Device>& devi
                 device.promised_bytes()};
   if (const v1::Filesystem& own = *find_filesystem(node.snapshot, role); own.has_quota_available_bytes())
     room.writable = std::min(room.writable, own.quota_available_bytes());
+  for (const PodState& pod : node.pods) {
+    if (!has_key(pod.metadata().annotations(), kWritesAnnotation)) continue;
+    const PodDemand demand(pod);
+    if (demand.writes_to_volume != (role == v1::Filesystem::NODEFS) && layout_of(node.snapshot) == Layout::kSplitDisk)
+      continue;
+    const UsageSum held = sum_usage(pod, kActualKinds, {device.device()});
+    *room.promised.get() += std::max<std::int64_t>(
+        std::min(demand.writes.value_or(0), device.capacity_bytes()) - held.bytes - held.promised, 0);
+  }
   const bool no_pods = node.requested.get() != nullptr && node.pods.empty();
   if (const auto gap = node.lacks(Source::kUsage); gap && !no_pods) room.promised = *gap;
   return room;

@@ -102,6 +102,19 @@ std::optional<std::string> Json::repeated_key() const {
 
 std::string Json::text() const { return value_ ? scalar_text(value_->element).value_or("") : ""; }
 
+std::string_view Json::view() const { return is_string() ? value_->element.get_string().value_unsafe() : ""; }
+
+std::optional<std::vector<std::string_view>> Json::strings() const {
+  if (!is_array()) return std::nullopt;
+  std::vector<std::string_view> all;
+  for (const simdjson::dom::element inner : simdjson::dom::array(value_->element)) {
+    if (inner.get(all.emplace_back()) != simdjson::SUCCESS) return std::nullopt;
+  }
+  return all;
+}
+
+std::string Json::minified() const { return value_ ? simdjson::minify(value_->element) : "null"; }
+
 Status Json::decode(google::protobuf::Message& message, UnknownKeys unknown, std::size_t most_values) const {
   return value_ ? decode_element(value_->element, message, unknown == UnknownKeys::kRefuse, most_values) : Status();
 }

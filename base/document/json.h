@@ -40,6 +40,11 @@ class Json {
   std::optional<std::string> repeated_key() const;
   // A scalar as text; empty for anything else.
   std::string text() const;
+  // These point into the document. The first is empty for anything but a string, the second absent for anything but
+  // a list of them.
+  std::string_view view() const;
+  std::optional<std::vector<std::string_view>> strings() const;
+  std::string minified() const;
 
   // Merges into `message` as a JSON merge patch would: maps merge by key, lists are replaced, null deletes.
   // Numbers and strings stand for each other. An error names the path to the value, but never a value.

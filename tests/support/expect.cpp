@@ -4,7 +4,9 @@
 #include "analysis/analyze.h"
 #include "base/document/json.h"
 #include "base/text.h"
+#include "model/names.h"
 #include "model/snapshot.h"
+#include "publish/annotation.h"
 
 namespace headroom {
 namespace {
@@ -57,6 +59,18 @@ v1::Report report_of(const v1::Snapshot& snapshot) { return Analysis(snapshot).r
 
 v1::Fit fit_of(const v1::Snapshot& snapshot, const Pod& pod, std::optional<std::int64_t> writes_bytes) {
   return check_fit(Analysis(snapshot).facts, pod, writes_bytes);
+}
+
+Node published_node(const Analysis& analysis, const std::string& name) {
+  v1::Node object = analysis.snapshot.node();
+  object.mutable_metadata()->set_name(name);
+  for (const auto& [resource, amount] : analysis.node.allocatable)
+    (*object.mutable_status()->mutable_allocatable())[resource] = amount.str();
+  (*object.mutable_metadata()->mutable_annotations())[kReportAnnotation] =
+      to_json(summarize(analysis), JsonStyle::kCompact);
+  merge_yaml("status: {conditions: [{type: CpuRequestsMisaccounted, lastHeartbeatTime: '1970-01-01T00:01:00Z'}]}",
+             object);
+  return must(Node::parse(object));
 }
 
 void check_reports(const Scene& scene, std::initializer_list<ReportRow> rows) {

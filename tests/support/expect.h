@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 
+#include "analysis/analyze.h"
 #include "headroom/v1/fit.pb.h"
 #include "headroom/v1/report.pb.h"
 #include "tests/support/scene.h"
@@ -27,6 +28,10 @@ std::string error_of(const Outcome& outcome) {
 
 v1::Report report_of(const v1::Snapshot& snapshot);
 v1::Fit fit_of(const v1::Snapshot& snapshot, const Pod& pod, std::optional<std::int64_t> writes_bytes = {});
+
+// The Node as the API server holds it after the agent's write.
+inline constexpr Instant kPublishedAt(1min);
+Node published_node(const Analysis& analysis, const std::string& name = "w0");
 
 struct ReportRow {
   std::string name;

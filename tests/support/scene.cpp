@@ -100,6 +100,8 @@ class ScenePod {
     for (const auto& [key, value] : json["annotations"].members()) {
       (*pod_.mutable_metadata()->mutable_annotations())[key] = value.text();
     }
+    for (const auto& [key, value] : json["labels"].members())
+      (*pod_.mutable_metadata()->mutable_labels())[key] = value.text();
     v1::PodSpec& spec = *pod_.mutable_spec();
     merge_json(json, spec, Json::UnknownKeys::kIgnore);
     merge_json(json["usage"], usage_);

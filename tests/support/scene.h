@@ -10,9 +10,10 @@
 //   pods: [...]                               see below
 //   snapshot: {...}                           any fields of a Snapshot, merged in last
 //
-// A pod is a PodSpec, with `name`, `annotations`, `status` and `usage` (a DiskUsage.Pod) beside its fields. A container
-// has `requests` and `limits` directly, or `guaranteed: CPUS`; and for what the node shows of it, `assigned`, `cpuset`,
-// `threads`, `layer` and `logs`. A checkpoint that agrees with all this is made up. Bytes may be written as 2Gi.
+// A pod is a PodSpec, with `name`, `labels`, `annotations`, `status` and `usage` (a DiskUsage.Pod) beside its fields. A
+// container has `requests` and `limits` directly, or `guaranteed: CPUS`; and for what the node shows of it, `assigned`,
+// `cpuset`, `threads`, `layer` and `logs`. A checkpoint that agrees with all this is made up. Bytes may be written as
+// 2Gi.
 #pragma once
 
 #include <stdexcept>

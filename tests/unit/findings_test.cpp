@@ -34,6 +34,11 @@ const std::vector<Fault>& every_fault() {
       {"OverheadMismatch", 60, R"(
 pods: [{overhead: {memory: 1Mi}, containers: [{}]}]
 snapshot: {cgroups: {pods: [{uid: pod, children: [{id: app}, {id: sandbox, use: {workingSetBytes: 9Mi}}]}]}})"},
+      {"AdmissionRunaway", 0, R"(
+snapshot:
+  pods:
+    items: [&a {metadata: {creationTimestamp: 2023-11-14T22:13:20Z, ownerReferences: [{controller: true}]},
+                status: {phase: Failed, reason: SMTAlignmentError}}, *a, *a])"},
       {"NoDiskThreshold", 0, "config: {evictionHard: {memory.available: 1Gi}}"},
       {"UnwatchedFilesystem", 0, R"(
 snapshot:

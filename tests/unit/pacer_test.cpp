@@ -44,7 +44,7 @@ struct Publishing {
         writes.push_back({now, *request});
         if (reply.ok() && !request->path.ends_with("/events"))
           REQUIRE(error_of(decode_document(request->body, node)) == "");
-        plan.finish(reply, Uptime(Seconds(now)));
+        CHECK(static_cast<bool>(plan.finish(reply, Uptime(Seconds(now)))) == reply.ok());
       }
     }
   }

@@ -31,7 +31,7 @@ TEST_CASE("a configuration of 0.1.0 opens, with every key that it offers") {
   const std::string text = std::regex_replace(released("headroomd.yaml"), std::regex("\n#(?! \\S)"), "\n");
   directory.write("headroomd.yaml",
                   replace_all(replace_all(text, "/etc/headroom", directory.path()), "Group: adm", "Group: '0'"));
-  for (const char* name : {"tls.crt", "tls.key", "client-ca.crt"}) directory.write(name, "-----BEGIN");
+  for (const char* name : {"tls.crt", "tls.key", "client-ca.crt"}) directory.write(name, "-----BEGIN ");
   const std::string path = directory / "headroomd.yaml";
   const std::array arguments{"headroomd", "--config", path.c_str()};
   CHECK(mismatch(must(load_settings(arguments.size(), arguments.data()))->config, must(read_file(path))) == "");

@@ -1,9 +1,6 @@
 // Less knowledge must never give a better answer.
 #include "analysis/admission/fit.h"
-#include "base/document/json.h"
 #include "collect/sources.h"
-#include "model/names.h"
-#include "publish/annotation.h"
 #include "publish/read_back.h"
 #include "tests/support/random.h"
 
@@ -57,16 +54,10 @@ std::set<std::string> pods_named(const Analysis& analysis) {
   return names;
 }
 
-// The Node as the API server would hold it after the agent's write, with the pods charged as the scheduler does.
 NodeCapacity as_published(const Analysis& analysis) {
-  v1::Node object = analysis.snapshot.node();
-  (*object.mutable_metadata()->mutable_annotations())[kReportAnnotation] =
-      to_json(summarize(analysis), JsonStyle::kCompact);
-  merge_yaml("status: {conditions: [{type: CpuRequestsMisaccounted, lastHeartbeatTime: '1970-01-01T00:01:00Z'}]}",
-             object);
-  const Node node = must(Node::parse(object));
+  const Node node = published_node(analysis);
   AdmissionReader reader;
-  return published_capacity(node, read_report(node, Instant(1min)), reader);
+  return published_capacity(node, read_report(node, kPublishedAt), reader);
 }
 
 Source any_source() { return static_cast<Source>(any_between(0, static_cast<int>(Source::kUsage))); }

@@ -52,7 +52,7 @@ class Build:
         return match.group()
 
     def install_programs(self, root: Path) -> list[Path]:
-        installed = [root / "usr/bin/headroom", root / "usr/bin/headroomd"]
+        installed = [root / "usr/bin" / name for name in ("headroom", "headroomd", "headroom-extender")]
         for target in installed:
             install(self.program(target.name), target, 0o755)
             output_of("strip", "--remove-section=.comment", "--remove-section=.note", target)

@@ -1,4 +1,4 @@
-"""The image's files: the two programs, the libraries that they load, and those libraries' licences."""
+"""The image's files: the programs, the libraries that they load, and those libraries' licences."""
 
 import re
 import shutil

@@ -7,7 +7,7 @@ image:
   pullSecrets: []
 
 # Keys of headroomd.yaml(5). The chart sets hostRoot, httpAddress and those of gRPC over TCP.
-# taint, kubeletUrl and socketGroup each add the one right that they need.
+# taint, resourceTopology, kubeletUrl and socketGroup each add the rights that they need.
 config:
   interval: 15s
   horizon: 15m
@@ -59,6 +59,28 @@ admissionPolicy:
 # Adds the workload-partitioning annotations and the right to the privileged SCC. Also on when the cluster is OpenShift.
 openshift:
   enabled: false
+
+# A second scheduler that asks headroom-extender, for pods with this schedulerName. See docs/scheduling.md.
+scheduler:
+  enabled: false
+  name: headroom
+  replicas: 1
+  image:
+    # Kubernetes' own image of kube-scheduler, from wherever your cluster pulls it.
+    repository: ""
+    # Default: the cluster's version.
+    tag: ""
+  resources:
+    requests:
+      memory: 128Mi
+  extenderResources:
+    requests:
+      memory: 64Mi
+    limits:
+      memory: 512Mi
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations: []
 
 # A PodMonitor for the Prometheus operator.
 podMonitor:

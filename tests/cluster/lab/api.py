@@ -6,7 +6,8 @@ import ssl
 ADDRESS = "192.0.2.1"
 PORT = 6443
 CLUSTER_SCOPED = {"ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "Namespace", "Node",
-                  "PriorityClass", "RuntimeClass"}
+                  "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass", "ValidatingAdmissionPolicy",
+                  "ValidatingAdmissionPolicyBinding"}
 
 
 class ApiError(AssertionError):
@@ -21,7 +22,8 @@ def collection_path(item):
     kind = item["kind"]
     group = "/api/v1" if item["apiVersion"] == "v1" else "/apis/" + item["apiVersion"]
     scope = "" if kind in CLUSTER_SCOPED else "/namespaces/" + item["metadata"].get("namespace", "default")
-    return f"{group}{scope}/{kind.lower()}{'es' if kind.endswith('s') else 's'}"
+    plural = kind[:-1] + "ies" if kind.endswith("y") else kind + ("es" if kind.endswith("s") else "s")
+    return f"{group}{scope}/{plural.lower()}"
 
 
 def object_path(item):

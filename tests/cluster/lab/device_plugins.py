@@ -38,7 +38,8 @@ def serve(resource, nodes):
     server.start()
     with grpc.insecure_channel(f"unix:{DIRECTORY}/kubelet.sock") as channel:
         channel.unary_unary("/v1beta1.Registration/Register")(
-            field(1, b"v1beta1") + field(2, socket.encode()) + field(3, resource.encode()), wait_for_ready=True)
+            field(1, b"v1beta1") + field(2, socket.encode()) + field(3, resource.encode()),
+            timeout=60, wait_for_ready=True)
     return server, f"{DIRECTORY}/{socket}"
 
 

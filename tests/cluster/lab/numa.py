@@ -42,7 +42,7 @@ def equip(stage):
     stage.reconfigure_kubelet()
     stage.undo(f"systemctl stop plugins; rm -f {ROOT}/{STATES[2]}\n" + set_hugepages([0, 0]))
     stage.worker.run(f"{set_hugepages(HUGEPAGES)}\n"
-                     f"systemd-run --collect --unit plugins python3 {plugins} '{json.dumps(DEVICES)}'")
+                     f"systemd-run --collect --unit plugins -p Restart=always python3 {plugins} '{json.dumps(DEVICES)}'")
 
 
 def configure(stage, **settings):

@@ -68,4 +68,40 @@ metadata:
 spec:
   policyName: {{ include "headroom.name" . }}
   validationActions: [Deny]
+{{- if .Values.config.resourceTopology }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ include "headroom.name" . }}-topology
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [topology.node.k8s.io]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [noderesourcetopologies]
+  matchConditions:
+    - name: is-the-agent
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "headroom.name" . }}'
+  validations:
+    - expression: >-
+        has(request.userInfo.extra) && 'authentication.kubernetes.io/node-name' in request.userInfo.extra &&
+        request.userInfo.extra['authentication.kubernetes.io/node-name'][0] == object.metadata.name
+      message: a Headroom agent may write only its own node's NodeResourceTopology
+      reason: Forbidden
+    - expression: >-
+        oldObject == null || oldObject.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'headroom'
+      message: a Headroom agent may not take over another exporter's NodeResourceTopology
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ include "headroom.name" . }}-topology
+spec:
+  policyName: {{ include "headroom.name" . }}-topology
+  validationActions: [Deny]
+{{- end }}
 {{- end }}

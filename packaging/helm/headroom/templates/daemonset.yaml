@@ -47,7 +47,7 @@ spec:
       {{- end }}
       containers:
         - name: headroomd
-          image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+          image: {{ include "headroom.image" . }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: [--config, /etc/headroom/headroomd.yaml]
           env:

@@ -18,6 +18,11 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  {{- if .Values.config.resourceTopology }}
+  - apiGroups: [topology.node.k8s.io]
+    resources: [noderesourcetopologies]
+    verbs: [get, create, update]
+  {{- end }}
   {{- if .Values.config.taint }}
   - apiGroups: [""]
     resources: [nodes]

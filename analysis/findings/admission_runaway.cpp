@@ -1,0 +1,33 @@
+#include "analysis/admission/wording.h"
+#include "analysis/findings/rule.h"
+
+namespace headroom {
+
+Findings admission_runaway(const Assessment& facts) {
+  Findings result;
+  for (const Runaway& runaway : facts.runaways) {
+    const std::string& reason = runaway.newest->status().reason();
+    Finding& finding = result.found.emplace_back(
+        Finding{.pod = qualified_name(runaway.newest->metadata()),
+                .cause = reason,
+                .message = fmt::format("The kubelet keeps rejecting the pods of {} with {}, and each is replaced by "
+                                       "another that the scheduler sends here.",
+                                       runaway.controller, reason),
+                .evidence = {fmt::format("{} were rejected", count_of(runaway.rejections, "pod"))},
+                .fix = "Keep the workload off this node, or schedule it through headroom-extender.",
+                .identity = runaway.controller});
+    v1::Pod again = *runaway.newest;
+    again.clear_status();
+    const auto pod = Pod::parse(std::move(again));
+    if (!pod) continue;
+    const PodDemand demand(*pod);
+    const Admission admission = admit(facts.capacity, demand);
+    if (admission.refusals.empty() || code_of(admission.refusals.front()) != reason) continue;
+    const Explanation why = explain_reason(admission.refusals.front(), facts.capacity, demand);
+    finding.evidence.push_back(why.message);
+    if (!why.fix.empty()) finding.fix = why.fix + " Change the controller's template, and delete its failed pods.";
+  }
+  return result;
+}
+
+}  // namespace headroom

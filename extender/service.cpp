@@ -1,0 +1,215 @@
+#include "extender/service.h"
+
+#include <mutex>
+
+#include "base/serve/exposition.h"
+#include "base/serve/log.h"
+#include "extender/ledger.h"
+#include "extender/wire.h"
+#include "kube/objects.h"
+#include "kube/reflector.h"
+
+namespace headroom {
+
+struct SharedLedger {
+  const Clock& clock;
+  std::mutex mutex;
+  Ledger ledger;
+};
+
+class LedgerSink : public ObjectSink {
+ public:
+  LedgerSink(SharedLedger& shared, const char* resource) : shared_(shared), resource_(resource) {}
+
+  void set_problem(const std::string& problem) override {
+    if (current_.exchange(problem.empty()) != problem.empty() || (!listed_ && !problem.empty())) {
+      log(problem.empty() ? Level::kInfo : Level::kWarning,
+          fmt::format("the watch of {} {}", resource_, problem.empty() ? "is current" : "failed: " + problem));
+    }
+  }
+  bool listed() const { return listed_; }
+  bool current() const { return current_; }
+
+ protected:
+  void update(const std::function<void(Ledger&, Instant)>& change) {
+    const std::lock_guard lock(shared_.mutex);
+    change(shared_.ledger, shared_.clock.wall());
+  }
+  void mark_listed() { listed_ = current_ = true; }
+
+ private:
+  SharedLedger& shared_;
+  const char* resource_;
+  std::atomic<bool> listed_ = false;
+  std::atomic<bool> current_ = false;
+};
+
+class NodeSink final : public LedgerSink {
+ public:
+  explicit NodeSink(SharedLedger& shared) : LedgerSink(shared, "nodes") {}
+
+  void begin_list() override { names_.clear(); }
+  Status add_listed(const Json& object) override {
+    names_.insert(object["metadata"]["name"].text());
+    return change(object, false);
+  }
+  void end_list() override {
+    update([this](Ledger& ledger, Instant now) { ledger.keep_nodes(std::exchange(names_, {}), now); });
+    mark_listed();
+  }
+  // One that cannot be read has no report, and so passes.
+  Status change(const Json& object, bool deleted) override {
+    auto decoded = decode_node(object);
+    const auto node = decoded ? Node::parse(*std::move(decoded)) : decoded.error();
+    update([&](Ledger& ledger, Instant now) {
+      node && !deleted ? ledger.set_node(*node, now) : ledger.remove_node(object["metadata"]["name"].text(), now);
+    });
+    return {};
+  }
+
+ private:
+  std::set<std::string> names_;
+};
+
+class PodSink final : public LedgerSink {
+ public:
+  explicit PodSink(SharedLedger& shared) : LedgerSink(shared, "pods") {}
+
+  void begin_list() override { listed_.clear(); }
+  Status add_listed(const Json& object) override {
+    const v1::Pod pod = decode_listed_pod(object);
+    if (!pod.spec().node_name().empty() && !is_finished(pod))
+      listed_.push_back({PodFacts(pod), pod.spec().node_name()});
+    return {};
+  }
+  void end_list() override {
+    update([this](Ledger& ledger, Instant now) { ledger.replace_pods(std::exchange(listed_, {}), now); });
+    mark_listed();
+  }
+  Status change(const Json& object, bool deleted) override {
+    const v1::Pod pod = decode_listed_pod(object);
+    const BoundPod bound{PodFacts(pod), pod.spec().node_name()};
+    const bool gone = deleted || is_finished(pod);
+    if (gone || !bound.node.empty())
+      update([&](Ledger& ledger, Instant now) {
+        gone ? ledger.remove_pod(bound.facts.id, now) : ledger.set_pod(bound, now);
+      });
+    return {};
+  }
+
+ private:
+  std::deque<BoundPod> listed_;
+};
+
+struct ExtenderService::State {
+  State(const Connect& connect, const Clock& clock)
+      : shared{clock},
+        node_reflector(connect(), {.path = "/api/v1/nodes", .from_cache = true, .timeout = 10min}, nodes, false, clock),
+        pod_reflector(connect(), {.path = "/api/v1/pods", .from_cache = true, .timeout = 10min}, pods, false, clock) {}
+
+  Now now() const { return {shared.clock.steady(), shared.clock.wall()}; }
+
+  std::string filter(const SchedulerRequest& request) {
+    if (!Ledger::has_view_on(request.pod) || !nodes.current() || !pods.current()) return filter_answer(request, {});
+    const std::lock_guard lock(shared.mutex);
+    const std::vector<const std::string*> objections = shared.ledger.filter(request.pod, request.names, now());
+    refused_nodes += static_cast<std::uint64_t>(
+        std::ranges::count_if(objections, [](const std::string* each) { return each != nullptr; }));
+    if (!objections.empty() && std::ranges::count(objections, nullptr) == 0) ++refused_pods;
+    return filter_answer(request, objections);
+  }
+
+  std::string prioritize(const SchedulerRequest& request) {
+    const std::lock_guard lock(shared.mutex);
+    return priorities_answer(request, shared.ledger.prioritize(request.pod, request.names, now().wall));
+  }
+
+  // Older schedulers take a node without victims for an error.
+  std::string preempt(SchedulerRequest& request) {
+    const std::lock_guard lock(shared.mutex);
+    std::erase_if(request.candidates, [&](const auto& each) {
+      return each.victims.empty() ||
+             (nodes.current() && shared.ledger.vetoes_preemption(request.pod, each.node, now().wall));
+    });
+    return preemption_answer(request.candidates);
+  }
+
+  HttpReply answer(std::string_view verb, std::string_view body) {
+    constexpr const char* kJson = "application/json";
+    auto request = SchedulerRequest::parse(body);
+    if (!request) return {400, error_answer(request.error().message), kJson};
+    // Only the answer to `filter` has a place for an error.
+    if (!nodes.listed() || !pods.listed())
+      return {verb == "filter" ? 200 : 503, error_answer("Headroom has not listed the nodes and pods yet"), kJson};
+    return {200,
+            verb == "filter"       ? filter(*request)
+            : verb == "prioritize" ? prioritize(*request)
+                                   : preempt(*request),
+            kJson};
+  }
+
+  std::string metrics() {
+    const std::lock_guard lock(shared.mutex);
+    const Ledger::Counts counts = shared.ledger.count(now());
+    Exposition out;
+    out.add("extender_build_info", "The extender's version.", 1, {{"version", HEADROOM_VERSION}});
+    out.add("extender_watch_up", "1 while the watch is current.", nodes.current(), {{"resource", "nodes"}});
+    out.add("extender_watch_up", "1 while the watch is current.", pods.current(), {{"resource", "pods"}});
+    out.add("extender_reported_nodes", "Nodes with a report that can be believed.", counts.reported_nodes);
+    out.add("extender_pods", "Pods that are bound and not finished.", counts.pods);
+    out.add("extender_claims", "Pods that passed the filter and are not bound yet.", counts.claims);
+    out.add("extender_refused_nodes_total", "Nodes that the filter took out.", refused_nodes);
+    out.add("extender_refused_pods_total", "Times that the filter left a pod no node.", refused_pods);
+    for (const auto& [key, tally] : calls) {
+      const Labels labels{{"verb", key.first}, {"code", std::to_string(key.second)}};
+      out.add("extender_requests_total", "The scheduler's calls.", tally.first, labels);
+      out.add("extender_request_seconds_total", "The time spent on them.", tally.second.count(), labels);
+    }
+    return std::move(out).text();
+  }
+
+  SharedLedger shared;
+  // Guarded by its mutex.
+  std::uint64_t refused_nodes = 0;
+  std::uint64_t refused_pods = 0;
+  std::map<std::pair<std::string, int>, std::pair<std::uint64_t, Seconds>> calls;
+
+  NodeSink nodes{shared};
+  PodSink pods{shared};
+  Reflector node_reflector;
+  Reflector pod_reflector;
+};
+
+ExtenderService::ExtenderService(const Connect& connect, const Clock& clock)
+    : state_(std::make_unique<State>(connect, clock)) {}
+ExtenderService::~ExtenderService() { state_->node_reflector.stop(); }
+
+HttpReply ExtenderService::answer_scheduler(const HttpRequest& request) {
+  // After any urlPrefix.
+  const std::string verb(request.path.substr(request.path.rfind('/') + 1));
+  if (verb != "filter" && verb != "prioritize" && verb != "preempt") return answer_probe(request);
+  if (request.method != "POST") return {405, "only POST\n"};
+  const Uptime started = uptime();
+  HttpReply reply = state_->answer(verb, request.body);
+  const std::lock_guard lock(state_->shared.mutex);
+  auto& [count, seconds] = state_->calls[{verb, reply.status}];
+  ++count;
+  seconds += uptime() - started;
+  return reply;
+}
+
+HttpReply ExtenderService::answer_probe(const HttpRequest& request) {
+  if (request.path == "/livez") return {200, "ok\n"};
+  if (request.path == "/readyz")
+    return state_->nodes.listed() && state_->pods.listed() ? HttpReply{200, "ok\n"}
+                                                           : HttpReply{503, "the nodes and pods are not listed yet\n"};
+  return request.path == "/metrics" ? HttpReply{200, state_->metrics()} : HttpReply{404, "there is no such path\n"};
+}
+
+void ExtenderService::tidy() {
+  std::unique_lock lock(state_->shared.mutex);
+  const Rooms shed = state_->shared.ledger.shed_memory();
+  lock.unlock();
+}
+
+}  // namespace headroom

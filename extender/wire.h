@@ -1,0 +1,34 @@
+// The scheduler's requests and their answers, as JSON. Pure.
+#pragma once
+
+#include <span>
+
+#include "base/document/json.h"
+#include "extender/pod_facts.h"
+
+namespace headroom {
+
+struct SchedulerRequest {
+  struct Candidate {
+    std::string node;
+    std::vector<std::string> victims;  // by UID
+    std::int64_t broken_budgets = 0;
+  };
+
+  static Result<SchedulerRequest> parse(std::string_view body);
+
+  Json document;  // the names point into it
+  PodFacts pod;
+  std::vector<std::string_view> names;
+  // Only from a scheduler without nodeCacheCapable, which wants them back.
+  std::optional<std::vector<Json>> nodes;
+  std::vector<Candidate> candidates;  // for preemption
+};
+
+// With no objections at all, every node passes.
+std::string filter_answer(const SchedulerRequest& request, std::span<const std::string* const> objections);
+std::string error_answer(std::string_view error);
+std::string priorities_answer(const SchedulerRequest& request, std::span<const int> scores);
+std::string preemption_answer(std::span<const SchedulerRequest::Candidate> candidates);
+
+}  // namespace headroom

@@ -1,0 +1,37 @@
+"""The chart's second scheduler and its extender, run beside the API server with the chart's configuration and rights."""
+import json
+
+import yaml
+
+from .host import BUILD, REPOSITORY, run, tool
+from .wait import until
+
+NAME = "headroom"
+
+
+def chart_objects(template, values, namespace="default"):
+    text = run(tool("helm"), "template", "headroom", REPOSITORY / "packaging/helm/headroom", "--namespace", namespace,
+               "--kube-version", "1.34.3", "-s", f"templates/{template}", "-f", "-", stdin=json.dumps(values)).stdout
+    return [item for item in yaml.safe_load_all(text) if item]
+
+
+class Scheduler:
+    def __init__(self, stage):
+        self.cluster, self.processes = stage.cluster, stage.cluster.namespace
+        objects = chart_objects("scheduler.yaml", {"scheduler": {"enabled": True, "image": {"repository": "unused"}}})
+        created = {item["kind"]: stage.create(item) for item in objects if item["kind"] != "Deployment"}
+        stage.callback(self.cluster.api.delete, "/apis/coordination.k8s.io/v1/namespaces/default/leases/"
+                       + created["Role"]["metadata"]["name"])
+        self.kubeconfig = self.cluster.directory / "second-scheduler.conf"
+        self.kubeconfig.write_text(self.cluster.kubeconfig(token=stage.token(created["ServiceAccount"])))
+        config = yaml.safe_load(created["ConfigMap"]["data"]["config.yaml"])
+        path = self.cluster.directory / "second-scheduler.yaml"
+        path.write_text(json.dumps(config | {"clientConnection": {"kubeconfig": str(self.kubeconfig)}}))
+        for name in ("extender", "second-scheduler"):
+            stage.callback(self.processes.stop, name)
+        self.processes.start("extender", BUILD / "headroom-extender", "--kubeconfig", self.kubeconfig)
+        until(lambda: self.processes.run("curl", "-sf", "--noproxy", "*", "http://127.0.0.1:9479/readyz"), 60)
+        self.processes.start("second-scheduler", tool("kube-scheduler"), "--config", path, "--secure-port=0")
+
+    def kill_extender(self):
+        self.processes.stop("extender")
