@@ -29,6 +29,18 @@ constexpr Seconds kLongestTurn = 1min;
 // A sample out of turn waits this many times the CPU time that the last one took, which bounds what churn can cost.
 constexpr double kRestFactor = 100;
 
+// The devices that are filling with no pod to blame, and since when to look.
+std::map<std::string, Instant> unexplained_disks(const Analysis& sample) {
+  std::map<std::string, Instant> devices;
+  for (const Outlook* each : alerting(sample.facts.outlooks, Pressure::kDisk)) {
+    if (each->blame.kind == Blame::Kind::kOutside) devices[each->signal.filesystem->device()] = *each->blame.since;
+    // It may have begun before the agent did.
+    if (each->blame.kind == Blame::Kind::kUnknown && each->blame.since)
+      devices.emplace(each->signal.filesystem->device(), *each->blame.since - 15min);
+  }
+  return devices;
+}
+
 class Agent {
  public:
   Agent(const Settings& settings, const std::atomic<bool>& stop)
@@ -148,6 +160,7 @@ class Agent {
     *snapshot.mutable_history() = std::move(history_);
     const auto sample = std::make_shared<const Analysis>(std::move(snapshot));
     history_ = sample->history;
+    collector_.seek_host_growth(unexplained_disks(*sample));
     move_all_threads(harmless_cpus(sample->node, system_service_, started_on_));
     {
       const auto last = latest_.get();

@@ -97,6 +97,11 @@ void add_signal_metrics(const v1::Signal& signal, Exposition& out) {
              signal.pressure().alert(), labels);
   out.add_if(signal.pressure().has_seconds_to_threshold(), "signal_pressure_seconds",
              "Forecast time until the pressure condition.", signal.pressure().seconds_to_threshold(), labels);
+  out.add_if(signal.has_real_available(), "signal_real_available", "What is left of memory without huge pages.",
+             signal.real_available(), labels);
+  out.add_if(signal.exhaustion().has_seconds_to_threshold(), "signal_exhaustion_seconds",
+             "Forecast time until it runs out unseen by the kubelet.", signal.exhaustion().seconds_to_threshold(),
+             labels);
   out.add_if(signal.eviction().has_seconds_to_threshold(), "signal_eviction_seconds",
              "Forecast time until the kubelet evicts.", signal.eviction().seconds_to_threshold(), labels);
 }
@@ -142,6 +147,9 @@ std::string render_metrics(const v1::Report& report, const AgentCounts& counts) 
   add_cpu_metrics(report, out);
   add_storage_metrics(report.storage(), out);
   for (const v1::Signal& signal : report.signals()) add_signal_metrics(signal, out);
+  if (!report.incidents().empty())
+    out.add("last_incident_timestamp_seconds", "When pressure last began.",
+            unix_seconds(to_instant(report.incidents().rbegin()->started())));
   add_finding_metrics(report, out);
   return std::move(out).text();
 }

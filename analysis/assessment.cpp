@@ -56,8 +56,10 @@ Assessment::Assessment(const NodeState& state, Recall& recall)
       signals(observe_signals(node)),
       devices(account_devices(node, signals)),
       storage(account_pod_storage(node, devices, recall)),
-      outlooks(foresee_pressure(node, signals, devices, storage.growth, recall)),
+      outlooks(foresee_pressure(node, signals, devices, recall)),
       limits(foresee_limits(node, recall)),
+      memory_limits(foresee_memory_limits(node, recall)),
+      incidents(record_incidents(node, outlooks, recall)),
       runaways(find_runaways(node, recall)),
       capacity(capacity_of(*this)) {}
 

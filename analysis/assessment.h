@@ -3,9 +3,11 @@
 
 #include "analysis/cpu/accounts.h"
 #include "analysis/overhead.h"
-#include "analysis/pressure/outlook.h"
+#include "analysis/pressure/incidents.h"
+#include "analysis/pressure/memory_limits.h"
 #include "analysis/runaway.h"
 #include "analysis/storage/limits.h"
+#include "analysis/storage/pods.h"
 
 namespace headroom {
 
@@ -20,6 +22,8 @@ struct Assessment {
   PodStorage storage;
   std::vector<Outlook> outlooks;
   std::vector<StorageLimit> limits;
+  std::vector<MemoryLimit> memory_limits;
+  std::vector<v1::Incident> incidents;
   std::vector<Runaway> runaways;
   NodeCapacity capacity;
 };

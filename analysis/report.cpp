@@ -154,7 +154,7 @@ void describe_storage(const Assessment& facts, v1::StorageReport& storage) {
   storage.mutable_growing()->Assign(facts.storage.growing.begin(), facts.storage.growing.end());
   storage.mutable_limits()->Assign(facts.limits.begin(), facts.limits.end());
   if (const SignalState* tightest = tightest_disk_signal(node, facts.signals)) {
-    for (std::string& pod : eviction_order(node, *tightest)) storage.add_eviction_order(std::move(pod));
+    for (const std::string& pod : eviction_order(node, *tightest).pods) storage.add_eviction_order(pod);
     if (!node.lacks(Source::kUsage)) storage.set_eviction_signal(tightest->name());
   }
   const DiskRoom* nodefs = facts.capacity.volume_disk.get();
@@ -179,8 +179,14 @@ void describe_signal(const Outlook& outlook, bool thresholds_known, v1::Signal& 
   out.set_minimum_reclaim(signal.minimum_reclaim);
   *out.mutable_pressure() = to_forecast(*outlook.pressure);
   *out.mutable_eviction() = to_forecast(outlook.eviction);
-  out.mutable_drivers()->Assign(outlook.drivers.begin(), outlook.drivers.end());
+  out.mutable_drivers()->Assign(outlook.blame.pods.begin(), outlook.blame.pods.end());
   out.mutable_eviction_order()->Assign(outlook.victims.begin(), outlook.victims.end());
+}
+
+void describe_exhaustion(const Outlook& outlook, v1::Signal& out) {
+  if (outlook.signal.hidden > 0) out.set_real_available(outlook.signal.available - outlook.signal.hidden);
+  *out.mutable_exhaustion() = to_forecast(*outlook.pressure);
+  if (outlook.alerts()) out.mutable_drivers()->Assign(outlook.blame.pods.begin(), outlook.blame.pods.end());
 }
 
 void describe_finding(const Filed& filed, v1::Report& report) {
@@ -210,8 +216,11 @@ v1::Report make_report(const Assessment& facts, const Review& review) {
   }
   describe_cpus(facts, *report.mutable_cpu());
   describe_storage(facts, *report.mutable_storage());
-  for (const Outlook& outlook : facts.outlooks)
-    describe_signal(outlook, node.policy.get() != nullptr, *report.add_signals());
+  for (const Outlook& outlook : facts.outlooks) {
+    outlook.unseen ? describe_exhaustion(outlook, *report.mutable_signals()->rbegin())
+                   : describe_signal(outlook, node.policy.get() != nullptr, *report.add_signals());
+  }
+  report.mutable_incidents()->Assign(facts.incidents.begin(), facts.incidents.end());
   for (const OverheadAccount& account : facts.overheads) *report.add_overheads() = account.figures;
   for (const Filed& filed : review.findings) {
     if (filed.settled || !filed.silenced) describe_finding(filed, report);

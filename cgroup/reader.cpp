@@ -7,6 +7,7 @@
 #include "cgroup/layout.h"
 #include "cgroup/use.h"
 #include "model/pod.h"
+#include "model/requests.h"
 
 namespace headroom {
 namespace {
@@ -86,13 +87,24 @@ void add_shim(const CgroupQuery& query, const Directory& directory, v1::Cgroups:
 void read_pod_cgroup(const CgroupQuery& query, const Directory& directory, const CpuList& pod_cpus,
                      v1::Cgroups::Pod& pod) {
   if (pod_cpus) pod.set_effective_cpus(*pod_cpus);
-  if (const auto bytes = working_set_bytes(directory, ".")) pod.set_working_set_bytes(*bytes);
+  if (const auto memory = read_memory_use(directory, ".")) {
+    pod.set_working_set_bytes(memory->working_set);
+    pod.set_unreclaimable_bytes(memory->unreclaimable);
+  }
+  const auto limit = query.memory_limits.find(pod.uid());
+  const bool near_limit =
+      limit != query.memory_limits.end() && pod.unreclaimable_bytes() >= limit->second / kMemoryLimitWatchedFrom;
   if (const auto tasks = parse_int(trim(directory.read("pids.current").value_or("")))) pod.set_tasks(*tasks);
   for (const std::string& name : directory.subdirectories()) {
     v1::Cgroups::Child& child = *pod.add_children();
     child.set_id(printable(child_id_of(name)));
     if (query.overhead_pods.contains(pod.uid())) measure_cgroup(directory, name, query.proc_path, child);
+    // The kubelet does not look into child cgroups, such as the one in which crun keeps the processes.
+    if (const auto ids = query.count_processes ? directory.read(name + "/cgroup.procs") : Error())
+      pod.set_processes(pod.processes() + std::ssize(words(*ids)));
     if (query.sandboxes.contains(child.id())) continue;
+    if (const auto memory = near_limit ? read_memory_use(directory, name) : std::nullopt)
+      child.set_unreclaimable_bytes(memory->unreclaimable);
     const CpuList cpus = container_cpus(directory, name, pod_cpus);
     if (!cpus || cpus->empty()) continue;
     child.set_effective_cpus(*cpus);
@@ -105,12 +117,21 @@ void read_pod_cgroup(const CgroupQuery& query, const Directory& directory, const
 
 }  // namespace
 
-std::map<std::string, std::string> pods_with_overhead(const v1::Pods& pods) {
-  std::map<std::string, std::string> found;
-  for (const v1::Pod& pod : pods.items()) {
-    if (!pod.spec().overhead().empty()) found.emplace(uid_on_node(pod), "");
+CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, std::string mount_path) {
+  const v1::KubeletConfiguration& config = snapshot.kubelet().config();
+  CgroupQuery query{.mount_path = std::move(mount_path), .configured_root = config.cgroup_root()};
+  query.count_processes =
+      has_key(config.eviction_hard(), "pid.available") || has_key(config.eviction_soft(), "pid.available");
+  for (const v1::Pod& pod : snapshot.pods().items()) {
+    if (!pod.spec().overhead().empty()) query.overhead_pods.emplace(uid_on_node(pod), "");
+    for (const PodContainer& container : containers_of(pod)) {
+      const auto limit = Quantity::parse(lookup(container.spec->resources().limits(), kMemory));
+      if (!limit || !limit->positive()) continue;
+      std::int64_t& least = query.memory_limits.emplace(uid_on_node(pod), limit->value()).first->second;
+      least = std::min(least, limit->value());
+    }
   }
-  return found;
+  return query;
 }
 
 Result<CgroupReading> read_cgroups(const CgroupQuery& query) {

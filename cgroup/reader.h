@@ -19,6 +19,9 @@ struct CgroupQuery {
   std::optional<CpuSet> runtime_cpus;
   // The pods with overhead, by UID, each with its sandbox's id where that is known.
   std::map<std::string, std::string> overhead_pods;
+  // By UID: the least memory limit among a pod's containers.
+  std::map<std::string, std::int64_t> memory_limits;
+  bool count_processes = false;
   // The ids of sandboxes, whose cpusets say nothing of their pods and are not read.
   std::set<std::string_view> sandboxes;
 };
@@ -28,8 +31,8 @@ struct CgroupReading {
   std::string pods_path;  // the pods' top cgroup
 };
 
-// With no sandbox ids.
-std::map<std::string, std::string> pods_with_overhead(const v1::Pods& pods);
+// With what the Snapshot's pods and configuration call for. It has no sandbox ids.
+CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, std::string mount_path);
 
 // cgroup v1, and a tree without a cgroup for pods, give an `absent` error.
 Result<CgroupReading> read_cgroups(const CgroupQuery& query);

@@ -14,16 +14,17 @@ std::optional<std::int64_t> number_in(const Result<std::string>& file) {
   return file ? parse_int(trim(*file)) : std::nullopt;
 }
 
-std::optional<std::int64_t> machine_working_set(const Directory& mount) {
+std::optional<MemoryUse> machine_memory_use(const Directory& mount) {
   if (const auto usage = number_in(mount.read("memory/memory.usage_in_bytes"))) {  // cgroup v1
     const auto inactive = keyed_number(mount.read("memory/memory.stat").value_or(""), "total_inactive_file");
-    return inactive ? std::optional(std::max<std::int64_t>(*usage - *inactive, 0)) : std::nullopt;
+    return inactive ? std::optional(MemoryUse{std::max<std::int64_t>(*usage - *inactive, 0)}) : std::nullopt;
   }
-  return working_set_bytes(mount, ".");
+  return read_memory_use(mount, ".");
 }
 
-v1::Gauge make_gauge(Signal signal, std::int64_t capacity, std::int64_t used) {
+v1::Gauge make_gauge(Signal signal, std::int64_t capacity, std::int64_t used, std::int64_t reclaimable = 0) {
   v1::Gauge gauge;
+  gauge.set_reclaimable(reclaimable);
   gauge.set_signal(kSignalNames[signal]);
   gauge.set_capacity(std::max(capacity, used));
   gauge.set_available(gauge.capacity() - used);
@@ -41,7 +42,7 @@ std::optional<v1::Gauge> pid_gauge(const std::string& proc_path) {
 
 }  // namespace
 
-std::optional<std::int64_t> working_set_bytes(const Directory& parent, const std::string& name) {
+std::optional<MemoryUse> read_memory_use(const Directory& parent, const std::string& name) {
   const auto stat = parent.read(name + "/memory.stat");
   if (!stat) return std::nullopt;
   auto usage = number_in(parent.read(name + "/memory.current"));
@@ -50,7 +51,10 @@ std::optional<std::int64_t> working_set_bytes(const Directory& parent, const std
     usage = *anon + keyed_number(*stat, "file").value_or(0);
   }
   if (!usage) return std::nullopt;
-  return std::max<std::int64_t>(*usage - keyed_number(*stat, "inactive_file").value_or(0), 0);
+  const auto part = [&](std::string_view key) { return keyed_number(*stat, key).value_or(0); };
+  const std::int64_t working_set = std::max<std::int64_t>(*usage - part("inactive_file"), 0);
+  return MemoryUse{working_set, std::min(part("active_file"), working_set),
+                   std::max<std::int64_t>(working_set - part("active_file") - part("slab_reclaimable"), 0)};
 }
 
 v1::Cgroups::Process measure_process(const std::string& proc_path, int pid) {
@@ -73,7 +77,8 @@ void measure_cgroup(const Directory& parent, const std::string& name, const std:
                     v1::Cgroups::Child& child) {
   constexpr int kMostProcesses = 8;
   v1::CgroupUse& use = *child.mutable_use();
-  if (const auto bytes = working_set_bytes(parent, name)) use.set_working_set_bytes(use.working_set_bytes() + *bytes);
+  if (const auto memory = read_memory_use(parent, name))
+    use.set_working_set_bytes(use.working_set_bytes() + memory->working_set);
   if (const auto bytes = keyed_number(parent.read(name + "/memory.stat").value_or(""), "shmem")) {
     use.set_shared_memory_bytes(use.shared_memory_bytes() + *bytes);
   }
@@ -91,13 +96,14 @@ Result<std::vector<v1::Gauge>> read_gauges(const std::string& mount_path, const 
   const auto mount = Directory::open(mount_path);
   if (!mount) return Error{mount.error().message};
   const auto total_kib = keyed_number(read_file(proc_path + "/meminfo").value_or(""), "MemTotal:");
-  const auto used = machine_working_set(*mount);
+  const auto used = machine_memory_use(*mount);
   if (!total_kib || !used) return failure("the machine's memory is not in {}/meminfo and {}", proc_path, mount_path);
-  std::vector gauges{make_gauge(Signal::kMemoryBytes, *total_kib * 1024, *used)};
+  std::vector gauges{make_gauge(Signal::kMemoryBytes, *total_kib * 1024, used->working_set, used->active_cache)};
   if (const auto pods = Directory::open(pods_path)) {
     const auto limit = number_in(pods->read("memory.max"));
-    const auto held = working_set_bytes(*pods, ".");
-    if (limit && held) gauges.push_back(make_gauge(Signal::kPodsMemoryBytes, *limit, *held));
+    const auto held = read_memory_use(*pods, ".");
+    if (limit && held)
+      gauges.push_back(make_gauge(Signal::kPodsMemoryBytes, *limit, held->working_set, held->active_cache));
   }
   if (const auto pids = pid_gauge(proc_path)) gauges.push_back(*pids);
   return gauges;

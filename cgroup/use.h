@@ -10,7 +10,13 @@
 
 namespace headroom {
 
-std::optional<std::int64_t> working_set_bytes(const Directory& parent, const std::string& name);
+struct MemoryUse {
+  std::int64_t working_set = 0;
+  std::int64_t active_cache = 0;  // part of that
+  std::int64_t unreclaimable = 0;
+};
+std::optional<MemoryUse> read_memory_use(const Directory& parent, const std::string& name);
+
 // Adds a cgroup's use and its processes. `proc_path` is empty where there are no processes to look at.
 void measure_cgroup(const Directory& parent, const std::string& name, const std::string& proc_path,
                     v1::Cgroups::Child& child);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/pressure/incidents.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/render.h"
@@ -164,6 +165,10 @@ void render_report(const v1::Report& report, bool verbose, Page& page) {
     page.heading({failures.empty() ? Span("No findings.", Ink::kGreen) : Span("No findings in what could be read.")});
   }
   for (const v1::Finding& finding : report.findings()) render_finding(finding, page);
+  std::vector<std::string> incidents;
+  for (const v1::Incident& each : report.incidents()) incidents.push_back(describe_incident(each));
+  if (!verbose && incidents.size() > 3) incidents.erase(incidents.begin(), incidents.end() - 3);
+  page.list("Incidents", incidents);
   page.list("Could not be read", failures, Ink::kYellow);
   page.list("Seen, but not yet for long enough", finding_titles(report.pending_findings()));
   page.list("Silenced", finding_titles(report.silenced_findings()), Ink::kDim);

@@ -52,7 +52,8 @@ void render_device(const Device& device, Page& page) {
   if (device.dead_containers().bytes() > 0)
     parts.push_back("dead containers " + format_bytes(device.dead_containers().bytes()));
   parts.push_back("other " + format_bytes(device.unattributed().bytes()));
-  if (device.promised_bytes() > 0) parts.push_back("promised to sparse files " + format_bytes(device.promised_bytes()));
+  if (device.promised_bytes() > 0)
+    parts.push_back("sparse files can still grow by " + format_bytes(device.promised_bytes()));
   page.paragraph("  ", {join(parts), Ink::kDim});
 }
 
@@ -66,7 +67,8 @@ std::string time_left(const v1::Forecast& forecast) {
 Row signal_row(const v1::Signal& signal) {
   const bool counted = !signal.name().ends_with(".available") || signal.name() == kSignalNames[Signal::kPids];
   const auto amount = [&](std::int64_t value) { return counted ? std::to_string(value) : format_bytes(value); };
-  const v1::Forecast& pressure = signal.pressure();
+  const v1::Forecast& pressure =
+      signal.has_exhaustion() && !signal.pressure().alert() ? signal.exhaustion() : signal.pressure();
   const std::int64_t rate = std::llround(std::clamp(pressure.rate_per_second(), -1e15, 1e15));
   const std::string trend = !pressure.has_rate_per_second() ? ""
                             : rate == 0                     ? "steady"
@@ -75,21 +77,22 @@ Row signal_row(const v1::Signal& signal) {
   const bool has_line = signal.has_threshold() || signal.has_soft_threshold();
   const v1::Forecast& eviction = signal.eviction();
   return {{signal.name(), ink},
-          amount(signal.available()),
+          amount(signal.has_real_available() ? signal.real_available() : signal.available()),
           has_line ? amount(std::max(signal.threshold(), signal.soft_threshold())) : "none",
           trend,
           {time_left(pressure), ink},
           eviction.has_seconds_to_threshold() ? describe_time_left(eviction.seconds_to_threshold(), {}, {}) : ""};
 }
 
-// Without -v: the signal that decides the order of eviction, and those that are heading for their line.
+// Without -v: the signal that decides the order of eviction, and those that are heading for a threshold.
 void render_signals(const v1::Report& report, bool verbose, Page& page) {
   std::vector<Row> rows{{"signal", "available", "threshold", "trend", "pressure", "eviction"}};
   for (const v1::Signal& signal : report.signals()) {
     const bool deciding =
         signal.name() == report.storage().eviction_signal() && signal.pressure().has_rate_per_second();
     const bool repeated = signal.name().starts_with("containerfs");
-    if (verbose || deciding || (signal.pressure().alert() && !repeated)) rows.push_back(signal_row(signal));
+    if (verbose || deciding || ((signal.pressure().alert() || signal.exhaustion().alert()) && !repeated))
+      rows.push_back(signal_row(signal));
   }
   if (rows.size() == 1) return;
   page.line({});
@@ -164,6 +167,14 @@ void render_storage(const v1::Report& report, bool verbose, Page& page) {
                   storage, verbose, page);
   render_pod_list("Order of eviction", "for " + storage.eviction_signal(),
                   {storage.eviction_order().begin(), storage.eviction_order().end()}, storage, verbose, page);
+  for (const v1::Signal& signal : report.signals()) {
+    const bool shown = signal.pressure().alert() &&
+                       pressure_of(kSignalNames.parse(signal.name()).value_or(Signal())) != Pressure::kDisk;
+    if (!shown || signal.eviction_order().empty()) continue;
+    page.heading({{"Order of eviction", Ink::kBold}, {"  for " + signal.name(), Ink::kDim}});
+    page.paragraph("  ", join_some({signal.eviction_order().begin(), signal.eviction_order().end()},
+                                   verbose ? SIZE_MAX : kListedPods));
+  }
   render_limits(storage, verbose, page);
   if (verbose) render_promises(storage, page);
 }

@@ -65,6 +65,13 @@ Status check_amounts(const google::protobuf::Message& message) {
 Status check_history(const v1::History& history) {
   constexpr int kMostSamples = 2000;
   constexpr double kLatestTime = 1e12;
+  HEADROOM_TRY(check_amounts(history));
+  for (const auto& [key, both] : history.baselines()) {
+    const auto in_range = [](std::int64_t amount) { return amount >= 0 && amount <= kLargestAmount; };
+    if (!std::ranges::all_of(both.older().amounts(), in_range) ||
+        !std::ranges::all_of(both.newer().amounts(), in_range))
+      return failure("history: an amount is out of range");
+  }
   for (const auto& [key, series] : history.series()) {
     const bool ordered = std::ranges::adjacent_find(series.times(), std::greater_equal()) == series.times().end();
     const bool timely = std::ranges::all_of(series.times(), [&](double time) { return std::abs(time) < kLatestTime; });

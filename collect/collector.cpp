@@ -220,9 +220,9 @@ class Collector::Readers {
   }
 
   Status read_cgroup_tree(v1::Snapshot& snapshot) {
-    CgroupQuery query{cgroup_mount_, root_.plain("/proc"), snapshot.kubelet().config().cgroup_root(),
-                      runtime_process_.affinity(root_, runtime_.state().runtime.name()),
-                      pods_with_overhead(snapshot.pods())};
+    CgroupQuery query = cgroup_query_for(snapshot, cgroup_mount_);
+    query.proc_path = root_.plain("/proc");
+    query.runtime_cpus = runtime_process_.affinity(root_, runtime_.state().runtime.name());
     for (const auto& [id, sandbox] : runtime_.state().sandboxes) {
       query.sandboxes.insert(id);
       if (sandbox.ready && query.overhead_pods.contains(sandbox.pod_uid)) query.overhead_pods[sandbox.pod_uid] = id;
@@ -292,7 +292,10 @@ Result<v1::Node> Collector::watched_node() const {
 
 v1::Snapshot Collector::collect_cpus() { return readers_->collect_cpus(); }
 v1::Snapshot Collector::collect() { return readers_->collect(); }
-bool Collector::disks_moved() const { return readers_->disks().monitor().moved(); }
+bool Collector::disks_moved() const { return readers_->disks().moved(); }
+void Collector::seek_host_growth(const std::map<std::string, Instant>& devices) {
+  readers_->disks().seek_host_growth(devices);
+}
 
 void Collector::refresh_disks(v1::Snapshot& snapshot) {
   for (v1::Source& source : *snapshot.mutable_sources()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -47,6 +48,8 @@ class Collector {
   v1::Snapshot collect();
   // Whether pods' disk usage has changed by enough to be worth `refresh_disks`.
   bool disks_moved() const;
+  // Later Snapshots name the host's directories that grew on these devices since then. An empty map ends the search.
+  void seek_host_growth(const std::map<std::string, Instant>& devices);
   // Brings the time, the filesystems and the usage of the last Snapshot up to date.
   void refresh_disks(v1::Snapshot& snapshot);
 

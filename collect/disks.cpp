@@ -1,5 +1,6 @@
 #include "collect/disks.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cgroup/layout.h"
 
@@ -33,11 +34,29 @@ void DiskCollector::follow(const v1::Pods& pods, const RuntimeState& runtime, co
   });
 }
 
+void DiskCollector::seek_host_growth(const std::map<std::string, Instant>& devices) {
+  std::erase_if(searches_, [&](const auto& entry) { return !devices.contains(entry.first); });
+  for (const auto& [device, since] : devices) {
+    GrowthQuery query{.device = device, .root_prefix = root_.plain(""), .since = since};
+    for (const auto& [role, found] : last_found_) {
+      if (found.filesystem.device() == device) query.local_path = found.local_path;
+      // The runtime names one directory of its store; the rest lie beside it.
+      const bool is_runtimes = role == v1::Filesystem::IMAGEFS || role == v1::Filesystem::CONTAINERFS;
+      if (role != v1::Filesystem::NODEFS)
+        query.passed_over.push_back(is_runtimes ? parent_path(found.local_path) : found.local_path);
+    }
+    if (!query.local_path.empty()) searches_.try_emplace(device, std::move(query));
+  }
+}
+
 Status DiskCollector::read_usage(v1::Snapshot& snapshot) const {
   if (!snapshot.has_pods()) return absence("the pods are unknown");
   v1::DiskUsage usage;
   Status status = monitor_.read(usage);
   merge_usage(untracked_, usage);
+  for (const auto& [device, search] : searches_) {
+    if (const auto found = search.found()) usage.mutable_host_growth()->Add(found->begin(), found->end());
+  }
   if (!processes_known_) usage.set_deleted_files_known(false);
   *snapshot.mutable_usage() = std::move(usage);
   return status;

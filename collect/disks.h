@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/usage_targets.h"
+#include "storage/host_growth.h"
 
 namespace headroom {
 
@@ -16,7 +17,10 @@ class DiskCollector {
 
   // `pods_cgroup` is where to look for the processes that may hold deleted files; empty if unknown.
   void follow(const v1::Pods& pods, const RuntimeState& runtime, const std::string& pods_cgroup);
+  void seek_host_growth(const std::map<std::string, Instant>& devices);
   Status read_usage(v1::Snapshot& snapshot) const;
+  // Since the last `read_usage`, by enough to be worth a report.
+  bool moved() const { return monitor_.moved(); }
   const UsageMonitor& monitor() const { return monitor_; }
 
  private:
@@ -26,6 +30,7 @@ class DiskCollector {
   Paths paths_;
   FoundFilesystems last_found_;
   v1::DiskUsage untracked_;
+  std::map<std::string, HostGrowthSearch> searches_;  // by device
   bool processes_known_ = false;
 };
 

@@ -149,9 +149,7 @@ class NodeDirectory {
 
   Status read_cgroup_copy() {
     if (!path_exists(path_ + "/cgroup")) return absence("no cgroup/");
-    CgroupQuery query{.mount_path = path_ + "/cgroup", .configured_root = snapshot_.kubelet().config().cgroup_root()};
-    query.overhead_pods = pods_with_overhead(snapshot_.pods());
-    auto reading = read_cgroups(query);
+    auto reading = read_cgroups(cgroup_query_for(snapshot_, path_ + "/cgroup"));
     if (!reading) return reading.error().within("cgroup/");
     *snapshot_.mutable_cgroups() = std::move(reading->cgroups);
     return {};
@@ -166,6 +164,7 @@ class NodeDirectory {
     const auto found = document("stats-summary", kMaxListBytes);
     if (!found) return found.error().absent ? absence("no stats-summary.json") : found.error();
     HEADROOM_TRY(add_stats_summary(found->text, snapshot_).within(found->name));
+    if (!snapshot_.gauges().empty()) record_source(snapshot_, Source::kGauges, {});
     if (!snapshot_.filesystems().empty()) record_source(snapshot_, Source::kFilesystems, {});
     return {};
   }

@@ -85,6 +85,7 @@ void add_gauges(const Summary::Node& node, v1::Snapshot& snapshot) {
   const auto add = [&](Signal signal, std::int64_t available, std::int64_t used) {
     v1::Gauge& gauge = *snapshot.add_gauges();
     gauge.set_signal(kSignalNames[signal]);
+    gauge.set_from_kubelet(true);
     gauge.set_available(available);
     gauge.set_capacity(available + used);
   };
@@ -113,6 +114,7 @@ void add_pod_usage(const Summary::Pod& stats, const v1::Pod& pod, const SummaryD
   usage.set_uid(uid_on_node(pod));
   if (stats.memory().has_working_set_bytes()) usage.set_working_set_bytes(stats.memory().working_set_bytes());
   if (stats.process_stats().has_process_count()) usage.set_tasks(stats.process_stats().process_count());
+  if (stats.memory().has_rss_bytes()) (*usage.mutable_anonymous_bytes())[""] = stats.memory().rss_bytes();
   Summary::Fs rest = stats.ephemeral_storage();
   const auto add = [&](Item::Kind kind, const std::string& name, const Summary::Fs& fs) {
     Item& item = *usage.add_items();
@@ -126,6 +128,8 @@ void add_pod_usage(const Summary::Pod& stats, const v1::Pod& pod, const SummaryD
     rest.set_inodes_used(std::max<std::int64_t>(rest.inodes_used() - item.inodes(), 0));
   };
   for (const Summary::Container& container : stats.containers()) {
+    if (container.memory().has_rss_bytes())
+      (*usage.mutable_anonymous_bytes())[container.name()] = container.memory().rss_bytes();
     add(Item::LAYER, container.name(), container.rootfs());
     add(Item::LOGS, container.name(), container.logs());
   }

@@ -21,8 +21,8 @@ void keep_keys(StringMap& map, Keep keep) {
 // Others can hold anything, a copy of the whole manifest included.
 bool is_interpreted_annotation(std::string_view key) {
   return key == kMirrorAnnotation || key == kConfigHashAnnotation || key == kConfigSourceAnnotation ||
-         key == kWritesAnnotation || key == "kubevirt.io/domain" || key.starts_with(kWorkloadTargetPrefix) ||
-         key.starts_with("cpu-shared.crio.io/");
+         key == kWritesAnnotation || key == kLauncherOverheadAnnotation || key == "kubevirt.io/domain" ||
+         key.starts_with(kWorkloadTargetPrefix) || key.starts_with("cpu-shared.crio.io/");
 }
 
 void trim_metadata(v1::ObjectMeta& metadata) {
@@ -85,6 +85,9 @@ Result<v1::Pod> decode_pod(const Json& object, std::size_t most_values) {
   if (const Status status = object.decode(pod, Json::UnknownKeys::kIgnore, most_values); !status)
     return named(status.error());
   trim_metadata(*pod.mutable_metadata());
+  // Others can quote a plugin or a container.
+  if (pod.has_status())
+    pod.mutable_status()->set_message(pod.status().reason() == "Evicted" ? shorten(pod.status().message(), 64) : "");
   if (const auto parsed = Pod::view(pod); !parsed) return named(parsed.error());
   std::ranges::for_each(*pod.mutable_spec()->mutable_init_containers(), default_requests);
   std::ranges::for_each(*pod.mutable_spec()->mutable_containers(), default_requests);

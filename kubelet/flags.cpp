@@ -17,7 +17,7 @@ struct FlagField {
   FlagShape shape = FlagShape::kText;
 };
 
-constexpr std::array<FlagField, 25> kFlagFields{{
+constexpr std::array<FlagField, 27> kFlagFields{{
     {"cpu-manager-policy", "cpuManagerPolicy"},
     {"cpu-manager-policy-options", "cpuManagerPolicyOptions", FlagShape::kPairs},
     {"cpu-manager-reconcile-period", "cpuManagerReconcilePeriod"},
@@ -36,6 +36,8 @@ constexpr std::array<FlagField, 25> kFlagFields{{
     {"enforce-node-allocatable", "enforceNodeAllocatable", FlagShape::kList},
     {"local-storage-capacity-isolation", "localStorageCapacityIsolation", FlagShape::kSwitch},
     {"minimum-image-ttl-duration", "imageMinimumGCAge"},
+    {"container-log-max-size", "containerLogMaxSize"},
+    {"container-log-max-files", "containerLogMaxFiles"},
     {"max-pods", "maxPods"},
     {"pods-per-core", "podsPerCore"},
     {"feature-gates", "featureGates", FlagShape::kSwitches},

@@ -129,6 +129,14 @@ Result<KubeletPolicy> KubeletPolicy::parse(const v1::KubeletConfiguration& confi
   HEADROOM_TRY(
       read_period("cpuManagerReconcilePeriod", config.cpu_manager_reconcile_period(), policy.reconcile_period));
   HEADROOM_TRY(read_period("imageMinimumGCAge", config.image_minimum_gc_age(), policy.image_minimum_age));
+  const auto log_size =
+      config.container_log_max_size().empty() ? policy.log_file_size : Quantity::parse(config.container_log_max_size());
+  if (!log_size)
+    return failure("containerLogMaxSize: {} is not a quantity", in_quotes(config.container_log_max_size()));
+  policy.log_file_size = *log_size;
+  if (config.container_log_max_files() > 0) policy.log_files = config.container_log_max_files();
+  if (const auto gate = config.feature_gates().find("HugepageAwareEviction"); gate != config.feature_gates().end())
+    policy.sees_hugepages = gate->second;
   if (policy.max_pods < 0 || policy.pods_per_core < 0) return failure("maxPods and podsPerCore cannot be negative");
   policy.enforces_pods = std::ranges::count(config.enforce_node_allocatable(), "pods") > 0;
   policy.isolates_storage = !config.has_local_storage_capacity_isolation() || config.local_storage_capacity_isolation();

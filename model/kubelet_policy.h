@@ -70,6 +70,9 @@ struct KubeletPolicy {
   bool isolates_storage = true;
   Seconds reconcile_period = 10s;
   Seconds image_minimum_age = 2min;
+  Quantity log_file_size = Quantity::from_value(10 << 20, true);  // negative for no rotation
+  int log_files = 5;
+  bool sees_hugepages = true;  // from 1.37, it takes them off the memory that is available
   int max_pods = 0;
   int pods_per_core = 0;
 };

@@ -15,6 +15,7 @@ inline constexpr std::uint32_t kStateFormat = 1;
 inline constexpr const char* kDefaultSocket = "/run/headroom/headroom.sock";
 inline constexpr const char* kReportAnnotation = "headroom.internal/report";
 inline constexpr const char* kWritesAnnotation = "headroom.internal/writes";
+inline constexpr const char* kLauncherOverheadAnnotation = "kubevirt.io/memory-overhead-bytes";
 // On a pod that was too large for the agent to keep whole.
 inline constexpr const char* kCondensedAnnotation = "headroom.internal/condensed";
 // On one that could not be decoded, with the reason. Neither is ever written to the API server.

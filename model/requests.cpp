@@ -95,6 +95,13 @@ ResourceList pod_limits(const Pod& pod) {
   return total;
 }
 
+Quantity pod_memory_limit(const Pod& pod) {
+  const bool limited =
+      pod.pod_level.limits[kMemory].positive() ||
+      std::ranges::all_of(pod.containers, [](const Container& each) { return each.limits[kMemory].positive(); });
+  return limited ? pod_limits(pod)[kMemory] : Quantity();
+}
+
 Quantity eviction_request(const Pod& pod, std::string_view resource, int kubernetes_minor) {
   Quantity request;
   if (kubernetes_minor >= 34 && has_pod_level_resources(pod)) {

@@ -34,6 +34,16 @@ inline Pressure pressure_of(Signal signal) {
                                           : Pressure::kDisk;
 }
 
+// What a pod's status says that the kubelet was short of. Nothing for a pod that passed its own limit, or was refused.
+inline std::optional<Pressure> evicted_for(std::string_view reason, std::string_view message) {
+  constexpr std::string_view kLow = "The node was low on resource: ";
+  if (reason != "Evicted" || !message.starts_with(kLow)) return std::nullopt;
+  message.remove_prefix(kLow.size());
+  return message.starts_with("memory") ? Pressure::kMemoryUse
+         : message.starts_with("pids") ? Pressure::kPids
+                                       : Pressure::kDisk;
+}
+
 inline bool counts_inodes(Signal signal) {
   return signal == Signal::kNodefsInodes || signal == Signal::kImagefsInodes || signal == Signal::kContainerfsInodes;
 }

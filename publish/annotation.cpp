@@ -62,8 +62,8 @@ void summarize_forecasts(const Assessment& facts, v1::NodeSummary& summary) {
     forecast.set_met(outlook.met);
     if (outlook.pressure->time_left) *forecast.mutable_pressure_at() = instant(*outlook.pressure->time_left);
     if (outlook.eviction.time_left) *forecast.mutable_eviction_at() = instant(*outlook.eviction.time_left);
-    if (!outlook.drivers.empty()) forecast.set_culprit(outlook.drivers.front());
-    if (!outlook.victims.empty()) forecast.set_first_victim(outlook.victims.front());
+    if (outlook.blame.kind == Blame::Kind::kPod) forecast.set_culprit(outlook.blame.pods.front());
+    if (outlook.first_victim_certain) forecast.set_first_victim(outlook.victims.front());
   }
 }
 

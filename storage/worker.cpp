@@ -21,14 +21,6 @@ constexpr int kStepsBetweenSmallChanges = 5;  // and between looks at volumes in
 constexpr std::int64_t kNoteworthyBytes = 4 * kMiB;
 constexpr std::int64_t kNoteworthyInodes = 1000;
 
-void become_background_thread() {
-  constexpr int kOneThread = 1;
-  constexpr int kIdleClass = 3 << 13;
-  ::pthread_setname_np(::pthread_self(), "disk-usage");
-  ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), 19);
-  ::syscall(SYS_ioprio_set, kOneThread, 0, kIdleClass);
-}
-
 bool in_memory(const UsageTarget& target) { return target.kind == v1::DiskUsage::Item::MEMORY_VOLUME; }
 
 // Such a volume is a tmpfs of its own, once the kubelet has mounted it.
@@ -48,6 +40,14 @@ std::int64_t deleted_bytes(const TrackedUsage& usage) {
 }
 
 }  // namespace
+
+void become_background_thread(const char* name) {
+  constexpr int kOneThread = 1;
+  constexpr int kIdleClass = 3 << 13;
+  ::pthread_setname_np(::pthread_self(), name);
+  ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), 19);
+  ::syscall(SYS_ioprio_set, kOneThread, 0, kIdleClass);
+}
 
 const RootUsage* find_root(const TrackedUsage& usage, const std::string& path) {
   const auto found = std::ranges::lower_bound(usage.roots, path, {}, &RootUsage::path);
@@ -103,7 +103,7 @@ std::vector<OwnedProcess> UsageWorker::list_processes() const {
 }
 
 void UsageWorker::run(std::string filesystem_path, std::string proc_path, bool hurry) {
-  become_background_thread();
+  become_background_thread("disk-usage");
   UsageTracker tracker(
       {std::move(filesystem_path), std::move(proc_path), [this] { return list_processes(); }, &signal_.stopped()});
   std::shared_ptr<const std::vector<UsageTarget>> applied;

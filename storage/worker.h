@@ -42,6 +42,9 @@ class UsageWorker : public std::enable_shared_from_this<UsageWorker> {
   Uptime stepped_at_ = uptime();
 };
 
+// The lowest priority for CPU and for I/O.
+void become_background_thread(const char* name);
+
 // Null if the root is not among them.
 const RootUsage* find_root(const TrackedUsage& usage, const std::string& path);
 

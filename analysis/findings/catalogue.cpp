@@ -2,17 +2,20 @@
 
 namespace headroom {
 
-// Each is defined in the file of its name.
+// Each is defined in a file of this folder.
 Rule phantom_cpu_request, leaked_init_cpus, stranded_siblings, cpuset_drift, exclusive_cpu_on_reserved,
     inherited_affinity, kubelet_restart_unsafe, overhead_mismatch, unwatched_filesystem, no_disk_threshold,
-    hidden_disk_usage, storage_limit_forecast, disk_pressure_forecast, admission_runaway;
+    hidden_disk_usage, storage_limit_forecast, disk_pressure_forecast, admission_runaway, memory_pressure_forecast,
+    pid_pressure_forecast, memory_limit_forecast, logs_outrun_rotation;
 
 std::span<const ConditionKind> condition_kinds() {
-  static constexpr std::array<ConditionKind, 2> kKinds{{
+  static constexpr std::array<ConditionKind, 3> kKinds{{
       {"CpuRequestsMisaccounted", "RequestsAccounted", "Every CPU request is charged where its pod runs.",
        "PlacementUnknown"},
       {"DiskPressureForecast", "NoPressureForecast", "No disk threshold is forecast to be met within {}.",
        "FilesystemsUnknown"},
+      {"MemoryPressureForecast", "NoPressureForecast", "No memory threshold is forecast to be met within {}.",
+       "MemoryUnknown"},
   }};
   return kKinds;
 }
@@ -25,6 +28,7 @@ std::span<const FindingKind> finding_kinds() {
   constexpr std::nullopt_t kReconcile = std::nullopt;
   const ConditionKind* cpus = condition_kinds().data();
   const ConditionKind* disk = cpus + 1;
+  const ConditionKind* memory = cpus + 2;
   static const std::vector<FindingKind> kKinds{
       {kPhantomCpuRequest, phantom_cpu_request, kWarning, kReconcile, {kTopology, kKubelet, kPodList, kCgroups}, cpus},
       {kLeakedInitCpus, leaked_init_cpus, kWarning, kReconcile, {kKubelet, kPodList, kCheckpoint}, cpus},
@@ -45,6 +49,10 @@ std::span<const FindingKind> finding_kinds() {
       {"HiddenDiskUsage", hidden_disk_usage, kWarning, 15s, {kFilesystems, kUsage}},
       {"DiskPressureForecast", disk_pressure_forecast, kWarning, 0s, {kKubelet, kFilesystems}, disk},
       {"StorageLimitForecast", storage_limit_forecast, kWarning, 0s, {kKubelet, kPodList, kUsage}},
+      {"LogsOutrunRotation", logs_outrun_rotation, kWarning, 60s, {kKubelet, kPodList, kUsage}},
+      {"MemoryPressureForecast", memory_pressure_forecast, kWarning, 0s, {kKubelet, kGauges}, memory},
+      {"MemoryLimitForecast", memory_limit_forecast, kWarning, 15s, {kPodList, kCgroups}},
+      {"PidPressureForecast", pid_pressure_forecast, kWarning, 0s, {kKubelet, kGauges}},
   };
   return kKinds;
 }

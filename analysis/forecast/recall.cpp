@@ -34,7 +34,29 @@ void store(const std::vector<Sample>& samples, v1::History::Series& series) {
 Recall::Recall(const v1::Snapshot& snapshot)
     : past_(snapshot.history()),
       now_(to_instant(snapshot.time())),
-      continuous_(snapshot.origin() == v1::Snapshot::AGENT) {}
+      continuous_(snapshot.origin() == v1::Snapshot::AGENT) {
+  *next_.mutable_suspects() = past_.suspects();
+  // One from before a long gap is no point of comparison.
+  const bool after_gap = past_.first_seen().empty();
+  for (const auto& [key, both] : past_.baselines()) {
+    if (now_ - from_unix(both.newer().time()) < (after_gap ? 30min : Seconds(24h)))
+      (*next_.mutable_baselines())[key] = both;
+  }
+}
+
+bool Recall::baseline_due(const std::string& key, Instant at) const {
+  const auto found = next_.baselines().find(key);
+  return found == next_.baselines().end() || at - from_unix(found->second.newer().time()) >= 5min;
+}
+
+const v1::History::Baseline& Recall::baseline(const std::string& key, const v1::History::Baseline& now, bool held) {
+  const bool due = baseline_due(key, from_unix(now.time()));
+  v1::History::Baselines& both = (*next_.mutable_baselines())[key];
+  if (!both.has_older()) *both.mutable_older() = *both.mutable_newer() = now;
+  if (due && !held) both.mutable_older()->Swap(both.mutable_newer());
+  if (due) *both.mutable_newer() = now;
+  return both.older();
+}
 
 const v1::History::Series& Recall::earlier(const std::string& key) const {
   const auto found = past_.series().find(key);
@@ -116,6 +138,15 @@ void shift_history(v1::History& history, Seconds step) {
     for (double& time : *series.mutable_times()) time += step.count();
   }
   for (auto& [key, since] : *history.mutable_first_seen()) since += step.count();
+  for (auto& [key, both] : *history.mutable_baselines()) {
+    for (auto* each : {both.mutable_older(), both.mutable_newer()}) each->set_time(each->time() + step.count());
+  }
+  const auto shift = [&](v1::Incident& incident) {
+    for (auto* time : {incident.mutable_started(), incident.mutable_ended()})
+      *time = to_timestamp(std::max(to_instant(*time) + step, Instant()));
+  };
+  std::ranges::for_each(*history.mutable_incidents(), shift);
+  for (auto& [key, suspect] : *history.mutable_suspects()) shift(suspect);
 }
 
 }  // namespace headroom

@@ -26,6 +26,14 @@ class Recall {
   int tally(const std::string& key, const std::vector<double>& ids, Seconds window);
   bool held_before(const std::string& key) const { return past_.first_seen().contains(key); }
 
+  // The point of comparison, 5 to 10 minutes old. It is renewed only when `baseline_due`, and not while `held`.
+  bool baseline_due(const std::string& key, Instant at) const;
+  const v1::History::Baseline& baseline(const std::string& key, const v1::History::Baseline& now, bool held);
+  v1::Incident& suspect(const std::string& key) { return (*next_.mutable_suspects())[key]; }
+  void keep_incidents(const std::vector<v1::Incident>& all) {
+    next_.mutable_incidents()->Assign(all.begin(), all.end());
+  }
+
   v1::History finish();
 
  private:

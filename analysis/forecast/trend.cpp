@@ -2,7 +2,9 @@
 #include "analysis/forecast/trend.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "analysis/forecast/trend_floor.h"
 #include "analysis/forecast/trend_growth.h"
 #include "analysis/forecast/trend_series.h"
 
@@ -27,7 +29,7 @@ constexpr double kGapSeconds = 600;
 // highest reading remembered. The first lapses, so that a disk that settles with a usable margin is let go.
 constexpr double kFullShareOfRecentRoom = 0.1;
 constexpr double kRecentRoomSeconds = 3600;
-constexpr double kFullShareOfHighestReading = 0.02;
+constexpr double kFullShareOfHighestReading = 0.015;
 
 bool is_nearly_full(Series envelope, double threshold) {
   const double recent_room = trend::last_seconds(envelope, kRecentRoomSeconds).front().available - threshold;
@@ -66,6 +68,21 @@ std::optional<double> typical_rate(Series history) {
   return trend::median(trend::part_rates(history, std::min(span, kRateSeconds)));
 }
 
+// The pace of the last 45 s, if that was steady and is another than `usual`. Noise is not steady.
+std::optional<double> changed_pace(Series history, double usual) {
+  constexpr double kPaceSeconds = 45;
+  if (history.size() < 4 || trend::span_seconds(history) < kPaceSeconds) return std::nullopt;
+  const double third = std::max(kPaceSeconds, trend::span_seconds(history.last(4))) / 3;
+  const auto ago = [&](double thirds) {
+    return trend::available_at(history, history.back().time_seconds - thirds * third);
+  };
+  const auto [slowest, fastest] =
+      std::minmax({(ago(3) - ago(2)) / third, (ago(2) - ago(1)) / third, (ago(1) - ago(0)) / third});
+  const double pace = (ago(3) - ago(0)) / (3 * third);
+  const double change = std::abs(pace - usual);
+  return fastest - slowest < change && change > 0.1 * std::abs(pace) ? std::optional(pace) : std::nullopt;
+}
+
 }  // namespace
 
 Trend forecast_trend(std::span<const Sample> history, const TrendQuery& query) {
@@ -84,13 +101,23 @@ Trend forecast_trend(std::span<const Sample> history, const TrendQuery& query) {
       if (!is_due(growth, clear_seconds)) {
         if (const auto recent = recent_growth(envelope, room); is_due(recent, clear_seconds)) growth = recent;
       }
-      result.alert = is_due(growth, clear_seconds) || is_nearly_full(envelope, query.threshold);
+      result.alert = is_due(growth, clear_seconds) || is_nearly_full(envelope, query.threshold) ||
+                     trend::has_broken_floor(history, query, kClearHorizons);
     } else {
-      result.alert = is_due(growth, query.horizon.count()) && growth->proven;
+      result.alert =
+          (is_due(growth, query.horizon.count()) && growth->proven) || trend::has_broken_floor(history, query, 1);
     }
   }
 
   result.consumption_per_second = growth ? growth->per_second : typical_rate(history);
+  if (const auto pace =
+          result.consumption_per_second ? changed_pace(history, *result.consumption_per_second) : std::nullopt) {
+    // What is unproven is only an estimate, and the present pace is the better one.
+    if (growth && !result.alert && !growth->proven && *pace > growth->per_second && room > 0)
+      growth = Growth{*pace, room / *pace, room / *pace};
+    result.consumption_per_second = pace;
+  }
+  result.lasting_per_second = growth ? growth->per_second : result.consumption_per_second.value_or(0);
   if (room < 0) {  // Strictly, as the kubelet compares.
     result.alert = true;
     result.time_left = result.earliest = result.latest = 0s;

@@ -24,6 +24,7 @@ struct TrendQuery {
 struct Trend {
   bool alert = false;                            // the line is crossed now, or will be within the horizon
   std::optional<double> consumption_per_second;  // absent until there is enough history
+  double lasting_per_second = 0;                 // of the growth behind `time_left`
   std::optional<Seconds> time_left;              // 0 once crossed; absent when nothing lasting heads for the line
   std::optional<Seconds> earliest;
   std::optional<Seconds> latest;  // absent when the slow end of the range never arrives

@@ -18,12 +18,8 @@ constexpr double kMidToothClearance = 0.15;
 // Dips recur if the shallowest part's is this share of the deepest part's.
 constexpr double kRecurringDipShare = 0.3;
 
-struct Release {
-  std::size_t trough = 0;
-  std::size_t peak = 0;
-};
+}  // namespace
 
-// The latest rise of more than `min_size` that ends at or before sample `from`.
 std::optional<Release> previous_release(Series history, std::size_t from, double min_size) {
   std::size_t peak = from;
   std::size_t i = from;
@@ -38,7 +34,13 @@ std::optional<Release> previous_release(Series history, std::size_t from, double
   return Release{.trough = trough, .peak = peak};
 }
 
-}  // namespace
+// A reading within two intervals of the threshold may have met it, and been relieved, before the next.
+bool ended_in_pressure(Series history, std::size_t at, double threshold) {
+  const double room = history[at].available - threshold;
+  return room < 0 ||
+         (at > 0 && at + 1 < history.size() && room < 2 * (history[at - 1].available - history[at].available) &&
+          history[at + 1].available - threshold > 20 * room);
+}
 
 bool is_harmless_tooth(Series history, double window_seconds, double threshold) {
   const Sample& now = history.back();
@@ -63,7 +65,7 @@ bool is_harmless_tooth(Series history, double window_seconds, double threshold) 
   // Troughs that sink are a leak under the sawtooth, and troughs below the line were evictions.
   const double earlier_bottom = history[earlier->trough].available;
   const double next_bottom = std::min(earlier_bottom, 2 * bottom.available - earlier_bottom);
-  if (next_bottom <= threshold) return false;
+  if (next_bottom <= threshold || ended_in_pressure(history, last->trough, threshold)) return false;
   return now.available >= next_bottom - std::min(kDepthTolerance * height, (next_bottom - threshold) / 2);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/forecast/trend_cycles.h"
+#include "analysis/forecast/trend_floor.h"
 
 namespace headroom::trend {
 namespace {
@@ -53,6 +54,7 @@ constexpr double kRateAllowance = 0.15;
 
 struct Window {
   double seconds = 0;
+  double intervals = 0;  // how many of its widest interval it holds
   PartRates rates{};
   double sustained = 0;  // the lowest of `rates`
   double room = 0;
@@ -86,6 +88,13 @@ bool levels_off(const Window& window) {
   const double later = rates[3] + rates[4];
   const double ratio = later / (rates[1] + rates[2]);
   return later * (window.seconds / kParts) * ratio / (1 - ratio) < window.room;
+}
+
+// Load that comes and goes is ragged. Growth as even as a clock is one writer's, and earlier lows say nothing of it.
+// Each part must have been measured, since interpolation makes anything even.
+bool is_steady(const Window& window) {
+  return window.intervals >= kMinIntervals * kParts &&
+         window.sustained >= (1 - kRateAllowance) * std::ranges::max(window.rates);
 }
 
 Pauses measure_pauses(Series envelope, const Window& window) {
@@ -126,7 +135,7 @@ std::vector<Window> growing_windows(Series history, Series envelope, const Trend
     const double intervals = seconds / widest_interval;
     if (intervals < (widest_interval < kLargeWriteSeconds ? kMinIntervals : kMinSparseIntervals)) continue;
 
-    Window window{.seconds = seconds, .rates = part_rates(envelope.subspan(first), seconds)};
+    Window window{.seconds = seconds, .intervals = intervals, .rates = part_rates(envelope.subspan(first), seconds)};
     window.sustained = std::ranges::min(window.rates);
     if (window.sustained <= 0) continue;
     const bool may_be_burst = seconds < kBurstSeconds || intervals < kMinIntervals;
@@ -185,6 +194,8 @@ std::optional<Growth> find_lasting_growth(Series history, Series envelope, const
     if (levels_off(window)) continue;
     const Pauses pauses = measure_pauses(envelope, window);
     if (has_stopped(pauses) || is_harmless_tooth(history, window.seconds, query.threshold)) continue;
+    if (!query.was_alerting && window.proven && !is_steady(window) && is_familiar(history, window.seconds, query))
+      continue;
     return extrapolate(window, pauses);
   }
   return std::nullopt;

@@ -7,9 +7,6 @@
 namespace headroom {
 namespace {
 
-constexpr double kDriverShare = 0.1;  // of the signal's own rate
-constexpr std::size_t kMostDrivers = 5;
-
 struct Forecaster {
   Seconds soft_met_for(const SignalState& signal) const {
     const Instant at = node.read_at(signal.source());
@@ -43,7 +40,7 @@ struct Forecaster {
     const bool collects = signal.filesystem != nullptr && !counts_inodes(signal.id);
     const Device& device = collects ? find_device(devices, signal.filesystem->device()) : Device::default_instance();
     const std::int64_t reclaimable = device.reclaimable_image_bytes();
-    const double rate = pressure.consumption_per_second.value_or(0);
+    const double rate = pressure.lasting_per_second;
     Trend eviction{.consumption_per_second = pressure.consumption_per_second};
     const auto consider = [&](std::optional<std::int64_t> threshold, Seconds wait) {
       if (!threshold || !pressure.time_left) return;
@@ -67,60 +64,66 @@ struct Forecaster {
     return eviction;
   }
 
-  std::vector<std::string> drivers_of(const SignalState& signal, const Trend& trend) const {
-    std::vector<std::pair<double, std::string>> rates;
-    if (signal.filesystem != nullptr) {
-      for (const PodGrowth& each : growth) {
-        if (each.device != signal.filesystem->device()) continue;
-        rates.emplace_back(counts_inodes(signal.id) ? each.inodes_per_second : each.bytes_per_second, each.pod);
-      }
-    } else if (trend.alert) {  // every pod has memory, so it is followed only while that matters
-      for (const PodState& pod : node.pods) {
-        const auto use = gauge_use(pod, signal.id);
-        if (!use) continue;
-        const auto rate =
-            recall.rate(signal.name() + "/" + pod.uid, node.read_at(Source::kCgroups), static_cast<double>(*use));
-        rates.emplace_back(rate.value_or(0), pod.name);
-      }
-    }
-    std::ranges::sort(rates, std::greater());
-    rates.resize(std::min(rates.size(), kMostDrivers));
-    std::vector<std::string> names;
-    for (const auto& [rate, pod] : rates) {
-      if (rate > 0 && rate >= kDriverShare * trend.consumption_per_second.value_or(0)) names.push_back(pod);
-    }
-    return names;
+  // Page cache moves the threshold rather than the series: it is room that is gone, but it is no growth.
+  Trend follow(const std::string& key, const SignalState& signal, std::int64_t available) const {
+    return recall.follow("signal/" + key, node.read_at(signal.source()),
+                         static_cast<double>(available + signal.reclaimable),
+                         static_cast<double>(signal.line() ? *signal.line() + signal.reclaimable : 0), node.horizon());
   }
 
   Outlook outlook_of(const SignalState& configured) const {
     const SignalState signal = raised_while_reclaiming(configured);
     Outlook outlook{configured, signal.met()};
     if (!signal.line()) return outlook;
-    const Trend trend =
-        recall.follow("signal/" + signal.name(), node.read_at(signal.source()), static_cast<double>(signal.available),
-                      static_cast<double>(*signal.line()), node.horizon());
-    outlook.pressure = trend;
-    outlook.eviction = eviction_after(signal, trend);
-    if (trend.alert || trend.time_left) outlook.drivers = drivers_of(signal, trend);
-    if (trend.alert || signal.filesystem == nullptr) outlook.victims = eviction_order(node, signal);
+    outlook.pressure = follow(signal.name(), signal, signal.available);
+    outlook.eviction = eviction_after(signal, *outlook.pressure);
+    if (!outlook.alerts() && signal.filesystem != nullptr) return outlook;
+    const EvictionOrder order = eviction_order(node, signal);
+    outlook.victims = order.pods;
+    outlook.first_victim_certain = order.first_certain;
+    return outlook;
+  }
+
+  Outlook unseen_outlook(const SignalState& signal) const {
+    Outlook outlook{.signal = signal,
+                    .pressure = follow(signal.name() + "/real", signal, signal.available - signal.hidden),
+                    .unseen = true};
+    const std::int64_t left = signal.available - signal.hidden + signal.reclaimable;
+    if (!signal.line() && left < (signal.capacity - signal.hidden) / 100) outlook.pressure->alert = true;
     return outlook;
   }
 
   const NodeState& node;
   const std::vector<Device>& devices;
-  const std::vector<PodGrowth>& growth;
   Recall& recall;
 };
+
+// Signals on one device share their point of comparison, so one that alerts holds it for all.
+bool is_troubled(const std::vector<Outlook>& outlooks, const SignalState& signal) {
+  return std::ranges::any_of(outlooks, [&](const Outlook& each) {
+    const v1::Filesystem* disk = each.signal.filesystem;
+    return each.alerts() && (each.signal.id == signal.id || (disk != nullptr && signal.filesystem != nullptr &&
+                                                             disk->device() == signal.filesystem->device()));
+  });
+}
 
 }  // namespace
 
 std::vector<Outlook> foresee_pressure(const NodeState& node, const std::vector<SignalState>& signals,
-                                      const std::vector<Device>& devices, const std::vector<PodGrowth>& growth,
-                                      Recall& recall) {
+                                      const std::vector<Device>& devices, Recall& recall) {
+  const Forecaster forecaster{node, devices, recall};
   std::vector<Outlook> outlooks;
-  outlooks.reserve(signals.size());
-  for (const SignalState& signal : signals)
-    outlooks.push_back(Forecaster{node, devices, growth, recall}.outlook_of(signal));
+  for (const SignalState& signal : signals) {
+    outlooks.push_back(forecaster.outlook_of(signal));
+    const bool unguarded = !signal.line() && node.policy.get() != nullptr &&
+                           (signal.id == Signal::kMemoryBytes || signal.id == Signal::kPids);
+    if (unguarded || (signal.line() && signal.hidden > 0)) outlooks.push_back(forecaster.unseen_outlook(signal));
+  }
+  for (Outlook& outlook : outlooks) {
+    if (!outlook.pressure) continue;
+    Blame blame = assign_blame(node, outlook.signal, devices, is_troubled(outlooks, outlook.signal), recall);
+    if (outlook.alerts()) outlook.blame = std::move(blame);
+  }
   return outlooks;
 }
 
@@ -130,7 +133,8 @@ std::vector<const Outlook*> alerting(const std::vector<Outlook>& outlooks, Press
     if (pressure_of(outlook.signal.id) == kind && outlook.alerts()) due.push_back(&outlook);
   }
   std::ranges::stable_sort(due, {}, [](const Outlook* each) {
-    return std::tuple(!each->met, each->pressure->time_left.value_or(0s).count(), -each->signal.line().value_or(0));
+    return std::tuple(!each->met, each->pressure->time_left.value_or(Seconds::max()).count(),
+                      -each->signal.line().value_or(0));
   });
   return due;
 }

@@ -1,9 +1,8 @@
 // When each signal will meet its threshold, who drives it there, and whom the kubelet will evict.
 #pragma once
 
-#include "analysis/pressure/signals.h"
-#include "analysis/storage/devices.h"
-#include "analysis/storage/pods.h"
+#include "analysis/forecast/recall.h"
+#include "analysis/pressure/blame.h"
 
 namespace headroom {
 
@@ -14,13 +13,16 @@ struct Outlook {
   bool met = false;               // also while the kubelet works towards the minimum reclaim
   std::optional<Trend> pressure;  // absent without a threshold
   Trend eviction;
-  std::vector<std::string> drivers;  // fastest first
+  Blame blame;                       // only while it alerts
   std::vector<std::string> victims;  // empty where the order is unknown, or of no interest
+  bool first_victim_certain = false;
+  // A second outlook for its signal, on what the kubelet does not see: memory without huge pages, or a signal with no
+  // threshold running out.
+  bool unseen = false;
 };
 
 std::vector<Outlook> foresee_pressure(const NodeState& node, const std::vector<SignalState>& signals,
-                                      const std::vector<Device>& devices, const std::vector<PodGrowth>& growth,
-                                      Recall& recall);
+                                      const std::vector<Device>& devices, Recall& recall);
 
 // Those of that kind that alert, the most urgent first.
 std::vector<const Outlook*> alerting(const std::vector<Outlook>& outlooks, Pressure kind);

@@ -25,6 +25,17 @@ UsageSum ranked_usage(const PodState& pod, v1::Filesystem::Role role, Layout lay
   return sum_usage(pod, {UsageItem::LAYER, UsageItem::LOGS, UsageItem::VOLUME});
 }
 
+// A pod's working set or its number of processes, from the kubelet's summary or else from its cgroup.
+std::optional<std::int64_t> gauge_use(const PodState& pod, Signal signal) {
+  const bool pids = signal == Signal::kPids;
+  if (pod.usage != nullptr && (pids ? pod.usage->has_tasks() : pod.usage->has_working_set_bytes()))
+    return pids ? pod.usage->tasks() : pod.usage->working_set_bytes();
+  if (pod.cgroup == nullptr || pod.cgroup->children().empty() ||
+      !(pids ? pod.cgroup->has_processes() : pod.cgroup->has_working_set_bytes()))
+    return std::nullopt;
+  return pids ? pod.cgroup->processes() : pod.cgroup->working_set_bytes();
+}
+
 // Lower goes first.
 using Rank = std::array<std::int64_t, 3>;
 
@@ -37,7 +48,8 @@ Rank rank_by_excess(const PodState& pod, std::optional<std::int64_t> use, std::i
 Rank rank_of(const NodeState& node, const PodState& pod, const SignalState& signal) {
   if (signal.id == Signal::kPids) {
     const auto tasks = gauge_use(pod, signal.id);
-    return {priority_of(*pod.object), tasks ? 1 : 0, -tasks.value_or(0)};
+    // Up to 1.30 it reads the pod's own cgroup, which holds no process.
+    return {priority_of(*pod.object), tasks ? 1 : 0, node.minor <= 30 ? 0 : -tasks.value_or(0)};
   }
   if (signal.filesystem == nullptr) {
     const std::int64_t request = eviction_request(pod, kMemory, node.minor).value();
@@ -51,13 +63,6 @@ Rank rank_of(const NodeState& node, const PodState& pod, const SignalState& sign
                                   : rank_by_excess(pod, use.bytes, request, request);
 }
 
-template <class Figures>
-std::optional<std::int64_t> gauge_in(const Figures* figures, Signal signal) {
-  if (figures == nullptr) return std::nullopt;
-  if (signal == Signal::kPids) return figures->has_tasks() ? std::optional(figures->tasks()) : std::nullopt;
-  return figures->has_working_set_bytes() ? std::optional(figures->working_set_bytes()) : std::nullopt;
-}
-
 bool can_rank(const NodeState& node, const SignalState& signal) {
   // An estimate has neither priorities nor requests.
   if (node.lacks(Source::kPodList)) return false;
@@ -67,13 +72,7 @@ bool can_rank(const NodeState& node, const SignalState& signal) {
 
 }  // namespace
 
-std::optional<std::int64_t> gauge_use(const PodState& pod, Signal signal) {
-  const auto summarized = gauge_in(pod.usage, signal);
-  if (summarized || pod.cgroup == nullptr || pod.cgroup->children().empty()) return summarized;
-  return gauge_in(pod.cgroup, signal);
-}
-
-std::vector<std::string> eviction_order(const NodeState& node, const SignalState& signal) {
+EvictionOrder eviction_order(const NodeState& node, const SignalState& signal) {
   if (!can_rank(node, signal)) return {};
   std::vector<std::pair<Rank, std::string_view>> ranked;
   for (const PodState& pod : node.pods) {
@@ -83,7 +82,7 @@ std::vector<std::string> eviction_order(const NodeState& node, const SignalState
   std::vector<std::string> names;
   names.reserve(ranked.size());
   for (const auto& [rank, name] : ranked) names.emplace_back(name);
-  return names;
+  return {names, ranked.size() == 1 || (!ranked.empty() && ranked[0].first != ranked[1].first)};
 }
 
 const SignalState* tightest_disk_signal(const NodeState& node, const std::vector<SignalState>& signals) {

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "analysis/allocatable.h"
+
 namespace headroom {
 namespace {
 
 constexpr int kFirstMinorWithContainerfs = 29;
+constexpr int kFirstMinorThatSeesHugepages = 37;
 
 // `configured_as` is the signal whose settings apply.
 SignalState with_thresholds(SignalState signal, const NodeState& node, Signal configured_as) {
@@ -19,7 +22,20 @@ SignalState with_thresholds(SignalState signal, const NodeState& node, Signal co
 }
 
 SignalState gauge_signal(const NodeState& node, Signal id, const v1::Gauge& gauge) {
-  const SignalState observed{id, nullptr, gauge.capacity(), gauge.available()};
+  SignalState observed{
+      .id = id, .capacity = gauge.capacity(), .available = gauge.available(), .reclaimable = gauge.reclaimable()};
+  if (id == Signal::kMemoryBytes) {
+    Quantity pages;
+    for (const auto& [resource, amount] : node_capacity(node)) pages += is_hugepages(resource) ? amount : Quantity();
+    const std::int64_t counted = std::min(pages.value(), observed.available);
+    if (node.minor < kFirstMinorThatSeesHugepages ||
+        (node.policy.get() != nullptr && !node.policy.get()->sees_hugepages)) {
+      observed.hidden = counted;
+    } else if (!gauge.from_kubelet()) {
+      observed.available -= counted;
+      observed.capacity -= counted;
+    }
+  }
   if (id != Signal::kPodsMemoryBytes || node.policy.get() == nullptr || !node.policy.get()->enforces_pods) {
     return with_thresholds(observed, node, id);
   }

@@ -31,6 +31,8 @@ struct SignalState {
   std::optional<std::int64_t> soft;
   Seconds grace{};
   std::int64_t minimum_reclaim = 0;
+  std::int64_t reclaimable = 0;  // page cache that counts as used
+  std::int64_t hidden = 0;       // huge pages that count as available
 };
 
 // Without the kubelet's configuration they have no thresholds.

@@ -31,6 +31,14 @@ std::string container_exemption(const NodeState& node, const PodContainer& conta
   return layer_ignored && logs <= limit ? "with a separate imagefs, only its logs count towards it" : "";
 }
 
+// Rounded up to pages, so a limit such as 100M can be passed, and 100Mi cannot.
+std::int64_t tmpfs_bytes(const NodeState& node, const PodState& pod, Quantity size) {
+  constexpr std::int64_t kPage = 4096;
+  for (const Quantity& cap : {pod_memory_limit(pod), node.allocatable[kMemory]})
+    size = cap.positive() ? std::min(size, cap) : size;
+  return (std::min(size.value(), std::int64_t{1} << 62) + kPage - 1) / kPage * kPage;
+}
+
 void list_limits(const NodeState& node, const PodState& pod, std::vector<Limit>& limits) {
   const auto add = [&](Limit::Kind kind, const std::string& name, Quantity most, UsageSum used, std::string exemption) {
     if (auto general = pod_exemption(node, *pod.object); !general.empty()) exemption = std::move(general);
@@ -46,8 +54,10 @@ void list_limits(const NodeState& node, const PodState& pod, std::vector<Limit>&
   for (const v1::Volume& volume : pod.spec().volumes()) {
     const Quantity most = pod.size_limits[volume.name()];
     if (!most.positive()) continue;
-    add(Limit::EMPTY_DIR, volume.name(), most,
-        sum_usage(pod, {UsageItem::VOLUME, UsageItem::MEMORY_VOLUME}, {.name = volume.name()}), "");
+    const UsageSum used = sum_usage(pod, {UsageItem::VOLUME, UsageItem::MEMORY_VOLUME}, {.name = volume.name()});
+    const bool capped =
+        volume.empty_dir().medium() == "Memory" && std::max(used.bytes, tmpfs_bytes(node, pod, most)) <= most.value();
+    add(Limit::EMPTY_DIR, volume.name(), most, used, capped ? "a full tmpfs refuses writes, and cannot pass it" : "");
   }
   if (std::ranges::none_of(pod.containers, [](const Container& each) { return each.limits.has(kEphemeralStorage); }))
     return;

@@ -36,8 +36,7 @@ PodRow pod_row(const NodeState& node, const PodState& pod) {
 }
 
 void follow_growth(const NodeState& node, const std::vector<Device>& devices, Recall& recall, const PodState& pod,
-                   PodStorage& storage) {
-  PodRow& row = storage.pods.back();
+                   PodRow& row) {
   for (const Device& device : devices) {
     const UsageSum held = sum_usage(pod, kActualKinds, {device.device()});
     const auto rate = [&](const char* unit, std::int64_t amount, std::int64_t least) {
@@ -49,8 +48,6 @@ void follow_growth(const NodeState& node, const std::vector<Device>& devices, Re
     const auto inodes = rate("inodes", held.inodes, kFollowedInodes);
     if (bytes) row.set_growth_bytes_per_second(row.growth_bytes_per_second() + *bytes);
     if (inodes) row.set_growth_inodes_per_second(row.growth_inodes_per_second() + *inodes);
-    if (bytes > 0 || inodes > 0)
-      storage.growth.push_back({pod.name, device.device(), bytes.value_or(0), inodes.value_or(0)});
   }
 }
 
@@ -61,7 +58,7 @@ PodStorage account_pod_storage(const NodeState& node, const std::vector<Device>&
   for (const PodState& pod : node.pods) {
     if (pod.usage == nullptr || pod.usage->incomplete()) continue;
     storage.pods.push_back(pod_row(node, pod));
-    follow_growth(node, devices, recall, pod, storage);
+    follow_growth(node, devices, recall, pod, storage.pods.back());
   }
   // Without the pods' specs there is usage only from a summary, where their names stand in for UIDs.
   if (!node.snapshot.has_pods()) {

@@ -6,17 +6,9 @@
 
 namespace headroom {
 
-struct PodGrowth {
-  std::string pod;
-  std::string device;
-  double bytes_per_second = 0;
-  double inodes_per_second = 0;
-};
-
 struct PodStorage {
   std::vector<v1::StorageReport::Pod> pods;  // largest first; only those that are measured whole
-  std::vector<PodGrowth> growth;
-  std::vector<std::string> growing;  // fastest first
+  std::vector<std::string> growing;          // fastest first
 };
 
 PodStorage account_pod_storage(const NodeState& node, const std::vector<Device>& devices, Recall& recall);

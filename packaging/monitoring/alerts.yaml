@@ -3,7 +3,7 @@ groups:
   - name: headroom-nodes
     rules:
       - alert: HeadroomCriticalFinding
-        expr: headroom_finding{severity="critical"}
+        expr: headroom_finding{severity="critical", id!="MemoryPressureForecast"}
         for: 1m
         labels:
           severity: critical
@@ -11,9 +11,10 @@ groups:
           summary: "{{ $labels.id }} on {{ $labels.instance }}{{ with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}"
           description: Run `headroom report` on the node for the evidence and the fix.
 
-      # A forecast looks only minutes ahead, so it cannot wait as other warnings do.
+      # A forecast looks only minutes ahead, so it cannot wait as other warnings do. Memory never pages: it comes
+      # and goes, and an eviction relieves it.
       - alert: HeadroomEvictionForecast
-        expr: headroom_finding{severity="warning", id=~"DiskPressureForecast|StorageLimitForecast"}
+        expr: headroom_finding{severity="warning", id=~".*Forecast"} or headroom_finding{id="MemoryPressureForecast"}
         labels:
           severity: warning
         annotations:
@@ -21,22 +22,13 @@ groups:
           description: Run `headroom report` on the node for the time left, the culprit and the victims.
 
       - alert: HeadroomFinding
-        expr: headroom_finding{severity="warning", id!~"DiskPressureForecast|StorageLimitForecast"}
+        expr: headroom_finding{severity="warning", id!~".*Forecast"}
         for: 15m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.id }} on {{ $labels.instance }}{{ with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}"
           description: Run `headroom report` on the node for the evidence and the fix.
-
-      - alert: HeadroomMemoryOrPidForecast
-        expr: headroom_signal_alert{signal=~"memory.available|pid.available"} == 1
-        for: 2m
-        labels:
-          severity: warning
-        annotations:
-          summary: "{{ $labels.signal }} on {{ $labels.instance }} is heading for its eviction threshold"
-          description: Run `headroom report` on the node for the pods that drive it and the eviction order.
 
   - name: headroom-agents
     rules:

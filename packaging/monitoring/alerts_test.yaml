@@ -60,19 +60,24 @@ tests:
               description: Run `headroom report` on the node for the evidence and the fix.
       - {alertname: HeadroomFinding, eval_time: 22m, exp_alerts: []}
 
-  - name: memory is forecast apart from the disks
+  - name: memory warns and does not page, even at its threshold
     interval: 1m
     input_series:
-      - {series: 'headroom_signal_alert{instance="a",signal="memory.available"}', values: 1x5}
-      - {series: 'headroom_signal_alert{instance="a",signal="nodefs.available"}', values: 1x5}
+      - {series: 'headroom_finding{instance="a",id="MemoryPressureForecast",severity="critical"}', values: 1x5}
+      - {series: 'headroom_finding{instance="b",id="PidPressureForecast",severity="warning"}', values: 1x5}
     alert_rule_test:
-      - alertname: HeadroomMemoryOrPidForecast
-        eval_time: 2m
+      - {alertname: HeadroomCriticalFinding, eval_time: 5m, exp_alerts: []}
+      - alertname: HeadroomEvictionForecast
+        eval_time: 0m
         exp_alerts:
-          - exp_labels: {instance: a, signal: memory.available, severity: warning}
+          - exp_labels: {instance: a, id: MemoryPressureForecast, severity: warning}
             exp_annotations:
-              summary: memory.available on a is heading for its eviction threshold
-              description: Run `headroom report` on the node for the pods that drive it and the eviction order.
+              summary: MemoryPressureForecast on a
+              description: Run `headroom report` on the node for the time left, the culprit and the victims.
+          - exp_labels: {instance: b, id: PidPressureForecast, severity: warning}
+            exp_annotations:
+              summary: PidPressureForecast on b
+              description: Run `headroom report` on the node for the time left, the culprit and the victims.
 
   - name: an agent is down, and another job is not ours
     interval: 1m

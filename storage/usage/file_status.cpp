@@ -20,8 +20,8 @@ std::optional<FileStatus> status_with_flags(int directory, const char* name, int
   // A foreign filesystem can report anything; these bounds keep the arithmetic defined.
   constexpr std::uint64_t kMaxBlocks = std::uint64_t{1} << 41;
   constexpr std::int64_t kMaxSeconds = 9'000'000'000;
-  constexpr unsigned kFields =
-      STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_INO | STATX_SIZE | STATX_BLOCKS | STATX_CTIME | STATX_MNT_ID;
+  constexpr unsigned kFields = STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_INO | STATX_SIZE | STATX_BLOCKS |
+                               STATX_CTIME | STATX_BTIME | STATX_MNT_ID;
   struct statx raw;
   if (::statx(directory, name, flags | AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, kFields, &raw) != 0) return std::nullopt;
   return FileStatus{
@@ -34,6 +34,10 @@ std::optional<FileStatus> status_with_flags(int directory, const char* name, int
       .size_bytes = static_cast<std::int64_t>(std::min<std::uint64_t>(raw.stx_size, INT64_MAX)),
       .ctime_ns = std::clamp<std::int64_t>(raw.stx_ctime.tv_sec, 1, kMaxSeconds) * kNanosecondsPerSecond +
                   raw.stx_ctime.tv_nsec,
+      .birth_ns = (raw.stx_mask & STATX_BTIME) == 0
+                      ? 0
+                      : std::clamp<std::int64_t>(raw.stx_btime.tv_sec, 1, kMaxSeconds) * kNanosecondsPerSecond +
+                            raw.stx_btime.tv_nsec,
   };
 }
 

@@ -21,6 +21,7 @@ struct FileStatus {
   std::int64_t bytes = 0;  // allocated
   std::int64_t size_bytes = 0;
   std::int64_t ctime_ns = 0;  // moves whenever mtime does, and the file's owner cannot set it back
+  std::int64_t birth_ns = 0;  // 0 where the filesystem does not keep it
 };
 
 // These leave errno set when they fail.

@@ -60,8 +60,8 @@ bool SlowWalk::list(Fd& directory, std::int64_t work_limit) {
     ++ledger_.work;
     path_.back().offset = listing.offset();
     const auto status = status_of_entry(directory.get(), name);
-    if (status && status->device == device_) {
-      count(directory.get(), name, *status);
+    if (status && status->device == device_ && (!visit_ || visit_(*this, name, *status))) {
+      if (!visit_) count(directory.get(), name, *status);
       if (Fd below = S_ISDIR(status->mode) ? open_level(directory.get(), name, status->inode) : Fd()) {
         path_.push_back({name, status->inode});
         directory = std::move(below);
@@ -71,6 +71,12 @@ bool SlowWalk::list(Fd& directory, std::int64_t work_limit) {
     if (ledger_.work >= work_limit) return false;
   }
   return true;
+}
+
+std::string SlowWalk::place(std::size_t levels) const {
+  std::string text;
+  for (std::size_t level = 1; level < path_.size() && level <= levels; ++level) text += "/" + path_[level].name;
+  return text;
 }
 
 SlowWalk::State SlowWalk::run(std::int64_t work) {

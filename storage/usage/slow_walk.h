@@ -1,6 +1,7 @@
 // Counts a tree that has too many directories to remember. It keeps only the path to where it stands.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -19,10 +20,16 @@ class SlowWalk {
     std::int64_t directories = 0;
   };
 
-  SlowWalk(std::string root, UsageLedger& ledger) : root_(std::move(root)), ledger_(ledger) {}
+  // Takes the place of the counting. False keeps the walk out of a directory.
+  using Visitor = std::function<bool(const SlowWalk& walk, const char* name, const FileStatus& status)>;
+
+  SlowWalk(std::string root, UsageLedger& ledger, Visitor visit = nullptr)
+      : root_(std::move(root)), ledger_(ledger), visit_(std::move(visit)) {}
 
   // Holds no descriptor between calls, so that it keeps no mount busy.
   State run(std::int64_t work);
+  // The first levels of the path to the directory that is being listed: "" at the root, then "/a", "/a/b".
+  std::string place(std::size_t levels) const;
   const Totals& totals() const { return totals_; }
 
  private:
@@ -39,6 +46,7 @@ class SlowWalk {
 
   std::string root_;
   UsageLedger& ledger_;
+  Visitor visit_;
   std::uint64_t device_ = 0;
   std::vector<Level> path_;
   std::unordered_set<std::uint64_t> linked_;  // with no room left, every name counts

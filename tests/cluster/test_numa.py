@@ -14,7 +14,7 @@ from lab.agent import answer
 from lab.host import BUILD, run
 from lab.objects import container, pod, runtime_class
 from lab.stage import Stage
-from lab.wait import throughout, until
+from lab.wait import until
 
 SEED = os.environ.get("HEADROOM_FIT_SEED", "1")
 PODS_PER_POLICY = int(os.environ.get("HEADROOM_FIT_PODS", "14"))
@@ -118,6 +118,7 @@ def test_random_pods_agree_with_the_kubelet(equipped, stage, policy, scope, tmp_
 
 
 def test_the_live_agent_foretells_devices_huge_pages_and_a_failed_restart(equipped, stage, agent, save):
+    stage.callback(stage.restart_idle_kubelet)
     numa.configure(stage, topologyManagerPolicy="single-numa-node", cpuManagerPolicyOptions={})
     agent.start()
 
@@ -128,22 +129,23 @@ def test_the_live_agent_foretells_devices_huge_pages_and_a_failed_restart(equipp
         return answer(agent.ask("fit", "-", "-o", "json", stdin=json.dumps(item)))
 
     # It leaves NUMA 1, which has the GPU and most of the huge pages, a single CPU.
-    stage.run(pod("holder", container(limits={"cpu": "3", "memory": "64Mi", numa.NIC: "1"})))
+    holder = stage.run(pod("holder", container(limits={"cpu": "3", "memory": "64Mi", numa.NIC: "1"})))
     until(lambda: agent.report()["cpu"].get("assignedCpus") and foretold(asking("plain"))["verdict"] == "FITS", 60)
     save("fit-numa.txt", agent.ask("fit", "-", stdin=json.dumps(asking("gpu", **{numa.GPU: "1"}))).stdout)
     for item, lacking in [(asking("gpu", **{numa.GPU: "1"}), numa.GPU),
                           (asking("pages", **{"hugepages-2Mi": "256Mi"}), "hugepages-2Mi")]:
         reason, = foretold(item)["reasons"]
         assert lacking in reason["message"]
-        assert reason["code"] == stage.submit(item)[1] == "TopologyAffinityError"
+        created, verdict = stage.submit(item)
+        assert reason["code"] == verdict == "TopologyAffinityError"
+        stage.remove(created)
     assert "device-secret" not in json.dumps(agent.snapshot())
     assert agent.report()["findings"] == []
 
-    stage.undo(f"{numa.set_hugepages(numa.HUGEPAGES)}\nsystemctl restart kubelet")
+    stage.remove(holder)
+    stage.undo(numa.set_hugepages(numa.HUGEPAGES))
     stage.worker.run(numa.set_hugepages([64, 160]))
     assert agent.await_finding("KubeletRestartUnsafe")["cause"] == "MemoryChanged"
     stage.worker.run("systemctl restart kubelet")
-    until(lambda: stage.worker.output("journalctl -u kubelet -n 60 | grep 'expected machine state is different'"), 120)
-    throughout(lambda: stage.worker.run("curl -sf -m 3 http://127.0.0.1:10248/healthz; sleep 8; "
-                                        "curl -sf -m 3 http://127.0.0.1:10248/healthz", check=False).returncode != 0,
-               15, "the kubelet stays down")
+    until(lambda: int(stage.worker.output("systemctl show --value -p NRestarts kubelet")) >= 2, 240, "it to keep failing")
+    assert "Failed to start ContainerManager" in stage.worker.output("journalctl -u kubelet -n 300 | grep -i memory")

@@ -58,13 +58,7 @@ def test_the_hidden_writer_is_named_and_its_victims_predicted(cluster, stage, ag
     record_property("hidden writer: seconds from the warning to DiskPressure", round(lead))
     record_property("hidden writer: seconds then forecast to the threshold", round(forecast["secondsToThreshold"]))
 
-    victims = []
-
-    def culprit_is_evicted():
-        victims.extend(name_of(each) for each in [*bystanders, writer]
-                       if name_of(each) not in victims and is_being_evicted(stage.current(each)))
-        return culprit in victims
-    until(culprit_is_evicted, 300, every=0.5)
+    victims = stage.victims_until(writer, bystanders)
     record_property("hidden writer: victims", ", ".join(victims))
 
     assert lead >= 60
@@ -78,8 +72,24 @@ def test_the_hidden_writer_is_named_and_its_victims_predicted(cluster, stage, ag
     assert "EvictionForecast" in stage.events(bystanders[0])
 
 
-def is_being_evicted(item):
-    return any(each.get("reason") == "TerminationByKubelet" for each in item["status"].get("conditions", []))
+def test_the_hosts_own_file_is_named_and_no_pod_is(cluster, stage, agent, save, record_property):
+    talker = stage.run(scratch_pod("talker", paced("seq 200"), namespace="shop"))
+    agent.start(interval=DEFAULT_INTERVAL)
+    agent.await_condition(DISK_CONDITION, "False")
+    stage.undo("rm -rf /var/crash")
+    stage.worker.run(f"mkdir -p /var/crash; fallocate -l {filesystem(stage)[0] + 50 * MIB} /var/crash/vmcore")
+    written_at = time.monotonic()
+
+    def directory_is_named():
+        found = finding(agent.report(), DISK_CONDITION)
+        return found and "/var/crash" in found["message"] and found
+    found = until(directory_is_named, 90)
+    record_property("host's file: seconds until its directory is named", round(time.monotonic() - written_at))
+    save("report-var-crash.txt", agent.ask("report").stdout)
+    assert found["cause"] == "OutsidePods"
+    assert "Filling the disk" not in agent.await_condition(DISK_CONDITION, "True")["message"]
+    assert DISK_CONDITION not in stage.events(talker)
+    assert "culprit" not in agent.report()["incidents"][-1]
 
 
 def test_one_large_write_raises_nothing_and_settles_to_the_kubelets_figures(cluster, stage, agent):

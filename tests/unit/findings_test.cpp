@@ -46,6 +46,11 @@ snapshot:
                 {role: LOGS, device: sdc}])"},
       {"HiddenDiskUsage", 15, "pods: [{usage: {items: [{kind: DELETED, device: sda, bytes: 5Gi}]}}]"},
       {"StorageLimitForecast", 0, "pods: [{containers: [{limits: {ephemeral-storage: 1Gi}, layer: 2Gi}]}]"},
+      {"LogsOutrunRotation", 60, "pods: [{containers: [{logs: 1Gi}]}]"},
+      {"MemoryPressureForecast", 0, "snapshot: {gauges: [{signal: memory.available, capacity: 9Gi, available: 9Mi}]}"},
+      {"PidPressureForecast", 0, "snapshot: {gauges: [{signal: pid.available, capacity: 1000, available: 9}]}"},
+      {"MemoryLimitForecast", 15, R"(
+pods: [{containers: [{limits: {memory: 100Mi}}], usage: {anonymousBytes: {app: 104000000}}}])"},
       {"DiskPressureForecast", 0, "disk: {availableBytes: 12Gi}"},
   };
   return faults;

@@ -80,10 +80,9 @@ TEST_CASE("a quiet node writes at most once in five minutes, though its disk wav
   for (int minute = 0; minute < 60; ++minute) api.run(minute % 2 == 0 ? *one : *other, 60);
   CHECK(api.tightest(2) >= 300);
   CHECK(api.writes.size() >= 10);
-  CHECK(mismatch(
-            api.node,
-            "status: {conditions: [{status: False, lastTransitionTime: '2023-11-14T22:13:20Z'}, {status: False}]}") ==
-        "");
+  CHECK(mismatch(api.node,
+                 "status: {conditions: [{status: False, lastTransitionTime: '2023-11-14T22:13:20Z'}, {status: False}, "
+                 "{status: Unknown}]}") == "");
 }
 
 TEST_CASE("a flapping node writes at most six times a minute") {
@@ -102,7 +101,8 @@ TEST_CASE("a change waits for the hold-down, and then only the newest state is s
   api.run(*sample_with(kFullDisk), 5);
   api.run(*sample_with(kPinnedPod), 60);
   CHECK(api.times("/status") == std::vector<double>{0, 15});
-  CHECK(mismatch(api.node, "status: {conditions: [{status: True, reason: PhantomCpuRequest}, {status: False}]}") == "");
+  CHECK(mismatch(api.node, "status: {conditions: [{status: True, reason: PhantomCpuRequest}, {status: False}, {}]}") ==
+        "");
 }
 
 TEST_CASE("a failing server is tried ever more seldom, and Retry-After is obeyed") {
@@ -121,7 +121,7 @@ TEST_CASE("a failing server is tried ever more seldom, and Retry-After is obeyed
   }
   api.reply = {200};
   api.run(*sample, 400);
-  CHECK(api.node.status().conditions_size() == 2);
+  CHECK(api.node.status().conditions_size() == 3);
 }
 
 TEST_CASE("the taint follows the forecast, stays while that is unknown, and spares others' taints") {
@@ -131,7 +131,8 @@ TEST_CASE("the taint follows the forecast, stays while that is unknown, and spar
   CHECK(has_forecast_taint(api.node));
   api.run(*sample_with("snapshot: {filesystems: [], sources: [{name: filesystems, state: FAILED}]}"), 60);
   CHECK(mismatch(api.node,
-                 "{spec: {taints: [{}, {effect: NoSchedule}]}, status: {conditions: [{}, {status: Unknown}]}}") == "");
+                 "{spec: {taints: [{}, {effect: NoSchedule}]}, status: {conditions: [{}, {status: Unknown}, {}]}}") ==
+        "");
   api.run(*sample_with(), 60);
   CHECK(mismatch(api.node, "spec: {taints: [{key: theirs}]}") == "");
 }

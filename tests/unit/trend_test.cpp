@@ -165,6 +165,51 @@ TEST_CASE("a sawtooth alarms again once a tooth goes deeper than the others") {
   CHECK(always_from(points, 4220, true));
 }
 
+TEST_CASE("ragged load that returns to a low it has recovered from raises nothing, until it goes far below it") {
+  // Three hours of surges that differ in length and pace, and then one that does not turn.
+  const auto surge = [](double t, double start, double length, double height) {
+    return t < start + length ? height * std::pow(ramp(t, start, length), 2) : 0;
+  };
+  const auto points = play(
+      [&](double t) {
+        return surge(t, 0, 1500, 0.85) + surge(t, 4000, 900, 0.8) + surge(t, 6000, 2100, 0.88) +
+               std::pow(leak(t, 3 * kHour, 2 * kHour), 2);
+      },
+      {.seconds = 5 * kHour, .interval = 60});
+  CHECK(std::ranges::none_of(points,
+                             [](const Point& p) { return p.trend.alert && p.time > 2000 && p.time < 3 * kHour; }));
+  CHECK(trend_at(points, 5 * kHour - 60).alert);
+}
+
+TEST_CASE("a leak that returns an hour after an eviction is announced as early as the first") {
+  for (const double interval : {10.0, 60.0}) {
+    for (const double deepest : {0.995, 1.02}) {  // the kubelet may act between two samples
+      INFO("every ", interval, " s, seen to reach ", deepest);
+      const auto leaking = [&](double t) { return t < 1800 * deepest ? t / 1800 : 0; };
+      const auto points = play([&](double t) { return leaking(std::fmod(t, 1800 + kHour)); },
+                               {.seconds = 2 * (1800 + kHour) + 1780, .interval = interval, .noise = 0.002});
+      for (const double start : {0.0, 1800 + kHour, 2 * (1800 + kHour)}) {
+        CHECK_FALSE(trend_at(points, start + 300).alert);
+        CHECK(trend_at(points, start + 1800 - 600).alert);
+      }
+    }
+  }
+}
+
+TEST_CASE("the rate follows a change of pace within a minute") {
+  for (const double interval : {1.0, 15.0}) {
+    for (const auto& [before, after] : {std::pair{1e-6, 6e-5}, {0.0, 1e-3}, {1e-4, 2e-5}}) {
+      INFO("every ", interval, " s, from ", before, " to ", after);
+      const auto points = play([&](double t) { return before * std::min(t, kHour) + after * leak(t, kHour, 1); },
+                               {.seconds = kHour + 400, .interval = interval});
+      for (const double later : {60, 120, 180, 390}) {
+        CHECK(trend_at(points, kHour + later).consumption_per_second.value_or(0) / (kRoom * after) ==
+              doctest::Approx(1).epsilon(0.1));
+      }
+    }
+  }
+}
+
 TEST_CASE("a steady leak is timed alike at every sampling rate") {
   for (const double interval : {1.0, 10.0, 60.0, 300.0}) {
     CAPTURE(interval);
@@ -186,10 +231,15 @@ TEST_CASE("minutes of growth are not extrapolated over a day") {
 
 TEST_CASE("an alarm clears only when the danger has passed") {
   SUBCASE("not when a full disk stops growing") {
-    for (const double used : {0.98, 1.0, 1.1}) {
+    for (const double used : {0.99, 1.0, 1.1}) {
       CAPTURE(used);
       CHECK(always_from(play([&](double t) { return used * ramp(t, 0, 600); }, {.seconds = 3 * kHour}), 500, true));
     }
+  }
+  SUBCASE("after an hour when it has settled with a margin") {
+    const auto points = play([](double t) { return 0.95 * ramp(t, 0, 600); }, {.seconds = 3 * kHour});
+    CHECK(trend_at(points, kHour).alert);
+    CHECK(always_from(points, kHour + 600, false));
   }
   SUBCASE("within minutes when growth stops well above the line") {
     for (const double length : {300.0, 3000.0}) {

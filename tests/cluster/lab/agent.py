@@ -13,7 +13,8 @@ EXTENDED_RESOURCE = PREFIX + "exclusive-cpus"
 TAINT = PREFIX + "disk-pressure-forecast"
 CPU_CONDITION = "CpuRequestsMisaccounted"
 DISK_CONDITION = "DiskPressureForecast"
-CONDITIONS = [CPU_CONDITION, DISK_CONDITION]
+MEMORY_CONDITION = "MemoryPressureForecast"
+CONDITIONS = [CPU_CONDITION, DISK_CONDITION, MEMORY_CONDITION]
 
 CONFIG = "/etc/headroom/headroomd.yaml"
 DEFAULT_INTERVAL = ""  # an empty value leaves the default of headroomd

@@ -110,6 +110,19 @@ class Stage(contextlib.ExitStack):
         return {each["reason"] for each in events if each.get("reportingController") == "headroom.internal/agent"
                 and each["regarding"].get("uid") == kubelet_uid(pod)}
 
+    def victims_until(self, last, others, seconds=300):
+        """The names of the pods that the kubelet evicts, in its order, up to `last`."""
+        victims = []
+
+        def last_is_evicted():
+            for each in [*others, last]:
+                conditions = self.current(each)["status"].get("conditions", [])
+                if name_of(each) not in victims and any(c.get("reason") == "TerminationByKubelet" for c in conditions):
+                    victims.append(name_of(each))
+            return name_of(last) in victims
+        until(last_is_evicted, seconds, every=0.5)
+        return victims
+
     def edit_kubelet_config(self, **settings):
         original = self.worker.run(f"cat {KUBELET_CONFIG}").stdout
         self.callback(self.worker.write, KUBELET_CONFIG, original)

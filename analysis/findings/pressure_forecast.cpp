@@ -1,0 +1,132 @@
+// DiskPressureForecast, MemoryPressureForecast and PidPressureForecast: one rule, for three kinds of signal.
+#include "analysis/findings/rule.h"
+
+namespace headroom {
+namespace {
+
+struct PressureWords {
+  const char* doing;  // "X is ..."
+  const char* label;
+  const char* for_pod;  // with {} for it
+  const char* for_host;
+  const char* for_unknown;
+};
+
+constexpr PressureWords kDiskWords{"filling the disk", "Filling the disk",
+                                   "Stop or move {}, or free space on that device. An ephemeral-storage request that "
+                                   "covers its use, or a higher priority, moves a pod down the kubelet's list.",
+                                   "Free space outside the pods, or grow the device: no eviction frees it.",
+                                   "Free space on that device, or grow it. Look at the largest pods, and at images, "
+                                   "journals and hostPath volumes, which no eviction frees."};
+constexpr PressureWords kMemoryWords{
+    "using up the memory", "Using up the memory",
+    "Stop or move {}, and give it a memory limit. A request that covers its use, or a higher priority, moves a pod "
+    "down the kubelet's list.",
+    "Find the host's process that grows, with systemd-cgtop -m, and raise systemReserved to cover it.",
+    "Move pods off this node, and give memory limits to those that use more than they request."};
+constexpr PressureWords kPidWords{"using up the PIDs", "Using up the PIDs",
+                                  "Stop {}, and set podPidsLimit so that no pod can take them all.",
+                                  "Find the host's process that has the threads, with systemd-cgtop -t.",
+                                  "Find who has the threads, with systemd-cgtop -t, and set podPidsLimit."};
+
+std::string signal_amount(Signal signal, std::int64_t value) {
+  return signal == Signal::kPids ? count_of(value, "PID")
+         : counts_inodes(signal) ? count_of(value, "inode")
+                                 : format_bytes(value);
+}
+
+std::string signal_outlook(const Outlook& outlook) {
+  const SignalState& signal = outlook.signal;
+  std::string state = fmt::format("{} is {}", signal.name(), signal_amount(signal.id, signal.available));
+  if (outlook.unseen && signal.hidden > 0) {
+    state +=
+        fmt::format(" to the kubelet, but {} of that is huge pages: real memory is {}", format_bytes(signal.hidden),
+                    format_bytes(std::max<std::int64_t>(signal.available - signal.hidden, 0)));
+  }
+  const auto left = outlook.pressure->time_left;
+  if (!signal.line())
+    return left > 0s ? fmt::format("{} and will run out in about {}", state, format_duration(*left))
+                     : state + ", which is next to none";
+  const std::string line = signal_amount(signal.id, *signal.line());
+  if (signal.met() || (outlook.unseen && left == 0s)) return fmt::format("{}, below its threshold of {}", state, line);
+  if (outlook.met) return fmt::format("{}, still short of its threshold of {} plus the minimum reclaim", state, line);
+  return left ? fmt::format("{} and will meet its threshold of {} in about {}", state, line, format_duration(*left))
+              : fmt::format("{}, close to its threshold of {}", state, line);
+}
+
+void name_culprit(const NodeState& node, const Outlook& outlook, const PressureWords& words, Finding& finding) {
+  const Blame& blame = outlook.blame;
+  finding.fix = words.for_unknown;
+  if (blame.kind == Blame::Kind::kPod) {
+    finding.cause = "Pod";
+    finding.culprit = blame.pods.front();
+    finding.message += fmt::format(" {} is {}.", finding.culprit, words.doing);
+    finding.brief += fmt::format(" {}: {}.", words.label, finding.culprit);
+    finding.fix = fmt::format(fmt::runtime(words.for_pod), finding.culprit);
+    return;
+  }
+  if (blame.kind == Blame::Kind::kSeveralPods) {
+    finding.cause = "SeveralPods";
+    finding.message += fmt::format(" Several pods are {} together{}{}.", words.doing,
+                                   blame.pods.empty() ? "" : ", above all ", join(blame.pods));
+    return;
+  }
+  std::vector<std::string> parts;
+  for (const OutsideGrowth& each : outside_growth(node, outlook))
+    parts.push_back(fmt::format("{} (+{})", each.what, signal_amount(outlook.signal.id, each.amount)));
+  if (blame.kind == Blame::Kind::kUnknown) {
+    finding.message += parts.empty()
+                           ? " No pod is seen to cause it."
+                           : fmt::format(" No pod is seen to cause it. Lately grown: {}.", join_some(parts, 3));
+    return;
+  }
+  finding.cause = "OutsidePods";
+  finding.message += fmt::format(" The cause is outside the pods{}{}.", parts.empty() ? "" : ": ", join_some(parts, 3));
+  finding.brief += " The cause is outside the pods.";
+  finding.evidence.push_back(fmt::format("of the {} lost since {}, pods took {}",
+                                         signal_amount(outlook.signal.id, blame.loss), format_instant(*blame.since),
+                                         signal_amount(outlook.signal.id, blame.by_pods)));
+  finding.fix = words.for_host;
+}
+
+Findings pressure_forecast(const Assessment& facts, Pressure kind, const PressureWords& words) {
+  const std::vector<const Outlook*> due = alerting(facts.outlooks, kind);
+  if (due.empty()) return {};
+  const Outlook& first = *due.front();
+  Finding finding{.critical = first.met,
+                  .reason = first.met      ? "ThresholdMet"
+                            : first.unseen ? "ExhaustionAhead"
+                                           : "ThresholdAhead"};
+  for (const Outlook* outlook : due) finding.evidence.push_back(signal_outlook(*outlook));
+  finding.message = finding.evidence.front() + ".";
+  finding.brief = first.met      ? fmt::format("{} is below its eviction threshold.", first.signal.name())
+                  : first.unseen ? fmt::format("{} is running out, and the kubelet will not act.", first.signal.name())
+                                 : fmt::format("{} will meet its eviction threshold within {}.", first.signal.name(),
+                                               format_duration(facts.node.horizon()));
+  name_culprit(facts.node, first, words, finding);
+  if (first.unseen) {
+    finding.message += kind == Pressure::kPids
+                           ? " With no threshold the kubelet evicts nobody, and every fork will fail."
+                           : " The kubelet will evict nobody in time, so the kernel will kill.";
+  } else if (first.first_victim_certain) {
+    finding.victim = first.victims.front();
+    finding.message += fmt::format(" {} would be evicted first{}.", finding.victim,
+                                   first.eviction.alert ? "" : ", though not within the horizon");
+    finding.brief += fmt::format(" First to be evicted: {}.", finding.victim);
+  } else if (!first.victims.empty()) {
+    finding.message += " Who is evicted first is left to chance: the first pods in the kubelet's order tie.";
+  }
+  return {{finding}};
+}
+
+}  // namespace
+
+Findings disk_pressure_forecast(const Assessment& facts) {
+  return pressure_forecast(facts, Pressure::kDisk, kDiskWords);
+}
+Findings memory_pressure_forecast(const Assessment& facts) {
+  return pressure_forecast(facts, Pressure::kMemoryUse, kMemoryWords);
+}
+Findings pid_pressure_forecast(const Assessment& facts) { return pressure_forecast(facts, Pressure::kPids, kPidWords); }
+
+}  // namespace headroom

@@ -1,0 +1,20 @@
+// Containers and pods that the kernel will kill in their own cgroup.
+#pragma once
+
+#include "analysis/forecast/recall.h"
+#include "analysis/node_state.h"
+
+namespace headroom {
+
+struct MemoryLimit {
+  const PodState* pod = nullptr;
+  std::string container;  // empty for the pod's own limit
+  std::int64_t limit = 0;
+  std::int64_t unreclaimable = 0;
+  Trend trend;
+};
+
+// Those that are within 1% of the limit, or will reach it within the horizon. Fullest first.
+std::vector<MemoryLimit> foresee_memory_limits(const NodeState& node, Recall& recall);
+
+}  // namespace headroom

@@ -1,0 +1,133 @@
+// Memory and PID forecasts, who is blamed, and what is remembered afterwards.
+#include <functional>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "storage/host_growth.h"
+#include "tests/support/expect.h"
+#include "tests/support/scratch.h"
+
+namespace headroom {
+namespace {
+
+const std::string kThresholds = "config: {evictionHard: {memory.available: 1Gi, nodefs.available: 10Gi}}";
+
+std::string memory_node(std::int64_t available, std::int64_t cache, std::int64_t leaked,
+                        const std::string& web_status = "{}") {
+  return fmt::format(R"(
+pods:
+- {{name: leak, priority: 9, containers: [{{}}]}}
+- {{name: web, containers: [{{}}], status: {}}}
+snapshot:
+  gauges: [{{signal: memory.available, capacity: 16Gi, available: {}, reclaimable: {}}}]
+  cgroups:
+    pods:
+    - {{uid: leak, children: [{{id: app}}], workingSetBytes: {}, unreclaimableBytes: {}}}
+    - {{uid: web, children: [{{id: app}}], workingSetBytes: 50Mi, unreclaimableBytes: 50Mi}})",
+                     web_status, available, cache, leaked + cache, leaked);
+}
+
+v1::Report after(int seconds, Timeline& timeline, const std::function<Scene(std::int64_t)>& scene, int from = 0) {
+  v1::Report report;
+  for (int now = from; now <= seconds; now += 15) report = timeline.at(now, scene(now));
+  return report;
+}
+
+v1::Report after(int seconds, const std::function<Scene(std::int64_t)>& scene) {
+  Timeline timeline;
+  return after(seconds, timeline, scene);
+}
+
+TEST_CASE("a pod that leaks is named before the threshold, and so is the kubelet's victim") {
+  const v1::Report report = after(240, [](std::int64_t t) {
+    return Scene{kThresholds, memory_node(5 * kGiB - 10 * kMiB * t, 0, 10 * kMiB * t)};
+  });
+  CHECK(mismatch(report,
+                 "findings: [{id: MemoryPressureForecast, severity: WARNING, cause: Pod, message: ...default/leak is "
+                 "using up the memory. default/web would be evicted first...}]") == "");
+  CHECK(report.signals(0).pressure().seconds_to_threshold() == doctest::Approx(169.6).epsilon(0.02));
+}
+
+TEST_CASE("page cache that fills the memory raises nothing") {
+  const v1::Report report = after(390, [](std::int64_t t) {
+    return Scene{kThresholds, memory_node(5 * kGiB - 10 * kMiB * t, 10 * kMiB * t, kMiB)};
+  });
+  CHECK(mismatch(report, "findings: []") == "");
+}
+
+TEST_CASE("memory that the host takes is blamed on no pod") {
+  const v1::Report report = after(240, [](std::int64_t t) {
+    return Scene{kThresholds, memory_node(5 * kGiB - 10 * kMiB * t, 0, kGiB + kMiB * t)};
+  });
+  CHECK(mismatch(report, "{findings: [{cause: OutsidePods}], signals: [{drivers: []}]}") == "");
+}
+
+TEST_CASE("a disk is blamed on a pod only if its growth explains most of the loss") {
+  const auto filled_by = [](std::int64_t first, std::int64_t second, std::int64_t host) {
+    return after(240, [=](std::int64_t t) {
+      return Scene{
+          kThresholds, fmt::format("disk: {{availableBytes: {}}}", 20 * kGiB - (first + second + host) * kMiB * t),
+          fmt::format("pods: [{{name: a, containers: [{{layer: {}}}]}}, {{name: b, containers: [{{layer: {}}}]}}]",
+                      first * kMiB * t + 1, second * kMiB * t + 1),
+          fmt::format("snapshot: {{usage: {{hostGrowth: [{{device: sda, path: /var/crash, bytes: {}}}, {{device: sda, "
+                      "path: /var/log/journal/x, bytes: {}}}]}}}}",
+                      host * kMiB * t * 3 / 4, host * kMiB * t / 4)};
+    });
+  };
+  CHECK(mismatch(filled_by(25, 3, 2), "findings: [{cause: Pod, message: ...default/a is filling...}]") == "");
+  CHECK(mismatch(filled_by(12, 12, 6), "findings: [{cause: SeveralPods}]") == "");
+  CHECK(
+      mismatch(
+          filled_by(0, 1, 29),
+          "findings: [{cause: OutsidePods, message: '...outside the pods: /var/crash (+5.10 GiB), the journal...'}]") ==
+      "");
+}
+
+TEST_CASE("an incident outlasts the pressure, with its culprit and its victims") {
+  const std::string evicted = "{phase: Failed, reason: Evicted, message: 'The node was low on resource: memory. '}";
+  Timeline timeline;
+  const auto leaking = [&](std::int64_t t) {
+    return Scene{kThresholds, memory_node(5 * kGiB - 10 * kMiB * t, 0, 10 * kMiB * t)};
+  };
+  const auto calm = [&](std::int64_t) { return Scene{kThresholds, memory_node(5 * kGiB, 0, 0, evicted)}; };
+  SUBCASE("met at a sample") {
+    CHECK(mismatch(after(435, timeline, leaking), "incidents: [{ongoing: true, evicted: []}]") == "");
+  }
+  SUBCASE("met and relieved between two samples") {
+    CHECK(mismatch(after(405, timeline, leaking), "incidents: []") == "");
+    timeline.at(420, {kThresholds, memory_node(5 * kGiB, 0, 0),
+                      "snapshot: {node: {status: {conditions: [{type: MemoryPressure, status: True}]}}}"});
+  }
+  CHECK(mismatch(after(3600, timeline, calm, 450),
+                 "{findings: [], incidents: [{signal: memory.available, ongoing: false, culprit: default/leak, "
+                 "evicted: [default/web]}]}") == "");
+  CHECK(mismatch(timeline.at(31 * 86400, calm(0)), "incidents: []") == "");
+}
+
+TEST_CASE("only the last 16 incidents are kept") {
+  Timeline timeline;
+  v1::Report report;
+  for (int turn = 0; turn < 40; ++turn)
+    report = timeline.at(turn * 600, {kThresholds, memory_node(turn % 2 == 0 ? 0 : 5 * kGiB, 0, 0)});
+  REQUIRE(report.incidents_size() == 16);
+  CHECK(report.incidents(15).started().seconds() == Timeline::kStart + 38 * 600);
+}
+
+TEST_CASE("the host's growth is what was written since a time, outside what is accounted for") {
+  const Scratch root;
+  root.write("var/crash/dump", std::string(8 * kMiB, 'x'));
+  root.write("srv/a/b/c/d/e/deep", std::string(2 * kMiB, 'x'));
+  root.write("var/lib/kubelet/pods/x/file", std::string(16 * kMiB, 'x'));
+  GrowthQuery query{"sda", root.path(), root.path(), wall_time() - 1h, {root.path() + "/var/lib/kubelet"}};
+  std::map<std::uint64_t, std::int64_t> first_sizes;
+  const auto found = find_host_growth(query, first_sizes);
+  REQUIRE(found.size() == 2);
+  CHECK(found[0].path() == "/var/crash");
+  CHECK(found[0].bytes() / kMiB == 8);
+  CHECK(found[1].path() == "/srv/a/b/c");
+  query.since += 2h;
+  CHECK(find_host_growth(query, first_sizes).empty());
+}
+
+}  // namespace
+}  // namespace headroom
