@@ -17,7 +17,7 @@ absl::string_view as_key(std::string_view name) { return {name.data(), name.size
 
 void Ledger::settle(NodeAccount& account, Instant now) {
   account.settle(
-      rooms_, [this](const PodFacts& pod) { return writes_of(pod); }, now);
+      *rooms_, [this](const PodFacts& pod) { return writes_of(pod); }, now);
 }
 
 void Ledger::set_node(const Node& node, Instant now) {
@@ -111,14 +111,14 @@ std::vector<const std::string*> Ledger::filter(const PodFacts& pod, Names nodes,
   if (claims_.size() >= kMostClaims) claims_.front()->released = true;
   release_claims(pod.id, now.steady);
   const auto claim = std::make_shared<Claim>(Claim{pod, writes_of(pod), now.steady});
-  const std::size_t placements_before = rooms_.placements();
+  const std::size_t placements_before = rooms_->placements();
   std::vector<const std::string*> objections(nodes.size());
   std::vector<NodeAccount*> passed;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const auto found = nodes_.find(as_key(nodes[i]));
     if (found == nodes_.end() || !found->second.is_believed(now.wall)) continue;
     objections[i] = found->second.objection(
-        *claim, rooms_, passed.empty() || rooms_.placements() - placements_before < kMostPlacements);
+        *claim, *rooms_, passed.empty() || rooms_->placements() - placements_before < kMostPlacements);
     if (objections[i] == nullptr) passed.push_back(&found->second);
   }
   for (NodeAccount* account : passed) account->add_claim(claim);

@@ -39,7 +39,7 @@ class Ledger {
   bool vetoes_preemption(const PodFacts& pod, std::string_view node, Instant now) const;
 
   // What was remembered, once that is much, for the caller to free at leisure.
-  Rooms shed_memory() { return rooms_.is_large() ? std::exchange(rooms_, {}) : Rooms(); }
+  std::unique_ptr<Rooms> shed_memory() { return rooms_->is_large() ? std::exchange(rooms_, std::make_unique<Rooms>()) : nullptr; }
 
   struct Counts {
     std::size_t reported_nodes = 0;
@@ -56,7 +56,7 @@ class Ledger {
   void release_claims(std::uint64_t pod, std::optional<Uptime> now = std::nullopt);
 
   AdmissionReader reader_;
-  Rooms rooms_;
+  std::unique_ptr<Rooms> rooms_ = std::make_unique<Rooms>();
   absl::node_hash_map<std::string, NodeAccount> nodes_;
   absl::node_hash_map<std::uint64_t, BoundPod> pods_;
   std::multimap<std::uint64_t, const BoundPod*> launchers_;  // by VM

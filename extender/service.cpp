@@ -208,7 +208,7 @@ HttpReply ExtenderService::answer_probe(const HttpRequest& request) {
 
 void ExtenderService::tidy() {
   std::unique_lock lock(state_->shared.mutex);
-  const Rooms shed = state_->shared.ledger.shed_memory();
+  const auto shed = state_->shared.ledger.shed_memory();
   lock.unlock();
 }
 
