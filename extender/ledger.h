@@ -39,7 +39,9 @@ class Ledger {
   bool vetoes_preemption(const PodFacts& pod, std::string_view node, Instant now) const;
 
   // What was remembered, once that is much, for the caller to free at leisure.
-  std::unique_ptr<Rooms> shed_memory() { return rooms_->is_large() ? std::exchange(rooms_, std::make_unique<Rooms>()) : nullptr; }
+  std::unique_ptr<Rooms> shed_memory() {
+    return rooms_->is_large() ? std::exchange(rooms_, std::make_unique<Rooms>()) : nullptr;
+  }
 
   struct Counts {
     std::size_t reported_nodes = 0;
