@@ -223,7 +223,7 @@ spec:
     - name: conditions
       expression: >-
         variables.both.map(n, n.status.?conditions.orValue([])
-        .filter(c, !(c.type in ['CpuRequestsMisaccounted', 'DiskPressureForecast'])))
+        .filter(c, !(c.type in ['CpuRequestsMisaccounted', 'DiskPressureForecast', 'MemoryPressureForecast'])))
     - name: taints
       expression: >-
         variables.both.map(n, n.spec.?taints.orValue([])

@@ -4,17 +4,26 @@ import re
 import subprocess
 
 import pytest
-from commands import CHECKOUT, PACKAGING, output_of
-from fakenode import programs
+from commands import CHECKOUT, PACKAGING, configuration_keys, output_of
+from fakenode import programs, wait
+from fakenode.agent import Agent
+from fakenode.node import Node
 
 COMPLETER = PACKAGING / "completion/kubectl_complete-headroom"
 COMMANDS = ["report", "capture", "fit", "forecast", "nodes", "drain", "cleanup"]
 
 
-def configuration_keys():
-    proto = (CHECKOUT / "api/headroom/internal/v1/files.proto").read_text()
-    fields = re.findall(r"(\w+) = \d+;", re.search(r"message AgentConfig {.*?\n}", proto, re.DOTALL).group())
-    return {re.sub(r"_(.)", lambda match: match[1].upper(), field) for field in fields}
+@pytest.fixture(scope="module")
+def node():
+    with Node() as generated:
+        yield generated
+
+
+@pytest.fixture(scope="module")
+def agent(node):
+    with Agent(node) as running:
+        running.settled()
+        yield running
 
 
 def options_of(*command):
@@ -52,10 +61,21 @@ def test_every_flag_of_the_agent_is_described():
     assert options_of("headroomd") - {"--help", "--version"} <= described
 
 
-def test_every_finding_has_its_entry():
-    names = (CHECKOUT / "model/names.h").read_text().partition("namespace finding {")[2]
+def test_every_option_of_the_extender_is_described():
+    page = (PACKAGING / "man/headroom-extender.8").read_text().replace("\\-", "-")
+    assert options_of("headroom-extender") <= set(re.findall(r"--[a-z-]+", page))
+
+
+def test_every_finding_has_its_entry(agent):
     entries = re.findall(r"^### (\w+)$", (CHECKOUT / "docs/findings.md").read_text(), re.M)
-    assert sorted(entries) == sorted(re.findall(r'"(\w+)"', names))
+    assert sorted(entries) == sorted({sample.labels["id"] for sample in agent.metrics("headroom_findings")})
+
+
+@pytest.mark.parametrize("path", ["man/headroomd.8", "helm/headroom/templates/admission-policy.yaml"])
+def test_every_condition_is_named(node, agent, path):
+    published = wait.until(lambda: {item["type"] for item in node.object()["status"]["conditions"]} - {"Ready"},
+                           "the conditions")
+    assert published <= set(re.findall(r"\w+", (PACKAGING / path).read_text()))
 
 
 def test_bash_completes_through_the_same_script():

@@ -3,7 +3,9 @@
 import contextlib
 import json
 import re
+import shutil
 import subprocess
+import tempfile
 import urllib.parse
 
 import pytest
@@ -11,6 +13,7 @@ import yaml
 from commands import CHECKOUT, PACKAGING, output_of
 from fakenode import wait
 from fakenode.agent import Agent, free_port, http_get
+from fakenode.files import write
 from fakenode.node import Node
 from fakenode.pods import phantom
 
@@ -20,15 +23,34 @@ QUERIES = {f"{panel['title']} {target['refId']}": target["expr"]
            for target in panel.get("targets", [])}
 RULES = [rule for group in yaml.safe_load((MONITORING / "alerts.yaml").read_text())["groups"]
          for rule in group["rules"]]
-# A threshold that any disk is past, so that the series of a forecast exist.
-PRESSED = {"evictionHard": {"memory.available": "100Mi", "nodefs.available": str(1 << 50)},
+# The kubelet refuses to start with a threshold above the disk's size. One equal to it is always met.
+DISK_BYTES = shutil.disk_usage(tempfile.gettempdir()).total
+PRESSED = {"evictionHard": {"memory.available": "100Mi", "nodefs.available": str(DISK_BYTES)},
            "evictionSoft": {"memory.available": "200Mi"}, "evictionSoftGracePeriod": {"memory.available": "1m"}}
 
 
+def exhaust_memory_behind_huge_pages(node):
+    """Of 256 GiB, 240 are huge pages, and 50 MiB of the rest are left."""
+    item = node.object()
+    item["status"]["capacity"]["hugepages-1Gi"] = item["status"]["allocatable"]["hugepages-1Gi"] = "240Gi"
+    node.api.store.put("nodes", item)
+    write(node.host.path("/sys/kernel/mm/hugepages/hugepages-1048576kB/nr_hugepages"), "240")
+    node.host.cgroups.use_memory((16 << 30) - (50 << 20))
+
+
 @pytest.fixture(scope="module")
-def agent():
-    with Node(phantom(), kubelet=PRESSED) as node, Agent(node) as running:
+def node():
+    """Short of disk and of memory, so that the series of every forecast exist."""
+    with Node(phantom(), kubelet=PRESSED) as generated:
+        exhaust_memory_behind_huge_pages(generated)
+        yield generated
+
+
+@pytest.fixture(scope="module")
+def agent(node):
+    with Agent(node) as running:
         running.wait_for_finding("PhantomCpuRequest", "infra/coredns")
+        running.wait_for_finding("MemoryPressureForecast")
         yield running
 
 
@@ -74,7 +96,7 @@ def test_the_metrics_pass_promtool(agent):
 
 def test_the_rules_the_dashboard_and_the_manual_name_the_metrics_that_exist(agent):
     def named_in(path):
-        return set(re.findall(r"headroom_\w+", path.read_text()))
+        return set(re.findall(r"headroom_(?!extender_)\w+", path.read_text()))
 
     served = {sample.name for sample in agent.metrics()}
     assert named_in(MONITORING / "alerts.yaml") <= served
@@ -89,7 +111,8 @@ def test_the_manual_lists_the_alerts():
 
 def test_the_real_findings_raise_their_alerts(query):
     raised = {(item["metric"]["alertname"], item["metric"].get("id")) for item in query("ALERTS")}
-    assert raised == {("HeadroomFinding", "PhantomCpuRequest"), ("HeadroomCriticalFinding", "DiskPressureForecast")}
+    assert raised == {("HeadroomFinding", "PhantomCpuRequest"), ("HeadroomCriticalFinding", "DiskPressureForecast"),
+                      ("HeadroomEvictionForecast", "MemoryPressureForecast")}
 
 
 @pytest.mark.parametrize("expression", QUERIES.values(), ids=QUERIES)

@@ -13,6 +13,8 @@ import yaml
 from commands import CHECKOUT, PACKAGING, output_of
 from fakenode.programs import BUILD
 
+PROGRAMS = ["headroom", "headroomd", "headroom-extender"]
+
 
 def package(kind, dist):
     return output_of(CHECKOUT / "tools/package", kind, env={
@@ -49,7 +51,7 @@ def test_the_deb_passes_lintian(deb):
 
 def test_the_deb_depends_on_every_library_that_it_links(deb):
     depends = set(re.findall(r"(?:^|, )([^ ,\n]+)", output_of("dpkg-deb", "--field", deb, "Depends")))
-    linked = set(re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", BUILD / "headroom", BUILD / "headroomd")))
+    linked = set(re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", *(BUILD / name for name in PROGRAMS))))
     assert linked
     for library in linked:
         owners = re.findall(r"^([^:\s]+):", output_of("dpkg-query", "--search", f"*/{library}"), re.M)
@@ -62,7 +64,7 @@ def test_meson_installs_what_the_deb_has_and_keeps_an_edited_configuration(deb, 
     for name in ("packaging", "systemd"):
         (source / name).symlink_to(CHECKOUT / name)
     (source / "meson.build").write_text(f"""project('packaging')
-        install_data('{BUILD}/headroom', '{BUILD}/headroomd', install_dir: 'bin')
+        install_data({[str(BUILD / name) for name in PROGRAMS]}, install_dir: 'bin')
         subdir('packaging')""")
     output_of("meson", "setup", "--prefix=/opt/x", tmp_path / "build", source)
     output_of("meson", "install", "-C", tmp_path / "build", "--destdir", installed)
@@ -91,12 +93,13 @@ def test_the_image_runs_on_its_own_libraries(image, tmp_path):
 
     (loader,) = tmp_path.glob("lib*/**/ld-linux*")
     search = ":".join({str(library.parent) for library in tmp_path.rglob("*.so*")})
-    for program in (config["config"]["Entrypoint"][0], "/usr/bin/headroom"):
+    assert config["config"]["Entrypoint"] == ["/usr/bin/headroomd"]
+    for program in (f"/usr/bin/{name}" for name in PROGRAMS):
         command = [loader, "--inhibit-cache", "--library-path", search]
         loaded = re.findall(r"=> (\S+)", output_of(*command, "--list", f"{tmp_path}{program}"))
         assert loaded and all(path.startswith(str(tmp_path)) for path in loaded)
         assert output_of(*command, f"{tmp_path}{program}", "--version")
-    assert files_below(tmp_path / "usr/bin") == {"headroom", "headroomd"}
+    assert files_below(tmp_path / "usr/bin") == set(PROGRAMS)
 
 
 def test_the_image_is_reproducible(image, tmp_path):

@@ -64,6 +64,10 @@ class CgroupTree:
             "pids.current": max(1, len(pids)),
         })
 
+    def use_memory(self, memory_bytes):
+        """Sets the whole node's working set."""
+        self._write(self.mount, self.cpus, [1], memory_bytes)
+
     def place(self, pod, cpus_of):
         """`cpus_of(container)` gives each container's effective cpuset."""
         directory = self.mount / self.layout.pod_path(pod)
