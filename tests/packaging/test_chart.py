@@ -1,11 +1,14 @@
 """The Helm chart, and the manifest rendered from it."""
 
 import json
+import subprocess
 
 import pytest
 import yaml
-from commands import PACKAGING, output_of
-from fakenode.agent import Agent
+from commands import PACKAGING, configuration_keys, output_of
+from fakenode import wait
+from fakenode.agent import Agent, free_port
+from fakenode.extender import Extender
 from fakenode.node import Node
 
 CHART = PACKAGING / "helm/headroom"
@@ -15,18 +18,35 @@ EVERYTHING = {
     "grpc": {"enabled": True, "secretName": "tls", "hostPort": 9478},
     "openshift": {"enabled": True},
     "podMonitor": {"enabled": True},
+    "prometheusRule": {"enabled": True, "labels": {"release": "prometheus"}},
+    "dashboard": {"enabled": True, "namespace": "grafana"},
     "createNamespace": True,
 }
+SCHEDULER = {"scheduler": {"enabled": True, "image": {"repository": "example/kube-scheduler"}}}
+ISSUED = {"grpc": {"enabled": True, "certificate": {"enabled": True, "issuerRef": {"name": "agents"}}}}
 
 
 @pytest.fixture
-def render(helm):
-    def objects_by_kind(values, *flags):
-        text = output_of(helm, "template", "fleet", CHART, "--namespace", "ops", "-f", "-", *flags,
-                         input=json.dumps(values))
-        return {item["kind"]: item for item in yaml.safe_load_all(text) if item}
+def template(helm):
+    return [helm, "template", "fleet", CHART, "--namespace", "ops", "-f", "-"]
 
-    return objects_by_kind
+
+@pytest.fixture
+def render_all(template):
+    def objects(values, *flags):
+        return [item for item in yaml.safe_load_all(output_of(*template, *flags, input=json.dumps(values))) if item]
+
+    return objects
+
+
+@pytest.fixture
+def render(render_all):
+    """The last object of each kind."""
+    return lambda values, *flags: {item["kind"]: item for item in render_all(values, *flags)}
+
+
+def selects(selector, workload):
+    return selector.items() <= workload["spec"]["template"]["metadata"]["labels"].items()
 
 
 def rights(objects):
@@ -38,7 +58,7 @@ def container(objects):
     return objects["DaemonSet"]["spec"]["template"]["spec"]["containers"][0]
 
 
-@pytest.mark.parametrize("values", [{}, EVERYTHING], ids=["defaults", "everything"])
+@pytest.mark.parametrize("values", [{}, EVERYTHING | SCHEDULER, ISSUED], ids=["defaults", "everything", "issued"])
 def test_lint(helm, values):
     output_of(helm, "lint", "--strict", CHART, "-f", "-", input=json.dumps(values))
 
@@ -92,6 +112,18 @@ def test_the_agent_asks_for_no_cpu_preempts_nothing_and_is_evicted_last(render):
     assert (priority["preemptionPolicy"], priority["value"]) == ("Never", 10 ** 9)
 
 
+def test_the_scheduler_shares_the_class_that_never_preempts(render):
+    objects = render(SCHEDULER)
+    assert objects["Deployment"]["spec"]["template"]["spec"]["priorityClassName"] \
+        == objects["PriorityClass"]["metadata"]["name"]
+
+
+def test_a_class_of_the_operators_replaces_the_charts(render):
+    objects = render({"priorityClassName": "agents"})
+    assert objects["DaemonSet"]["spec"]["template"]["spec"]["priorityClassName"] == "agents"
+    assert not {"PriorityClass", "ResourceQuota"} & objects.keys()
+
+
 def test_a_system_class_comes_with_the_quota_that_gke_demands(render):
     quota = render({"priorityClassName": "system-node-critical"})["ResourceQuota"]
     assert quota["spec"]["scopeSelector"]["matchExpressions"][0]["values"] == ["system-node-critical"]
@@ -109,3 +141,122 @@ def test_the_agent_accepts_the_charts_configuration(render, tmp_path):
     (tmp_path / "headroomd.yaml").write_text(objects["ConfigMap"]["data"]["headroomd.yaml"])
     with Node() as node, Agent(node, "--config", tmp_path / "headroomd.yaml") as agent:
         agent.settled()
+
+
+def test_nothing_optional_is_on_by_default(render_all):
+    assert sorted(item["kind"] for item in render_all({})) == [
+        "ClusterRole", "ClusterRoleBinding", "ConfigMap", "DaemonSet", "PriorityClass", "ServiceAccount",
+        "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]
+
+
+@pytest.mark.parametrize("values, named", [
+    ({"podMonitors": {"enabled": True}}, "podMonitors"),
+    ({"config": {"dryrun": True}}, "dryrun"),
+    ({"config": {"taint": "false"}}, "taint"),
+    ({"config": {"silences": [{"pods": "a/b"}]}}, "pods"),
+    ({"grpc": {"certificate": {"issuer": "agents"}}}, "issuer"),
+    ({"http": {"port": 70000}}, "port"),
+    ({"resources": {"limit": {"memory": "1Gi"}}}, "limit"),
+    ({"resources": {"limits": {"memroy": "1Gi"}}}, "memroy"),
+    ({"tolerations": [{"operater": "Exists"}]}, "operater"),
+    ({"scheduler": {"replica": 2}}, "replica"),
+    ({"scheduler": {"enabled": True}}, "scheduler.image.repository"),
+    ({"grpc": {"enabled": True}}, "grpc.secretName"),
+    ({"grpc": ISSUED["grpc"] | {"enabled": False}}, "needs grpc.enabled"),
+    ({"grpc": {"enabled": True, "certificate": {"enabled": True}}}, "issuerRef.name"),
+], ids=lambda each: each if isinstance(each, str) else "")
+def test_a_bad_value_is_refused_by_name(template, values, named):
+    result = subprocess.run(template, input=json.dumps(values), capture_output=True, text=True, timeout=300)
+    assert result.returncode != 0
+    assert named in result.stderr
+
+
+def test_the_schema_knows_the_agents_keys():
+    schema = json.loads((CHART / "values.schema.json").read_text())
+    assert schema["properties"]["config"]["properties"].keys() >= configuration_keys()
+
+
+def test_the_schema_admits_the_chart_as_a_dependency(helm, tmp_path):
+    (tmp_path / "Chart.yaml").write_text(json.dumps({
+        "apiVersion": "v2", "name": "parent", "version": "1.0.0",
+        "dependencies": [{"name": "headroom", "version": "*", "condition": "headroom.enabled"}]}))
+    output_of(helm, "package", CHART, "--destination", tmp_path / "charts")
+    rendered = output_of(helm, "template", tmp_path, "--set", "headroom.enabled=true,global.site=a",
+                         "--set", "headroom.prometheusRule.enabled=true")
+    assert "alert: HeadroomAgentDown" in rendered
+
+
+def test_the_prometheus_rule_is_the_rule_file(render):
+    rule = render(EVERYTHING)["PrometheusRule"]
+    assert rule["spec"] == yaml.safe_load((PACKAGING / "monitoring/alerts.yaml").read_text())
+    assert rule["metadata"]["labels"]["release"] == "prometheus"
+
+
+def test_the_dashboard_is_the_dashboard_file(render):
+    dashboard = render(EVERYTHING, "--show-only", "templates/dashboard.yaml")["ConfigMap"]
+    assert dashboard["data"] == {"headroom.json": (PACKAGING / "monitoring/dashboard.json").read_text()}
+    assert dashboard["metadata"]["namespace"] == "grafana"
+    assert dashboard["metadata"]["labels"]["grafana_dashboard"] == "1"
+
+
+def test_the_service_leads_to_the_grpc_port_of_agents_alone(render):
+    objects = render({"grpc": {"enabled": True, "secretName": "tls", "port": 7000}} | SCHEDULER)
+    service = objects["Service"]["spec"]
+    assert service["clusterIP"] == "None"
+    assert selects(service["selector"], objects["DaemonSet"])
+    assert not selects(service["selector"], objects["Deployment"])
+    (port,) = service["ports"]
+    assert port["port"] == 7000
+    assert {"name": port["targetPort"], "containerPort": 7000} in container(objects)["ports"]
+    assert "Certificate" not in objects
+
+
+@pytest.mark.parametrize("given, secret", [("", "fleet-headroom-tls"), ("mine", "mine")])
+def test_the_certificate_names_the_service_and_fills_the_agents_secret(render, given, secret):
+    objects = render({"grpc": ISSUED["grpc"] | {"secretName": given}})
+    certificate = objects["Certificate"]["spec"]
+    assert "{name}.{namespace}.svc".format(**objects["Service"]["metadata"]) in certificate["dnsNames"]
+    assert certificate["issuerRef"] == {"name": "agents", "kind": "Issuer"}
+    assert "server auth" in certificate["usages"] and "client auth" not in certificate["usages"]
+    assert certificate["secretName"] == secret
+    assert {"name": "tls", "secret": {"secretName": secret}} \
+        in objects["DaemonSet"]["spec"]["template"]["spec"]["volumes"]
+
+
+def test_the_scheduler_gets_a_stock_schedulers_rights_and_its_own_lease(render_all):
+    objects = render_all(SCHEDULER, "--show-only", "templates/scheduler.yaml")
+    by_kind = {item["kind"]: item for item in objects}
+    bindings = [item for item in objects if "roleRef" in item]
+    name = by_kind["Deployment"]["spec"]["template"]["spec"]["serviceAccountName"]
+    lease = yaml.safe_load(by_kind["ConfigMap"]["data"]["config.yaml"])["leaderElection"]["resourceName"]
+    assert {item["roleRef"]["name"] for item in bindings} \
+        == {"system:kube-scheduler", "system:volume-scheduler", by_kind["Role"]["metadata"]["name"]}
+    assert all(item["subjects"] == [{"kind": "ServiceAccount", "name": name, "namespace": "ops"}] for item in bindings)
+    assert [item["rules"] for item in objects if "rules" in item] == [[
+        {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": [lease],
+         "verbs": ["get", "update"]}]]
+
+
+def test_the_scheduler_is_confined_and_outlives_its_extender(render):
+    objects = render(SCHEDULER, "--kube-version", "1.32.4-gke.1", "--show-only", "templates/scheduler.yaml")
+    extender, scheduler = objects["Deployment"]["spec"]["template"]["spec"]["containers"]
+    (called,) = yaml.safe_load(objects["ConfigMap"]["data"]["config.yaml"])["extenders"]
+    assert called["ignorable"] and called["urlPrefix"].startswith("http://127.0.0.1:")
+    assert "--listen" not in extender["command"]
+    assert scheduler["image"] == "example/kube-scheduler:v1.32.4"
+    for context in (extender["securityContext"], scheduler["securityContext"]):
+        assert context["runAsNonRoot"] and context["readOnlyRootFilesystem"]
+        assert context["capabilities"] == {"drop": ["ALL"]}
+
+
+def test_the_extender_needs_only_to_read(render):
+    objects = render(SCHEDULER)
+    program, flag, _ = objects["Deployment"]["spec"]["template"]["spec"]["containers"][0]["command"]
+    assert program == "/usr/bin/headroom-extender"
+    with Node() as node, Extender(node.kubeconfig, flag, f"127.0.0.1:{free_port()}") as extender:
+        extender.await_status("/readyz")
+        pod = {"metadata": {"name": "new", "uid": "new"}, "spec": {"containers": [{"name": "app"}]}}
+        assert extender.call("filter", Pod=pod, NodeNames=["w0"])["NodeNames"] == ["w0"]
+        wait.until(lambda: len(node.api.calls("watch")) >= 2, "both watches")
+        assert {f"{call.verb} {call.resource}" for call in node.api.calls()} \
+            == {"list nodes", "watch nodes", "list pods", "watch pods"}

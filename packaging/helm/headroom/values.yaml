@@ -22,7 +22,7 @@ listenHost: 0.0.0.0
 http:
   port: 9477
 
-# gRPC over TCP, with mutual TLS.
+# gRPC over TCP, with mutual TLS, and a headless Service through which to find each node's agent.
 grpc:
   enabled: false
   port: 9478
@@ -30,6 +30,13 @@ grpc:
   hostPort: null
   # A Secret with tls.crt, tls.key, and in ca.crt the authority that signs clients.
   secretName: ""
+  # Have cert-manager write that Secret, by default as NAME-tls, for the Service's name: NAME.NAMESPACE.svc.
+  certificate:
+    enabled: false
+    # Every client certificate from this issuer's authority may call the agents, so give Headroom one of its own.
+    issuerRef:
+      name: ""
+      kind: Issuer
 
 # No CPU: even 10m can cost Guaranteed pods a whole core. The other requests are never exceeded, which with the
 # priority below puts the agent last in every order of eviction.
@@ -87,6 +94,19 @@ podMonitor:
   enabled: false
   interval: 30s
   labels: {}
+
+# The alert rules, as a PrometheusRule. They expect the job and instance labels that the PodMonitor gives.
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# The dashboard, as a ConfigMap for Grafana's sidecar.
+dashboard:
+  enabled: false
+  # Default: the release's.
+  namespace: ""
+  labels:
+    grafana_dashboard: "1"
 
 # Render the Namespace too. For `helm template`: `helm install` needs it to exist beforehand.
 createNamespace: false

@@ -31,6 +31,11 @@ namespace: {{ .Release.Namespace | quote }}
 {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
 {{- end }}
 
+{{- define "headroom.tlsSecret" -}}
+{{- $issued := ternary (printf "%s-tls" (include "headroom.name" .)) "" .Values.grpc.certificate.enabled }}
+{{- .Values.grpc.secretName | default $issued | required "grpc.enabled needs grpc.secretName or grpc.certificate.enabled" | quote }}
+{{- end }}
+
 {{- define "headroom.from130" -}}
 {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}true{{ end }}
 {{- end }}

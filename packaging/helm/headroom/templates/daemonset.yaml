@@ -119,7 +119,7 @@ spec:
         - {name: run, hostPath: {path: /run}}
         - {name: config, configMap: {name: {{ include "headroom.name" . }}}}
         {{- if .Values.grpc.enabled }}
-        - {name: tls, secret: {secretName: {{ required "grpc.enabled needs grpc.secretName" .Values.grpc.secretName }}}}
+        - {name: tls, secret: {secretName: {{ include "headroom.tlsSecret" . }}}}
         {{- end }}
         - {name: socket, hostPath: {path: /run/headroom, type: DirectoryOrCreate}}
         - {name: state, hostPath: {path: /var/lib/headroom, type: DirectoryOrCreate}}

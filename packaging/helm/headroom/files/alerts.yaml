@@ -1,0 +1,74 @@
+# Prometheus alert rules. They expect the job to be named "headroom", and `instance` to name the node.
+groups:
+  - name: headroom-nodes
+    rules:
+      - alert: HeadroomCriticalFinding
+        expr: headroom_finding{severity="critical", id!="MemoryPressureForecast"}
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.id }} on {{ $labels.instance }}{{ with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}"
+          description: Run `headroom report` on the node for the evidence and the fix.
+
+      # A forecast looks only minutes ahead, so it cannot wait as other warnings do. Memory never pages: it comes
+      # and goes, and an eviction relieves it.
+      - alert: HeadroomEvictionForecast
+        expr: headroom_finding{severity="warning", id=~".*Forecast"} or headroom_finding{id="MemoryPressureForecast"}
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.id }} on {{ $labels.instance }}{{ with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}"
+          description: Run `headroom report` on the node for the time left, the culprit and the victims.
+
+      - alert: HeadroomFinding
+        expr: headroom_finding{severity="warning", id!~".*Forecast"}
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.id }} on {{ $labels.instance }}{{ with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}"
+          description: Run `headroom report` on the node for the evidence and the fix.
+
+  - name: headroom-agents
+    rules:
+      - alert: HeadroomAgentDown
+        expr: up{job="headroom"} == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The agent on {{ $labels.instance }} does not answer"
+          description: Nothing expires its Node conditions, so they may be out of date.
+
+      - alert: HeadroomSamplingStalled
+        expr: time() - headroom_last_sample_timestamp_seconds > 300
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The agent on {{ $labels.instance }} has stopped sampling"
+          description: Its other metrics are as old as its last sample.
+
+      # One alert for each source, so that an API outage is not one alert for each node.
+      - alert: HeadroomSourceFailed
+        expr: count by (job, source) (headroom_source_up == 0)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} agent(s) cannot read the source {{ $labels.source }}"
+          description: Query `headroom_source_up == 0` for the nodes; `headroom report` there gives the error.
+
+      - alert: HeadroomPublishingFailed
+        expr: |
+          count by (job) (
+            increase(headroom_api_writes_total{result="error"}[15m]) > 0
+            unless ignoring (result) increase(headroom_api_writes_total{result="ok"}[15m]) > 0
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} agent(s) cannot write to the API server"
+          description: The agents' logs give the refusal. Check their RBAC and admission policies.
