@@ -49,14 +49,18 @@ def test_a_leak_is_named_and_the_page_cache_is_not(cluster, stage, agent, save, 
     rate = 4 * MIB
     stage.create(manifest("scheduling.k8s.io/v1", "PriorityClass", "important", value=1000))
     line = node_stats(stage)["memory"]["availableBytes"] - rate * SECONDS - 100 * MIB
-    stage.reconfigure_kubelet(evictionHard={"memory.available": str(line)})
+    stage.reconfigure_kubelet(evictionHard={"memory.available": str(line)}, mergeDefaultEvictionSettings=True)
     agent.start(interval=DEFAULT_INTERVAL)
     agent.await_condition(MEMORY_CONDITION, "False")
 
     # Reading twice makes it active cache, which the kubelet counts as used.
     reader = stage.run(scratch_pod("reader", "for i in $(seq 50); do dd if=/dev/zero of=$i bs=1M count=16; sync; "
                                              "cat $i $i >/dev/null; sleep 2; done"))
-    throughout(lambda: not agent.report()["findings"], 200, "no finding", every=3)
+
+    def is_quiet():
+        assert agent.report()["findings"] == []
+        return True
+    throughout(is_quiet, 200, "no finding", every=3)
     cache = named(agent.snapshot()["gauges"], "signal", "memory.available")["reclaimable"]
     record_property("page cache: MiB that raised nothing", int(cache) // MIB)
     assert int(cache) > 500 * MIB
@@ -81,12 +85,17 @@ def test_a_pod_that_forks_is_named(cluster, stage, agent, record_property):
     rate = 2
     stage.create(manifest("scheduling.k8s.io/v1", "PriorityClass", "important", value=1000))
     limit = node_stats(stage)["rlimit"]
-    stage.reconfigure_kubelet(evictionHard={"pid.available": str(limit["maxpid"] - limit["curproc"] - rate * SECONDS - 100)})
-    bystanders = [stage.run(pod(name, container(script=f"for i in $(seq {count}); do sleep 9999 & done; {IDLE}")))
-                  for name, count in [("few", 2), ("more", 8)]]
+    line = limit["maxpid"] - limit["curproc"] - rate * SECONDS - 100
+    stage.reconfigure_kubelet(evictionHard={"pid.available": str(line)}, mergeDefaultEvictionSettings=True)
+    # crun keeps a container's processes in a child cgroup, where the kubelet does not count them.
+    stage.create(manifest("node.k8s.io/v1", "RuntimeClass", "runc", handler="runc"))
+    bystanders = [
+        stage.run(pod(name, container(script=f"for i in $(seq {count}); do sleep 9999 & done; {IDLE}"), **spec))
+        for name, count, spec in [("few", 2, {"runtimeClassName": "runc"}), ("more", 8, {"runtimeClassName": "runc"}),
+                                  ("uncounted", 12, {})]]
     agent.start(interval=DEFAULT_INTERVAL)
     forker = pod("forker", container(script=paced(f"for i in $(seq $((due * {rate}))); do sleep 9999 & done")),
                  priorityClassName="important")
     victims = foreseen(cluster, stage, agent, record_property, name="PidPressureForecast", signal="pid.available",
                        pressure="PIDPressure", culprit=forker, bystanders=bystanders)
-    assert victims == ["default/more", "default/few", "default/forker"]
+    assert victims == ["default/more", "default/few", "default/uncounted", "default/forker"]
