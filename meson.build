@@ -38,6 +38,7 @@ executable('headroomd', 'agent/main.cpp', dependencies: agent, install: true)
 executable('headroom', 'cli/main.cpp', dependencies: cli, install: true)
 executable('headroom-extender', 'extender/main.cpp', dependencies: extender, install: true)
 executable('example-client', 'examples/client.cpp', dependencies: service)
+executable('example-controller', 'examples/controller.cpp', dependencies: [service, kube])
 subdir('packaging')
 
 if get_option('tests')

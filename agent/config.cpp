@@ -18,7 +18,7 @@ namespace {
 
 using internal::v1::AgentConfig;
 
-constexpr std::array<std::pair<const char*, const char*>, 22> kFlagHelp{{
+constexpr std::array<std::pair<const char*, const char*>, 25> kFlagHelp{{
     {"node-name", "This Node's name"},
     {"kubeconfig", "Credentials for the API server; by default the pod's service account"},
     {"host-root", "Where the host's filesystem is mounted (/)"},
@@ -36,6 +36,9 @@ constexpr std::array<std::pair<const char*, const char*>, 22> kFlagHelp{{
     {"tls-cert", "The certificate for --grpc-address"},
     {"tls-key", "Its key"},
     {"tls-client-ca", "The authority that clients' certificates must come from"},
+    {"report-address", "HOST:PORT for `headroom report NODE`, through the API server"},
+    {"report-reader", "NAMESPACE/NAME of the ServiceAccount whose token opens it"},
+    {"pod-name", "The agent's own pod, in that namespace"},
     {"cri-socket", "The container runtime's socket"},
     {"kubelet-root", "The kubelet's root directory"},
     {"kubelet-config", "The kubelet's configuration file"},
@@ -100,6 +103,10 @@ Status check_serving(const AgentConfig& config) {
     return failure("socket: the path is too long for a socket");
   HEADROOM_TRY(check_address("httpAddress", config.http_address()));
   HEADROOM_TRY(check_address("grpcAddress", config.grpc_address()));
+  HEADROOM_TRY(check_address("reportAddress", config.report_address()));
+  if (!config.report_address().empty() &&
+      (cut(config.report_reader(), '/').second.empty() || config.pod_name().empty()))
+    return failure("reportAddress needs podName, and reportReader as NAMESPACE/NAME");
   if (config.grpc_address().empty()) return {};
   for (const auto& [key, path] : {std::pair("tlsCert", config.tls_cert()),
                                   {"tlsKey", config.tls_key()},

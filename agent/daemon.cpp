@@ -7,6 +7,7 @@
 #include "agent/grpc_server.h"
 #include "agent/metrics.h"
 #include "agent/report_log.h"
+#include "agent/report_server.h"
 #include "agent/state_file.h"
 #include "analysis/forecast/recall.h"
 #include "base/clock.h"
@@ -59,6 +60,10 @@ class Agent {
     auto grpc = GrpcServer::start(settings_);
     if (!grpc) return grpc.error();
     grpc_ = *std::move(grpc);
+    if (credentials_ && !config_.report_address().empty())
+      HEADROOM_TRY(serve_reports(config_, std::make_unique<ApiClient>(credentials_), latest_, stop_)
+                       .to(reports_)
+                       .within("reportAddress"));
     if (credentials_ && !config_.dry_run()) start_publisher();
     if (config_.http_address().empty()) return {};
     const auto answer = [this](const HttpRequest& request) { return answer_http(request); };
@@ -104,7 +109,8 @@ class Agent {
   void start_publisher() {
     std::random_device seed;
     Pacer pacer(seed());
-    pacer.add(publish_node_status(config_.extended_resource(), seed()));
+    pacer.add(publish_node_status(config_.extended_resource(), seed(),
+                                  reports_ ? std::optional(endpoint_of(config_)) : std::nullopt));
     pacer.add(publish_taint(config_.taint()));
     pacer.add(publish_events());
     if (config_.resource_topology()) pacer.add(publish_topology_object());
@@ -219,6 +225,7 @@ class Agent {
   std::unique_ptr<GrpcServer> grpc_;
   std::optional<Publisher> publisher_;
   std::unique_ptr<HttpServer> http_;
+  std::unique_ptr<HttpServer> reports_;
 };
 
 }  // namespace

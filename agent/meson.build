@@ -1,6 +1,6 @@
 agent_sources = files(
-  'affinity.cpp', 'config.cpp', 'daemon.cpp', 'grpc_server.cpp', 'metrics.cpp', 'report_log.cpp', 'service.cpp',
-  'state_file.cpp',
+  'affinity.cpp', 'config.cpp', 'daemon.cpp', 'grpc_server.cpp', 'metrics.cpp', 'report_log.cpp', 'report_server.cpp',
+  'service.cpp', 'state_file.cpp',
 )
 
 agent_dependencies = [

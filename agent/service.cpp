@@ -140,14 +140,16 @@ grpc::Status Service::answer_fit(const v1::CheckFitRequest& request, v1::CheckFi
     return {grpc::INVALID_ARGUMENT, "manifest: larger than the limit of 256 KiB"};
   if (request.writes_bytes() < 0) return {grpc::INVALID_ARGUMENT, "writes_bytes cannot be negative"};
   std::unique_lock lock(parsing_);
-  auto pod = pod_from_manifest(normalize_text(request.manifest()));
+  auto manifest = read_manifest(normalize_text(request.manifest()));
   lock.unlock();
-  if (!pod) return {grpc::INVALID_ARGUMENT, "manifest: " + pod.error().message};
+  if (!manifest) return {grpc::INVALID_ARGUMENT, "manifest: " + manifest.error().message};
   const auto replies = latest_.get();
   if (!replies) return no_sample_yet();
   const Analysis& sample = replies->sample();
-  *response.mutable_fit() = check_fit(
-      sample.facts, *std::move(pod), request.has_writes_bytes() ? std::optional(request.writes_bytes()) : std::nullopt);
+  *response.mutable_fit() =
+      check_fit(sample.facts, std::move(manifest->pod),
+                request.has_writes_bytes() ? std::optional(request.writes_bytes()) : std::nullopt);
+  for (const std::string& caveat : manifest->caveats) response.mutable_fit()->add_not_checked(caveat);
   return grpc::Status::OK;
 }
 

@@ -60,4 +60,9 @@ std::vector<Process> find_daemons(const std::string& proc_path, const std::vecto
   return daemons;
 }
 
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
 }  // namespace headroom

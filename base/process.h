@@ -30,4 +30,7 @@ class Process {
 // any name, so the others are not believed.
 std::vector<Process> find_daemons(const std::string& proc_path, const std::vector<std::string_view>& names);
 
+// Of this process. Empty if it is not set.
+std::string environment_variable(const char* name);
+
 }  // namespace headroom

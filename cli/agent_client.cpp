@@ -47,6 +47,7 @@ Result<AgentClient> AgentClient::open(const std::string& address, const Options&
   if (!credentials) return credentials.error();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(static_cast<int>(kMaxListBytes));
+  if (!options.tls_server_name.empty()) arguments.SetSslTargetNameOverride(options.tls_server_name);
   AgentClient client;
   client.address_ = address;
   client.channel_ = grpc::CreateCustomChannel(local && !address.starts_with("unix:") ? "unix:" + address : address,

@@ -1,53 +1,23 @@
-// nodes, drain and cleanup: the commands that use the operator's rights.
-#include <algorithm>
-
-#include "analysis/cluster/drain.h"
+// nodes, drain and where: the commands about a whole cluster.
+#include "analysis/cluster/drain/drain.h"
 #include "analysis/cluster/fleet.h"
-#include "base/file.h"
-#include "base/text.h"
-#include "cli/commands.h"
+#include "analysis/cluster/where.h"
+#include "cli/cluster_source.h"
 #include "cli/render.h"
-#include "kube/cluster.h"
-#include "kube/objects.h"
-#include "model/names.h"
 #include "model/selectors.h"
-#include "publish/node_patch.h"
-#include "publish/read_back.h"
-#include "publish/topology_object.h"
 
 namespace headroom {
 namespace {
 
-using internal::v1::Cluster;
-
-Result<std::shared_ptr<Credentials>> operator_credentials(const Options& options) {
-  auto credentials = Credentials::for_user(options.kubeconfig, options.context);
-  if (!credentials) return failure("no kubeconfig was found: give --kubeconfig, or set KUBECONFIG");
-  HEADROOM_TRY(credentials->current());
-  return credentials;
-}
-
-Result<Cluster> load_cluster(const Options& options, const std::function<Cluster(ApiClient&)>& list) {
-  if (options.objects.empty()) {
-    const auto credentials = operator_credentials(options);
-    if (!credentials) return credentials.error();
-    ApiClient client(*credentials);
-    return list(client);
-  }
-  const auto text = read_user_file(options.objects, kMaxListBytes);
-  if (!text) return text.error();
-  auto cluster = cluster_from_objects(*text);
-  if (!cluster) return cluster.error().within(options.objects);
-  if (cluster->nodes().empty()) return failure("{}: it holds no Nodes", options.objects);
-  return cluster;
-}
-
 // A file cannot show whether a kind was asked for and had no objects, or was forgotten.
 void note_absent_kinds(const Cluster& cluster, v1::Drain& drain) {
+  const auto none = [&](auto member) {
+    return std::ranges::all_of(cluster.namespaces, [&](const auto& each) { return (each.second.*member).empty(); });
+  };
   std::vector<std::string> absent;
-  if (cluster.budgets().empty()) absent.emplace_back("poddisruptionbudgets");
-  if (!cluster.vms().empty() && cluster.quotas().empty()) absent.emplace_back("resourcequotas");
-  if (!cluster.vms().empty() && cluster.limit_ranges().empty()) absent.emplace_back("limitranges");
+  if (none(&Namespace::budgets)) absent.emplace_back("poddisruptionbudgets");
+  if (!cluster.vms.empty() && cluster.quotas.empty()) absent.emplace_back("resourcequotas");
+  if (!cluster.vms.empty() && none(&Namespace::limits)) absent.emplace_back("limitranges");
   if (!absent.empty())
     drain.add_assumptions(fmt::format("The cluster has none of what the file leaves out: {}.", join(absent)));
 }
@@ -63,39 +33,24 @@ Exit fleet_status(const v1::Fleet& fleet) {
   return unknown ? Exit::kUnknown : Exit::kWell;
 }
 
-Status clean_node(ApiClient& client, v1::Node node) {
-  constexpr int kMostTries = 5;
-  // The removal can be repeated, and its reply is the Node as it is now.
-  for (int tries = 0; tries < kMostTries; ++tries) {
-    const ApiReply removed = client.send(status_removal(node));
-    const auto json = Json::parse(removed.body);
-    if (!removed.ok() || !json) return Error{removed.problem()};
-    node = decode_node(*json).value_or(node);
-    if (!has_forecast_taint(node)) return {};
-    const ApiReply lifted = client.send(taint_patch(node, false));
-    if (lifted.status != 409) return lifted.ok() ? Status() : Error{lifted.problem()};
+Exit drain_status(v1::Drain::Verdict verdict) {
+  return verdict == v1::Drain::COMPLETES ? Exit::kWell : verdict == v1::Drain::BLOCKED ? Exit::kFound : Exit::kUnknown;
+}
+
+// Those that are named, or else those that the selector selects. Where the Nodes were not read, they are left out.
+Result<std::vector<const Site*>> nodes_to_drain(const Options& options, const v1::LabelSelector& selector,
+                                                const Cluster& cluster) {
+  std::vector<const Site*> nodes;
+  for (const std::string& argument : options.nodes) {
+    const Site* site = cluster.find_node(node_named(argument));
+    if (site == nullptr && cluster.unreadable.empty()) return no_such_node(node_named(argument));
+    if (site != nullptr && std::ranges::count(nodes, site) == 0) nodes.push_back(site);
   }
-  return failure("its taints keep changing");
-}
-
-// Nothing where there is none of ours. Whoever may not read it has had none written with their rights.
-Result<std::optional<ApiRequest>> topology_object_removal(ApiClient& client, const std::string& node) {
-  const ApiReply reply = client.send({topology_object_path(node)});
-  if (reply.status != 403 && reply.status != 404) HEADROOM_TRY(reply.outcome());
-  const Json object = Json::parse(reply.body).value_or({});
-  if (!is_our_topology_object(object)) return std::optional<ApiRequest>();
-  return std::optional(ApiRequest{topology_object_path(node), "DELETE", "application/json",
-                                  json_text({{"preconditions", {{"uid", object["metadata"]["uid"].text()}}}})});
-}
-
-// Whether there was anything.
-Result<bool> remove_traces(ApiClient& client, const v1::Node& node, bool dry_run) {
-  const auto removal = topology_object_removal(client, node.metadata().name());
-  if (!removal) return removal.error();
-  const bool marked = has_published_status(node) || has_forecast_taint(node);
-  if (marked && !dry_run) HEADROOM_TRY(clean_node(client, node));
-  if (*removal && !dry_run) HEADROOM_TRY(client.send(**removal).outcome());
-  return marked || *removal;
+  if (!options.nodes.empty()) return nodes;
+  std::ranges::copy_if(cluster.nodes(), std::back_inserter(nodes),
+                       [&](const Site* site) { return selects(selector, site->node->labels()); });
+  if (nodes.empty() && cluster.unreadable.empty()) return failure("no Node matches {}", in_quotes(options.selector));
+  return nodes;
 }
 
 }  // namespace
@@ -103,78 +58,64 @@ Result<bool> remove_traces(ApiClient& client, const v1::Node& node, bool dry_run
 Exit run_nodes(const Options& options) {
   const auto selector = parse_selector(options.selector);
   if (!selector) return complain(Exit::kBadInput, selector.error());
-  const auto cluster = load_cluster(options, [&](ApiClient& client) { return list_nodes(client, options.selector); });
-  if (!cluster) return complain(Exit::kBadInput, cluster.error());
+  ClusterSource source(options);
+  if (const Status read = source.read({.node_labels = options.selector}); !read)
+    return complain(Exit::kBadInput, read.error());
   std::vector<v1::Fleet::Node> nodes;
-  for (const v1::Node& node : cluster->nodes()) {
-    if (selects(*selector, node.metadata().labels()))
-      nodes.push_back(read_report(*Node::parse(node), from_unix(cluster->time())));
+  for (const Site* site : source.cluster.nodes()) {
+    if (selects(*selector, site->node->labels())) nodes.push_back(source.report_of(*site));
   }
   v1::Fleet fleet;
-  if (cluster->unreadable().empty()) {
+  if (source.cluster.unreadable.empty()) {
     fleet = total_fleet(std::move(nodes));
   } else {
-    fleet.set_unknown(cluster->unreadable(0));
+    fleet.set_unknown(source.cluster.unreadable.front());
   }
   return print_answer(
       options, fleet, [&](Page& page) { render_fleet(fleet, page); }, fleet_status(fleet));
 }
 
 Exit run_drain(const Options& options) {
+  if (options.nodes.empty() && options.selector.empty() && !options.each)
+    return complain(Exit::kBadInput, failure("name the NODE to drain, or give --selector or --each"));
   const auto pods = parse_selector(options.pod_selector);
-  const auto targets = parse_selector(options.selector);
-  if (!pods || !targets) return complain(Exit::kBadInput, pods ? targets.error() : pods.error());
-  const auto cluster = load_cluster(options, list_cluster);
-  if (!cluster) return complain(Exit::kBadInput, cluster.error());
-  const std::string& named = options.nodes.front();
-  DrainQuery query{printable(named.starts_with("node/") ? named.substr(5) : named), *pods, *targets};
-  AdmissionReader reader;
-  for (const v1::Node& object : cluster->nodes()) {
-    const Node node = *Node::parse(object);
-    const v1::Fleet::Node described = read_report(node, from_unix(cluster->time()));
-    query.capacities.emplace(node.name(), published_capacity(node, described, reader));
-    if (described.agent() == v1::Fleet::Node::FRESH) query.reports[described.name()] = described.report();
+  const auto selector = parse_selector(options.selector);
+  if (!pods || !selector) return complain(Exit::kBadInput, pods ? selector.error() : pods.error());
+  ClusterSource source(options);
+  if (const Status read = source.read({Reach::kDrain}); !read) return complain(Exit::kBadInput, read.error());
+  const auto nodes = nodes_to_drain(options, *selector, source.cluster);
+  if (!nodes) return complain(Exit::kBadInput, nodes.error());
+  const DrainQuery query{*pods, options.nodes.empty() ? v1::LabelSelector() : *selector,
+                         printable(options.pod_selector), options.disable_eviction, Seconds(options.skip_wait_seconds)};
+  if (options.each) {
+    v1::Drains drains = check_each_drain(source.view(), *nodes, query);
+    for (v1::Drain& drain : *drains.mutable_drains()) {
+      if (!options.objects.empty()) note_absent_kinds(source.cluster, drain);
+    }
+    return print_answer(
+        options, drains, [&](Page& page) { render_drains(drains, page); }, drain_status(drains.verdict()));
   }
-  auto drain = check_drain(*cluster, query);
-  if (!drain) return complain(Exit::kBadInput, drain.error());
-  if (!options.objects.empty()) note_absent_kinds(*cluster, *drain);
-  const Exit status = drain->verdict() == v1::Drain::COMPLETES ? Exit::kWell
-                      : drain->verdict() == v1::Drain::BLOCKED ? Exit::kFound
-                                                               : Exit::kUnknown;
+  v1::Drain drain = check_drain(source.view(), *nodes, query);
+  if (nodes->empty() && !options.nodes.empty()) drain.set_node(node_named(options.nodes.front()));
+  if (!options.objects.empty()) note_absent_kinds(source.cluster, drain);
   return print_answer(
-      options, *drain, [&](Page& page) { render_drain(*drain, page); }, status);
+      options, drain, [&](Page& page) { render_drain(drain, page); }, drain_status(drain.verdict()));
 }
 
-Exit run_cleanup(const Options& options) {
-  if (options.nodes.empty() == (!options.all && options.selector.empty())) {
-    return complain(Exit::kBadInput, failure("name the Nodes to clean, or give --all or --selector"));
-  }
-  if (const auto selector = parse_selector(options.selector); !selector)
-    return complain(Exit::kBadInput, selector.error());
-  const auto credentials = operator_credentials(options);
-  if (!credentials) return complain(Exit::kBadInput, credentials.error());
-  ApiClient client(*credentials);
-
-  // A node's own credentials may list only that Node.
-  std::vector<v1::Node> nodes;
-  for (const std::string& name : options.nodes.empty() ? std::vector<std::string>{""} : options.nodes) {
-    const Cluster found = list_nodes(client, options.selector, name);
-    if (!found.unreadable().empty()) return complain(Exit::kUnknown, Error{found.unreadable(0)});
-    if (found.nodes().empty() && !name.empty())
-      return complain(Exit::kBadInput, failure("there is no Node named {}", in_quotes(name)));
-    nodes.insert(nodes.end(), found.nodes().begin(), found.nodes().end());
-  }
-  Exit status = Exit::kWell;
-  for (const v1::Node& node : nodes) {
-    const auto marked = remove_traces(client, node, options.dry_run);
-    if (!marked) {
-      status = complain(Exit::kUnknown, marked.error().within(node.metadata().name()));
-      continue;
-    }
-    const char* outcome = !*marked ? "nothing to remove" : options.dry_run ? "would be cleaned" : "cleaned";
-    status = print_text(fmt::format("{}: {}\n", printable(node.metadata().name()), outcome), status);
-  }
-  return status;
+Exit run_where(const Options& options) {
+  const auto selector = parse_selector(options.selector);
+  if (!selector) return complain(Exit::kBadInput, selector.error());
+  const auto question = read_question(options);
+  if (!question) return complain(Exit::kBadInput, question.error());
+  ClusterSource source(options);
+  if (const Status read = source.read({Reach::kPlacement}); !read) return complain(Exit::kBadInput, read.error());
+  v1::Pod pod = *question->manifest.pod.object;
+  if (pod.metadata().namespace_().empty() || !options.space.empty())
+    pod.mutable_metadata()->set_namespace_(printable(source.default_namespace()));
+  v1::Where where = find_places(source.view(), pod, question->writes, *selector);
+  for (const std::string& caveat : question->manifest.caveats) where.add_not_checked(caveat);
+  return print_answer(
+      options, where, [&](Page& page) { render_where(where, page); }, status_of(where.verdict()));
 }
 
 }  // namespace headroom

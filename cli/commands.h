@@ -9,6 +9,8 @@
 
 #include "base/result.h"
 #include "cli/page.h"
+#include "headroom/v1/fit.pb.h"
+#include "kube/manifest.h"
 
 namespace headroom {
 
@@ -24,6 +26,7 @@ struct Options {
   std::string tls_ca;
   std::string tls_cert;
   std::string tls_key;
+  std::string tls_server_name;
   std::string host_root;
   std::string node_name;
 
@@ -34,6 +37,11 @@ struct Options {
   std::string selector;
   std::string pod_selector;
   std::vector<std::string> nodes;
+  std::string pod;
+  std::string space;
+  bool each = false;
+  bool disable_eviction = false;
+  unsigned skip_wait_seconds = 0;
   bool all = false;
   bool dry_run = false;
 
@@ -49,7 +57,17 @@ Exit run_fit(const Options& options);
 Exit run_forecast(const Options& options);
 Exit run_nodes(const Options& options);
 Exit run_drain(const Options& options);
+Exit run_where(const Options& options);
+Exit run_explain(const Options& options);
 Exit run_cleanup(const Options& options);
+
+// What `fit` and `where` ask about.
+struct Question {
+  Manifest manifest;
+  std::optional<std::int64_t> writes;
+};
+Result<Question> read_question(const Options& options);
+Exit status_of(v1::Fit::Verdict verdict);
 
 // Says why on standard error.
 Exit complain(Exit status, const Error& error);

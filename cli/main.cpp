@@ -19,17 +19,24 @@ class CommandLine {
         "Exit status: 0 all is well; 1 a finding, or a verdict against; 2 bad usage or input; 3 could not tell.");
 
     CLI::App& report =
-        about_node(answering(add("report", "This node's real CPUs and disk, and its findings", run_report)));
+        about_any_node(answering(add("report", "What a node can still take, and its findings", run_report)));
     report.add_flag("-v,--verbose", options_.verbose, "List every pod, signal, source and kubelet setting");
 
-    CLI::App& capture =
-        about_node(answering(add("capture", "A snapshot of the node with no secrets in it, for --from", run_capture)));
+    CLI::App& capture = about_any_node(
+        answering(add("capture", "A snapshot of the node with no secrets in it, for --from", run_capture)));
     capture.add_option("-f,--file", options_.file, "Write it here rather than to standard output");
 
-    CLI::App& fit =
-        about_node(answering(add("fit", "Would the kubelet admit this pod, and would it be safe?", run_fit)));
-    fit.add_option("POD_FILE", options_.file, "A pod or a workload in YAML or JSON; - for standard input")->required();
-    fit.add_option("--writes", options_.writes, "What it will write to the node's disk, such as 20Gi");
+    with_manifest(
+        about_node(answering(add("fit", "Would the kubelet admit this pod, and would it be safe?", run_fit))));
+
+    in_namespace(with_manifest(with_objects(
+        answering(add("where", "Which nodes would take this pod, workload or VM?", run_where)), "Only these nodes")));
+
+    in_namespace(
+        with_objects(answering(add("explain", "Why is this pod Pending, or was it rejected or evicted?", run_explain))))
+        .add_option("POD", options_.pod, "Its name, or NAMESPACE/NAME")
+        ->required()
+        ->check(refuse_empty);
 
     CLI::App& forecast = answering(add("forecast", "Run the disk forecaster over a series of your own", run_forecast));
     forecast.add_option("SERIES", options_.file, "CSV with the columns time, available_bytes and capacity_bytes")
@@ -41,11 +48,7 @@ class CommandLine {
     with_objects(answering(add("nodes", "The fleet, worst first, from what the agents published", run_nodes)),
                  "Only these nodes");
 
-    CLI::App& drain =
-        with_objects(answering(add("drain", "Would a drain of this node finish? Changes nothing", run_drain)),
-                     "Only these nodes may take the pods");
-    drain.add_option("NODE", options_.nodes, "The node to drain")->required()->expected(1);
-    drain.add_option("--pod-selector", options_.pod_selector, "Only these pods are evicted");
+    add_drain();
 
     CLI::App& cleanup = about_cluster(
         add("cleanup", "Remove what the agents left on Nodes; stop them first", run_cleanup), "These nodes");
@@ -64,6 +67,45 @@ class CommandLine {
   }
 
  private:
+  void add_drain() {
+    CLI::App& drain =
+        with_objects(answering(add("drain", "Would a drain of these nodes finish? Changes nothing", run_drain)),
+                     "The nodes to drain or, beside NODE, those that may take the pods");
+    drain.add_option("NODE", options_.nodes, "The nodes to drain")->check(refuse_empty);
+    drain.add_flag("--each", options_.each, "Each node alone, as in a rolling upgrade");
+    drain.add_option("--pod-selector", options_.pod_selector, "Only these pods are evicted");
+    drain.add_flag("--disable-eviction", options_.disable_eviction,
+                   "As kubectl's: pods are deleted, past their budgets");
+    drain.add_option("--skip-wait-for-delete-timeout", options_.skip_wait_seconds, "As kubectl's, in seconds");
+    const std::string unused = "kubectl drain's other flags, which change no verdict";
+    for (const char* flag : {"--ignore-daemonsets", "--delete-emptydir-data", "--force"})
+      drain.add_flag(flag)->group(unused);
+    for (const char* flag : {"--grace-period", "--timeout", "--chunk-size"}) drain.add_option(flag)->group(unused);
+    drain.add_flag("--dry-run")->group(unused);
+  }
+
+  CLI::App& with_manifest(CLI::App& command) {
+    command.add_option("POD_FILE", options_.file, "A pod, workload or VM in YAML or JSON; - for standard input")
+        ->required();
+    command.add_option("--writes", options_.writes, "What it will write to the node's disk, such as 20Gi");
+    return command;
+  }
+
+  CLI::App& in_namespace(CLI::App& command) {
+    command.add_option("-n,--namespace", options_.space, "The pod's namespace; by default the context's")
+        ->check(refuse_empty);
+    return command;
+  }
+
+  CLI::App& about_any_node(CLI::App& command) {
+    about_node(command)
+        .add_option("NODE", options_.nodes, "Ask through the API server; without it, this machine")
+        ->expected(1)
+        ->check(refuse_empty)
+        ->excludes("--from", "--agent", "--host-root", "--node-name");
+    return command;
+  }
+
   CLI::App& add(const char* name, const char* help, Exit (*command)(const Options&)) {
     return *app_.add_subcommand(name, help)->callback([this, command] { command_ = command; });
   }
@@ -89,6 +131,8 @@ class CommandLine {
     command.add_option("--tls-ca", options_.tls_ca, "The authority of the agent's certificate")->needs(agent);
     command.add_option("--tls-cert", options_.tls_cert, "Your certificate")->needs(agent);
     command.add_option("--tls-key", options_.tls_key, "Its key")->needs(agent);
+    command.add_option("--tls-server-name", options_.tls_server_name, "The name in the agent's certificate")
+        ->needs(agent);
     command.add_option("--host-root", options_.host_root, "For a direct read: where the host's filesystem is")
         ->excludes(from, agent);
     command.add_option("--node-name", options_.node_name, "For a direct read: this Node's name")->excludes(from, agent);
@@ -100,11 +144,11 @@ class CommandLine {
     return with_credentials(command);
   }
 
-  CLI::App& with_objects(CLI::App& command, const std::string& selector_help) {
+  CLI::App& with_objects(CLI::App& command, const std::string& selector_help = "") {
     command
         .add_option("--objects", options_.objects, "The output of `kubectl get … -A -o yaml`, in place of a cluster")
         ->check(refuse_empty);
-    return about_cluster(command, selector_help);
+    return selector_help.empty() ? with_credentials(command) : about_cluster(command, selector_help);
   }
 
   CLI::App app_;

@@ -1,7 +1,8 @@
 cli_sources = files(
-  'agent_client.cpp', 'cluster_commands.cpp', 'forecast_command.cpp', 'node_commands.cpp', 'output.cpp', 'page.cpp',
-  'render_cpus.cpp', 'render_drain.cpp', 'render_fit.cpp', 'render_fleet.cpp', 'render_forecast.cpp',
-  'render_report.cpp', 'render_storage.cpp', 'series.cpp',
+  'agent_client.cpp', 'cleanup_command.cpp', 'cluster_commands.cpp', 'cluster_source.cpp', 'explain_command.cpp',
+  'forecast_command.cpp', 'node_commands.cpp', 'output.cpp', 'page.cpp', 'remote_agent.cpp', 'render_cpus.cpp',
+  'render_drain.cpp', 'render_fit.cpp', 'render_fleet.cpp', 'render_forecast.cpp', 'render_report.cpp',
+  'render_storage.cpp', 'render_where.cpp', 'series.cpp',
 )
 
 cli_dependencies = [publish, collect, service, dependency('CLI11')]

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/agent_client.h"
+#include "cli/remote_agent.h"
 #include "cli/render.h"
 #include "collect/capture.h"
 #include "collect/collector.h"
@@ -86,51 +87,89 @@ Status save_capture(const std::string& path, const std::string& text) {
   return std::ofstream(path) << text << std::flush ? Status() : system_error(path);
 }
 
+Exit print_report(const Options& options, const v1::Report& report) {
+  return print_answer(
+      options, report, [&](Page& page) { render_report(report, options.verbose, page); }, report_status(report));
+}
+
+Exit print_capture(const Options& options, const v1::Snapshot& snapshot) {
+  if (options.file.empty() || options.file == "-") return print_text(encode_capture(snapshot), Exit::kWell);
+  const Status saved = save_capture(options.file, encode_capture(snapshot));
+  return saved ? Exit::kWell : complain(Exit::kBadInput, saved.error());
+}
+
+template <class Answer>
+Exit answer_about_named_node(const Options& options, Answer answer) {
+  ClusterSource source(options);
+  const std::string name = node_named(options.nodes.front());
+  if (const Status read = source.read({.node_name = name}); !read) return complain(Exit::kBadInput, read.error());
+  if (!source.cluster.unreadable.empty()) return complain(Exit::kUnknown, Error{source.cluster.unreadable.front()});
+  const Site* site = source.cluster.find_node(name);
+  return site == nullptr ? complain(Exit::kBadInput, no_such_node(name)) : answer(RemoteAgent(source, *site));
+}
+
 }  // namespace
 
 Exit run_report(const Options& options) {
-  return answer_about_node(
-      options, [](const AgentClient& agent) { return agent.report(); },
-      [](const v1::Snapshot& snapshot) { return Analysis(snapshot).report; },
-      [&](const v1::Report& report) {
-        return print_answer(
-            options, report, [&](Page& page) { render_report(report, options.verbose, page); }, report_status(report));
-      });
+  if (options.nodes.empty()) {
+    return answer_about_node(
+        options, [](const AgentClient& agent) { return agent.report(); },
+        [](const v1::Snapshot& snapshot) { return Analysis(snapshot).report; },
+        [&](const v1::Report& report) { return print_report(options, report); });
+  }
+  return answer_about_named_node(options, [&](const RemoteAgent& agent) {
+    const auto full = agent.report();
+    if (full) return print_report(options, *full);
+    const auto brief = agent.published_report(full.error());
+    if (!brief) return complain(Exit::kUnknown, brief.error());
+    return print_answer(
+        options, *brief, [&](Page& page) { render_published_report(*brief, page); }, report_status(*brief));
+  });
 }
 
 Exit run_capture(const Options& options) {
-  return answer_about_node(
-      options, [](const AgentClient& agent) { return agent.snapshot(); },
-      [](const v1::Snapshot& snapshot) { return snapshot; },
-      [&](const v1::Snapshot& snapshot) {
-        if (options.file.empty() || options.file == "-") return print_text(encode_capture(snapshot), Exit::kWell);
-        const Status saved = save_capture(options.file, encode_capture(snapshot));
-        return saved ? Exit::kWell : complain(Exit::kBadInput, saved.error());
-      });
+  if (options.nodes.empty()) {
+    return answer_about_node(
+        options, [](const AgentClient& agent) { return agent.snapshot(); },
+        [](const v1::Snapshot& snapshot) { return snapshot; },
+        [&](const v1::Snapshot& snapshot) { return print_capture(options, snapshot); });
+  }
+  return answer_about_named_node(options, [&](const RemoteAgent& agent) {
+    const auto snapshot = agent.snapshot();
+    return snapshot ? print_capture(options, *snapshot)
+                    : complain(Exit::kUnknown, snapshot.error().within("a capture needs the agent itself"));
+  });
 }
 
-Exit run_fit(const Options& options) {
-  std::optional<std::int64_t> writes;
+Result<Question> read_question(const Options& options) {
+  Question question;
   if (!options.writes.empty()) {
     const auto amount = Quantity::parse(options.writes);
     if (!amount || *amount < Quantity())
-      return complain(Exit::kBadInput,
-                      failure("--writes: {} is not a quantity such as 20Gi", in_quotes(options.writes)));
-    writes = amount->value();
+      return failure("--writes: {} is not a quantity such as 20Gi", in_quotes(options.writes));
+    question.writes = amount->value();
   }
   const auto text = read_user_file(options.file);
-  if (!text) return complain(Exit::kBadInput, text.error());
-  const auto pod = pod_from_manifest(*text);
-  if (!pod) return complain(Exit::kBadInput, pod.error().within(options.file));
+  if (!text) return text.error();
+  HEADROOM_TRY(read_manifest(*text).to(question.manifest).within(options.file));
+  return question;
+}
+
+Exit status_of(v1::Fit::Verdict verdict) {
+  return verdict == v1::Fit::FITS ? Exit::kWell : verdict == v1::Fit::UNKNOWN ? Exit::kUnknown : Exit::kFound;
+}
+
+Exit run_fit(const Options& options) {
+  const auto question = read_question(options);
+  if (!question) return complain(Exit::kBadInput, question.error());
+  const Pod& pod = question->manifest.pod;
   return answer_about_node(
-      options, [&](const AgentClient& agent) { return agent.fit(*pod->object, writes); },
-      [&](const v1::Snapshot& snapshot) { return check_fit(Analysis(snapshot).facts, *pod, writes); },
-      [&](const v1::Fit& fit) {
-        const Exit status = fit.verdict() == v1::Fit::FITS      ? Exit::kWell
-                            : fit.verdict() == v1::Fit::UNKNOWN ? Exit::kUnknown
-                                                                : Exit::kFound;
+      options, [&](const AgentClient& agent) { return agent.fit(*pod.object, question->writes); },
+      [&](const v1::Snapshot& snapshot) { return check_fit(Analysis(snapshot).facts, pod, question->writes); },
+      [&](v1::Fit fit) {
+        for (const std::string& caveat : question->manifest.caveats) fit.add_not_checked(caveat);
         return print_answer(
-            options, fit, [&](Page& page) { render_fit(fit, page); }, status);
+            options, fit, [&](Page& page) { render_fit(fit, page); }, status_of(fit.verdict()));
       });
 }
 

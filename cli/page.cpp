@@ -38,10 +38,8 @@ Terminal Terminal::of_stdout() {
   const char* no_colour = std::getenv("NO_COLOR");
   const char* kind = std::getenv("TERM");
   terminal.colour = (no_colour == nullptr || *no_colour == 0) && (kind == nullptr || std::string_view(kind) != "dumb");
-  if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+  if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
     terminal.width = std::clamp<std::size_t>(size.ws_col, 60, 120);
-    terminal.wraps_tables = true;
-  }
   return terminal;
 }
 
@@ -68,24 +66,33 @@ void Page::paragraph(const Span& label, const Span& body) {
     line({std::exchange(lead, Span(std::string(indent, ' '))), {piece, body.ink}});
 }
 
+void Page::command(std::string_view text) {
+  const std::vector<std::string> pieces = wrap_words(text, width() - 6);
+  for (const std::string& piece : pieces)
+    line({&piece == &pieces.front() ? "  " : "    ", piece, &piece == &pieces.back() ? "" : " \\"});
+}
+
 void Page::table(std::string_view alignment, const std::vector<Row>& rows, std::size_t indent) {
   std::vector<std::size_t> widths(alignment.size());
   for (const Row& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) widths.at(i) = std::max(widths.at(i), columns_of(row[i].text));
   }
-  constexpr std::size_t kNarrowestColumn = 20;
   const std::size_t last = widths.size() - 1;
   const std::size_t last_start = std::accumulate(widths.begin(), widths.end() - 1, indent + 2 * last);
-  const bool wraps = terminal_.wraps_tables && alignment[last] == '<' && last_start + kNarrowestColumn <= width();
   for (const Row& row : rows) {
     Row spans{std::string(indent, ' ')};
     for (std::size_t i = 0; i < row.size(); ++i) {
       const Ink ink = &row == &rows.front() ? Ink::kDim : row[i].ink;
       const std::size_t slack = widths[i] - columns_of(row[i].text);
-      if (wraps && i == last) {
-        const std::vector<std::string> pieces = wrap_words(row[i].text, width() - last_start);
+      if (i == last && alignment[i] == '<' && last_start + columns_of(row[i].text) > width()) {
+        // Where its words do not fit its column, the cell goes under the row.
+        std::vector<std::string> pieces = wrap_words(row[i].text, width() - std::min(last_start, width()));
+        const bool below =
+            std::ranges::any_of(pieces, [&](const auto& each) { return last_start + columns_of(each) > width(); });
+        const std::size_t start = below ? indent + 4 : last_start;
+        if (below) pieces = wrap_words(row[i].text, width() - start);
         for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
-          if (piece > 0) line(std::exchange(spans, Row{std::string(last_start, ' ')}));
+          if (piece > 0 || below) line(std::exchange(spans, Row{std::string(start, ' ')}));
           spans.emplace_back(pieces[piece], ink);
         }
         continue;

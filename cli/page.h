@@ -25,8 +25,6 @@ struct Terminal {
 
   bool colour = false;
   std::size_t width = 100;
-  // In a pipe each row of a table stays on one line, for grep.
-  bool wraps_tables = false;
 };
 
 class Page {
@@ -41,6 +39,8 @@ class Page {
   void heading(const Row& spans);
   // Wraps at spaces; later lines start under the first word.
   void paragraph(const Span& label, const Span& body);
+  // A shell command, continued with backslashes.
+  void command(std::string_view text);
   // `alignment` has a '<' or a '>' for each column. The first row is the heading.
   void table(std::string_view alignment, const std::vector<Row>& rows, std::size_t indent = 2);
   // A heading and one paragraph for each item, or nothing without items.

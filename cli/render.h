@@ -10,6 +10,8 @@
 namespace headroom {
 
 void render_report(const v1::Report& report, bool verbose, Page& page);
+// One that holds only what the Node's annotation does.
+void render_published_report(const v1::Report& report, Page& page);
 void render_cpus(const v1::Report& report, bool verbose, Page& page);
 void render_storage(const v1::Report& report, bool verbose, Page& page);
 
@@ -17,7 +19,11 @@ void render_fit(const v1::Fit& fit, Page& page);
 void render_forecast(const v1::SeriesForecast& forecast, Seconds horizon, Page& page);
 void render_fleet(const v1::Fleet& fleet, Page& page);
 void render_drain(const v1::Drain& drain, Page& page);
+void render_drains(const v1::Drains& drains, Page& page);
+void render_where(const v1::Where& where, Page& page);
+void render_explanation(const v1::PodExplanation& explanation, Page& page);
 
+Ink verdict_ink(v1::Fit::Verdict verdict);
 Ink severity_ink(v1::Finding::Severity severity);
 // "in 4m10s (3m30s to 5m)"
 std::string describe_time_left(double seconds, std::optional<double> earliest, std::optional<double> latest);

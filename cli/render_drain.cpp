@@ -1,38 +1,80 @@
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/render.h"
 
 namespace headroom {
+namespace {
 
-void render_drain(const v1::Drain& drain, Page& page) {
-  const Ink ink = drain.verdict() == v1::Drain::COMPLETES ? Ink::kGreen
-                  : drain.verdict() == v1::Drain::BLOCKED ? Ink::kRed
-                                                          : Ink::kYellow;
-  page.line({{v1::Drain::Verdict_Name(drain.verdict()), ink},
-             "  ",
-             {"drain of " + drain.node(), Ink::kBold},
-             drain.duration_seconds() > 0 ? ", in about " + format_duration(Seconds(drain.duration_seconds())) : ""});
+Span verdict_label(v1::Drain::Verdict verdict) {
+  return {v1::Drain::Verdict_Name(verdict) + "  ", verdict == v1::Drain::COMPLETES ? Ink::kGreen
+                                                   : verdict == v1::Drain::BLOCKED ? Ink::kRed
+                                                                                   : Ink::kYellow};
+}
+
+void render_verdict(const v1::Drain& drain, Page& page) {
+  const std::vector<std::string_view> nodes = split(drain.node(), ',');
+  page.paragraph(
+      verdict_label(drain.verdict()),
+      {"drain of " + join_some({nodes.begin(), nodes.end()}, 5) +
+           (drain.duration_seconds() > 0 ? ", in about " + format_duration(Seconds(drain.duration_seconds())) : ""),
+       Ink::kBold});
   page.list("Could not tell", drain.unknown(), Ink::kYellow);
   for (const v1::Drain::Blocker& blocker : drain.blockers()) {
-    page.heading(
-        {{blocker.code(), Ink::kRed},
-         "  ",
-         {blocker.subject(), Ink::kBold},
-         blocker.has_short_by() ? fmt::format("  {} is {} short", blocker.resource(), blocker.short_by()) : ""});
+    page.line({});
+    page.paragraph(
+        {blocker.code() + "  ", Ink::kRed},
+        {blocker.subject() +
+             (blocker.has_short_by() ? fmt::format(": {} is {} short", blocker.resource(), blocker.short_by()) : ""),
+         Ink::kBold});
     page.paragraph("  ", blocker.message());
     page.paragraph({"  Fix: ", Ink::kGreen}, blocker.fix());
   }
+}
+
+}  // namespace
+
+void render_drain(const v1::Drain& drain, Page& page) {
+  render_verdict(drain, page);
+  page.list("Not checked", drain.not_checked(), Ink::kDim);
   if (drain.verdict() == v1::Drain::COMPLETES && !drain.placements().empty()) {
     page.heading({{"Placement", Ink::kBold}});
-    std::vector<Row> rows{{"pod", "to", "how"}};
+    std::vector<Row> rows{{"pod", "how", "to"}};
     for (const v1::Drain::Placement& each : drain.placements())
-      rows.push_back({each.pod(), each.node(), each.live_migration() ? "live migration" : "recreated"});
+      rows.push_back({each.pod(), each.live_migration() ? "live migration" : "recreated", each.node()});
     page.table("<<<", rows);
   }
   page.list("Warnings", drain.warnings(), Ink::kYellow);
   page.list("Assumptions", drain.assumptions(), Ink::kDim);
-  page.list("Not checked", drain.not_checked(), Ink::kDim);
+  if (drain.command().empty()) return;
+  page.heading({{drain.verdict() == v1::Drain::COMPLETES ? "To drain" : "To drain, once that is settled", Ink::kBold}});
+  page.command(drain.command());
+}
+
+void render_drains(const v1::Drains& drains, Page& page) {
+  const auto count = [&](v1::Drain::Verdict verdict) {
+    return std::ranges::count(drains.drains(), verdict, &v1::Drain::verdict);
+  };
+  page.paragraph(verdict_label(drains.verdict()),
+                 {fmt::format("{}, each drained alone: {} blocked, {} unknown, {} complete",
+                              count_of(drains.drains_size(), "node"), count(v1::Drain::BLOCKED),
+                              count(v1::Drain::UNKNOWN), count(v1::Drain::COMPLETES)),
+                  Ink::kBold});
+  page.list("Could not tell", drains.unknown(), Ink::kYellow);
+  std::vector<std::string> with_remarks;
+  for (const v1::Drain& drain : drains.drains()) {
+    if (drain.verdict() != v1::Drain::COMPLETES) {
+      page.line({});
+      render_verdict(drain, page);
+    } else if (!drain.warnings().empty() || !drain.not_checked().empty()) {
+      with_remarks.push_back(drain.node());
+    }
+  }
+  if (with_remarks.empty()) return;
+  page.line({});
+  page.paragraph("", fmt::format("`headroom drain NODE` has warnings, or things that it did not check, for {}.",
+                                 join_some(with_remarks, 5)));
 }
 
 }  // namespace headroom

@@ -7,10 +7,12 @@
 
 namespace headroom {
 
+Ink verdict_ink(v1::Fit::Verdict verdict) {
+  return verdict == v1::Fit::FITS ? Ink::kGreen : verdict == v1::Fit::REJECTED ? Ink::kRed : Ink::kYellow;
+}
+
 void render_fit(const v1::Fit& fit, Page& page) {
-  const Ink ink = fit.verdict() == v1::Fit::FITS       ? Ink::kGreen
-                  : fit.verdict() == v1::Fit::REJECTED ? Ink::kRed
-                                                       : Ink::kYellow;
+  const Ink ink = verdict_ink(fit.verdict());
   page.line({{v1::Fit::Verdict_Name(fit.verdict()), ink}, "  ", {fit.pod(), Ink::kBold}});
   for (const v1::Fit::Reason& reason : fit.reasons())
     page.paragraph({"  " + reason.code() + ": ", ink}, reason.message());

@@ -34,6 +34,20 @@ Span findings_cell(const FleetNode& node) {
   return {join(ids), report.findings().empty() ? Ink::kYellow : severity_ink(worst_severity(report))};
 }
 
+Span pressure_cell(const FleetNode& node, const v1::NodeSummary& report) {
+  const auto& forecasts = report.forecasts();
+  const auto first = std::ranges::min_element(forecasts, {}, [](const v1::NodeSummary::Forecast& each) {
+    return std::tuple(!each.met(), !each.has_pressure_at(), each.pressure_at().seconds());
+  });
+  if (first == forecasts.end()) return or_unknown(report.storage().has_writable_bytes(), "-");
+  // Published instants are whole minutes, so one that has passed does not say that the threshold is met.
+  const std::string when = first->met() ? "now"
+                           : node.seconds_to_pressure() < 60
+                               ? "soon"
+                               : "in " + format_duration(Seconds(node.seconds_to_pressure()));
+  return {replace_all(replace_all(first->signal(), ".available", ""), "Free", "") + " " + when, Ink::kRed};
+}
+
 Row fleet_row(const FleetNode& node) {
   const v1::NodeSummary& report =
       node.agent() == FleetNode::FRESH ? node.report() : v1::NodeSummary::default_instance();
@@ -41,33 +55,39 @@ Row fleet_row(const FleetNode& node) {
   return {
       node.name(),
       or_unknown(node.has_advertised_cpu_millis(), format_millis(node.advertised_cpu_millis())),
-      or_unknown(cpu.has_corrected_allocatable_millis(), format_millis(cpu.corrected_allocatable_millis())),
       or_unknown(cpu.has_exclusive_cpus_now(),
                  cpu.policy() == "static" ? std::to_string(cpu.exclusive_cpus_now()) : "-"),
       {or_unknown(cpu.has_lost_cpus(), std::to_string(cpu.lost_cpus())), cpu.lost_cpus() > 0 ? Ink::kRed : Ink::kPlain},
-      or_unknown(node.has_advertised_storage_bytes(), format_bytes(node.advertised_storage_bytes())),
-      or_unknown(report.storage().has_corrected_allocatable_bytes(),
-                 format_bytes(report.storage().corrected_allocatable_bytes())),
-      node.has_seconds_to_pressure() ? Span(describe_time_left(node.seconds_to_pressure(), {}, {}), Ink::kRed)
-                                     : Span(or_unknown(report.storage().has_writable_bytes(), "-")),
+      or_unknown(report.storage().has_writable_bytes(), format_bytes(report.storage().writable_bytes())),
+      pressure_cell(node, report),
       findings_cell(node)};
+}
+
+std::string cpus_and_cores(int cpus, double cores) {
+  return fmt::format("{} ({:g} {})", count_of(cpus, "CPU"), cores, cores == 1 ? "core" : "cores");
 }
 
 }  // namespace
 
 void render_fleet(const v1::Fleet& fleet, Page& page) {
   if (fleet.has_unknown()) return page.paragraph({"UNKNOWN  ", Ink::kYellow}, fleet.unknown());
-  std::vector<Row> rows{{"NODE", "CPU", "REAL", "EXCLUSIVE", "LOST", "DISK", "REAL", "PRESSURE", "FINDINGS"}};
-  for (const FleetNode& node : fleet.nodes()) rows.push_back(fleet_row(node));
-  page.table("<>>>>>><<", rows, 0);
   const v1::Fleet::Totals& totals = fleet.totals();
-  page.heading({{fmt::format("{}: {} with findings, {} stale, {} without an agent.", count_of(totals.nodes(), "node"),
-                             totals.nodes_with_findings(), totals.stale_agents(), totals.missing_agents()),
-                 Ink::kBold}});
+  page.line({{fmt::format("{}: {} with findings, {} stale, {} without an agent.", count_of(totals.nodes(), "node"),
+                          totals.nodes_with_findings(), totals.stale_agents(), totals.missing_agents()),
+              Ink::kBold}});
+  page.line({});
+  std::vector<Row> rows{{"NODE", "CPU", "EXCLUSIVE", "LOST", "WRITABLE", "PRESSURE", "FINDINGS"}};
+  for (const FleetNode& node : fleet.nodes()) rows.push_back(fleet_row(node));
+  page.table("<>>>><<", rows, 0);
   if (totals.stale_agents() + totals.missing_agents() == totals.nodes()) return;
-  page.line({fmt::format("Lost: {} ({:g} {}). Disk advertised but not there: {}.", count_of(totals.lost_cpus(), "CPU"),
-                         totals.lost_cores(), totals.lost_cores() == 1 ? "core" : "cores",
-                         format_bytes(totals.overstated_storage_bytes()))});
+  page.heading({fmt::format("Disk advertised but not there: {}.", format_bytes(totals.overstated_storage_bytes()))});
+  page.line({{fmt::format("Lost: {}.", cpus_and_cores(totals.lost_cpus(), totals.lost_cores())), Ink::kBold}});
+  for (const v1::Fleet::Loss& loss : totals.losses()) {
+    page.paragraph(fmt::format("  {} on {}: ", cpus_and_cores(loss.lost_cpus(), loss.lost_cores()),
+                               count_of(loss.nodes(), "node")),
+                   loss.workloads().empty() ? "no pod is named; see `headroom report NODE`"
+                                            : join({loss.workloads().begin(), loss.workloads().end()}));
+  }
 }
 
 }  // namespace headroom

@@ -9,15 +9,26 @@
 namespace headroom {
 namespace {
 
+Span verdict_of(const v1::Report& report) {
+  v1::Finding::Severity worst = v1::Finding::SEVERITY_UNSPECIFIED;
+  for (const v1::Finding& each : report.findings()) worst = std::max(worst, each.severity());
+  if (worst >= v1::Finding::WARNING) return {v1::Finding::Severity_Name(worst) + "  ", severity_ink(worst)};
+  const bool failed = std::ranges::count(report.sources(), v1::Source::FAILED, &v1::Source::state) > 0;
+  return failed ? Span("UNKNOWN  ", Ink::kYellow) : Span("OK  ", Ink::kGreen);
+}
+
 void render_title(const v1::Report& report, Page& page) {
-  std::vector<std::string> facts{"Kubernetes " + report.kubernetes_version()};
+  const std::string findings = report.findings().empty() ? "" : ": " + count_of(report.findings_size(), "finding");
+  page.paragraph(verdict_of(report),
+                 {(report.node_name().empty() ? "Node" : "Node " + report.node_name()) + findings, Ink::kBold});
+  std::vector<std::string> facts;
+  if (!report.kubernetes_version().empty()) facts.push_back("Kubernetes " + report.kubernetes_version());
   if (const v1::TopologySummary& topology = report.topology(); report.has_topology()) {
     facts.push_back(fmt::format("{} in {} on {}", count_of(topology.cpus(), "CPU"), count_of(topology.cores(), "core"),
                                 count_of(topology.numa_nodes(), "NUMA node")));
   }
   if (report.has_time()) facts.push_back(format_instant(to_instant(report.time())));
-  page.line({{report.node_name().empty() ? "Node" : "Node " + report.node_name(), Ink::kBold},
-             {"  " + join(facts, " · "), Ink::kDim}});
+  page.paragraph("", {join(facts, " · "), Ink::kDim});
 }
 
 void render_comparison(const v1::Report& report, Page& page) {
@@ -29,19 +40,23 @@ void render_comparison(const v1::Report& report, Page& page) {
     rows.push_back(
         {name, advertised, {real, real == advertised || real == "?" ? Ink::kPlain : Ink::kYellow}, {note, Ink::kDim}});
   };
-  if (cpu.has_allocatable_millis()) {
-    std::string note = cpu.has_requested_millis() ? format_millis(cpu.requested_millis()) + " requested" : "";
-    if (cpu.phantom_millis() > 0) note += fmt::format(", {} of it phantom", format_millis(cpu.phantom_millis()));
-    add("Allocatable CPU", format_millis(cpu.allocatable_millis()),
-        or_unknown(cpu.has_corrected_allocatable_millis(), format_millis(cpu.corrected_allocatable_millis())), note);
-  }
   if (cpu.has_exclusive_cpus_now() && cpu.policy() == "static") {
     std::string note = fmt::format("at most {} in one container", cpu.largest_container_cpus());
     if (cpu.exclusive_cpus_corrected() > cpu.exclusive_cpus_now())
       note += fmt::format("; {} without the phantoms", cpu.exclusive_cpus_corrected());
     add("Whole CPUs left",
-        std::to_string(std::max<std::int64_t>(cpu.allocatable_millis() - cpu.requested_millis(), 0) / 1000),
+        or_unknown(cpu.has_requested_millis(),
+                   std::to_string(std::max<std::int64_t>(cpu.allocatable_millis() - cpu.requested_millis(), 0) / 1000)),
         std::to_string(cpu.exclusive_cpus_now()), note);
+  }
+  // The corrected figure is the larger, since it gives the phantoms back, but no pod can get that much.
+  if (cpu.has_allocatable_millis()) {
+    std::vector<std::string> notes;
+    if (cpu.has_requested_millis()) notes.push_back(format_millis(cpu.requested_millis()) + " requested");
+    if (cpu.phantom_millis() > 0)
+      notes.push_back(format_millis(cpu.phantom_millis()) + " phantom: it runs on reserved CPUs");
+    add("Allocatable CPU", format_millis(cpu.allocatable_millis()), format_millis(cpu.allocatable_millis()),
+        join(notes));
   }
   if (const v1::MemoryReport& memory = report.memory(); memory.has_allocatable_bytes()) {
     add("Allocatable memory", format_bytes(memory.allocatable_bytes()), format_bytes(memory.allocatable_bytes()),
@@ -101,11 +116,10 @@ void render_overheads(const v1::Report& report, Page& page) {
 }
 
 void render_finding(const v1::Finding& finding, Page& page) {
-  page.heading({{v1::Finding::Severity_Name(finding.severity()), severity_ink(finding.severity())},
-                " ",
-                {finding.id(), Ink::kBold},
-                "  ",
-                finding.pod()});
+  page.line({});
+  page.paragraph({v1::Finding::Severity_Name(finding.severity()) + " ", severity_ink(finding.severity())},
+                 {finding.id() + " " + finding.pod(), Ink::kBold});
+  if (finding.message().empty()) return;
   page.paragraph("  ", finding.message());
   for (const std::string& fact : finding.evidence()) {
     if (!contains(finding.message(), fact)) page.paragraph({"  - ", Ink::kDim}, {fact, Ink::kDim});
@@ -117,6 +131,13 @@ std::vector<std::string> finding_titles(const google::protobuf::RepeatedPtrField
   std::vector<std::string> titles;
   for (const v1::Finding& each : findings) titles.push_back(each.id() + " " + each.pod());
   return titles;
+}
+
+void render_incidents(const v1::Report& report, bool verbose, Page& page) {
+  std::vector<std::string> incidents;
+  for (const v1::Incident& each : report.incidents()) incidents.push_back(describe_incident(each));
+  if (!verbose && incidents.size() > 3) incidents.erase(incidents.begin(), incidents.end() - 3);
+  page.list("Incidents", incidents);
 }
 
 void render_provenance(const v1::Report& report, Page& page) {
@@ -149,6 +170,17 @@ std::string describe_time_left(double seconds, std::optional<double> earliest, s
                      latest ? "to " + format_duration(Seconds(*latest)) : "or more");
 }
 
+void render_published_report(const v1::Report& report, Page& page) {
+  render_title(report, page);
+  render_comparison(report, page);
+  for (const v1::Finding& finding : report.findings()) render_finding(finding, page);
+  render_incidents(report, true, page);
+  std::vector<std::string> failures(static_cast<std::size_t>(report.sources_size()));
+  std::ranges::transform(report.sources(), failures.begin(), &v1::Source::name);
+  page.list("Could not be read", failures, Ink::kYellow);
+  page.list("Notes", report.notes(), Ink::kYellow);
+}
+
 void render_report(const v1::Report& report, bool verbose, Page& page) {
   render_title(report, page);
   render_comparison(report, page);
@@ -165,10 +197,7 @@ void render_report(const v1::Report& report, bool verbose, Page& page) {
     page.heading({failures.empty() ? Span("No findings.", Ink::kGreen) : Span("No findings in what could be read.")});
   }
   for (const v1::Finding& finding : report.findings()) render_finding(finding, page);
-  std::vector<std::string> incidents;
-  for (const v1::Incident& each : report.incidents()) incidents.push_back(describe_incident(each));
-  if (!verbose && incidents.size() > 3) incidents.erase(incidents.begin(), incidents.end() - 3);
-  page.list("Incidents", incidents);
+  render_incidents(report, verbose, page);
   page.list("Could not be read", failures, Ink::kYellow);
   page.list("Seen, but not yet for long enough", finding_titles(report.pending_findings()));
   page.list("Silenced", finding_titles(report.silenced_findings()), Ink::kDim);

@@ -146,7 +146,7 @@ int NodeAccount::score(const PodFacts& pod) const {
     return exclusive_cpus(*pool, *settled_->capacity.policy.get(),
                           Quantity::from_millis(report_->cpu_millis - cpu_millis_ - more));
   };
-  return (on_offer(0) - on_offer(pod.cpu_millis)) * 1000 - pod.cpu_millis >= 500 ? kStranding : kBest;
+  return std::int64_t{on_offer(0) - on_offer(pod.cpu_millis)} * 1000 - pod.cpu_millis >= 500 ? kStranding : kBest;
 }
 
 bool NodeAccount::refuses_even_empty(const Claim& claim) const {

@@ -4,6 +4,7 @@
 
 #include "base/document/json.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 
 namespace headroom {
@@ -25,13 +26,13 @@ class CurlList {
 
 class Url {
  public:
-  explicit Url(const std::string& text) { curl_url_set(get(), CURLUPART_URL, text.c_str(), 0); }
+  explicit Url(const std::string& text) { curl_url_set(get(), CURLUPART_URL, text.c_str(), CURLU_NON_SUPPORT_SCHEME); }
 
   CURLU* get() const { return url_.get(); }
   // Empty if it has none.
-  std::string part(CURLUPart which) const {
+  std::string part(CURLUPart which, unsigned flags = 0) const {
     char* text = nullptr;
-    curl_url_get(get(), which, &text, 0);
+    curl_url_get(get(), which, &text, flags);
     return adopt_text(text);
   }
 
@@ -85,7 +86,35 @@ void set_tls(CURL* curl, const ApiAccess& access) {
   set_pem(curl, CURLOPT_SSLKEY_BLOB, access.key_pem);
   curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, access.skip_verification ? 0L : 1L);
   curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, access.skip_verification ? 0L : 2L);
-  if (!access.proxy_url.empty()) curl_easy_setopt(curl, CURLOPT_PROXY, access.proxy_url.c_str());
+}
+
+std::string either_case(const std::string& name) {
+  const std::string upper = environment_variable(name.c_str());
+  return upper.empty() ? environment_variable(lower(name).c_str()) : upper;
+}
+
+// By Go's rules, which are not curl's. Gives the proxy's host, or nothing.
+std::string set_proxy(CURL* curl, const ApiAccess& access) {
+  std::string proxy = access.proxy_url;
+  std::vector<std::string> exempt;
+  if (const Url server(access.server); proxy.empty()) {
+    const std::string host = server.part(CURLUPART_HOST);
+    const bool loopback = host == "localhost" || host == "[::1]" ||
+                          (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos);
+    if (!loopback) proxy = either_case(access.server.starts_with("http://") ? "HTTP_PROXY" : "HTTPS_PROXY");
+    const std::string port = ":" + server.part(CURLUPART_PORT, CURLU_DEFAULT_PORT);
+    const std::string listed = either_case("NO_PROXY");
+    for (std::string_view entry : split(listed, ',')) {
+      entry = trim(entry);
+      if (entry == "*" || entry == host) proxy.clear();
+      if (entry.ends_with(port)) entry.remove_suffix(port.size());
+      exempt.emplace_back(entry.starts_with("*.") ? entry.substr(1) : entry);
+    }
+  }
+  if (proxy.starts_with("socks5://")) proxy.insert(6, "h");  // the proxy resolves the name
+  curl_easy_setopt(curl, CURLOPT_PROXY, proxy.c_str());
+  curl_easy_setopt(curl, CURLOPT_NOPROXY, join(exempt, ",").c_str());
+  return Url(contains(proxy, "://") ? proxy : "http://" + proxy).part(CURLUPART_HOST);
 }
 
 // With tls-server-name, the URL carries that name and the connection goes to the real host.
@@ -161,6 +190,7 @@ ApiReply ApiClient::send(const ApiAccess& access, const ApiRequest& request) {
   }
   set_transport(curl, transfer);
   set_tls(curl, access);
+  const std::string proxy = set_proxy(curl, access);
   curl_easy_setopt(curl, CURLOPT_URL, (server_url(access, connect_to) + request.path).c_str());
   curl_easy_setopt(curl, CURLOPT_CONNECT_TO, connect_to.get());
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method);
@@ -174,7 +204,9 @@ ApiReply ApiClient::send(const ApiAccess& access, const ApiRequest& request) {
   curl_easy_reset(curl);  // keeps the connection
   if (code == CURLE_WRITE_ERROR && !transfer.ended_by_caller) return {.body = "the reply is past the limit of 256 MiB"};
   if (code != CURLE_OK && !transfer.ended_by_caller) {
-    return {.body = fmt::format("no answer from the server: {}", curl_easy_strerror(code))};
+    return {.body = fmt::format("no answer from the server{}: {}",
+                                proxy.empty() ? "" : ", with the proxy " + printable(proxy) + " set",
+                                curl_easy_strerror(code))};
   }
   return {static_cast<int>(status), std::move(transfer.body), Seconds(retry_after)};
 }

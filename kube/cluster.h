@@ -1,17 +1,28 @@
-// The objects that the fleet view and the drain check read, from a file or from the API server.
+// A Cluster, from a file or from the API server.
 #pragma once
 
-#include "headroom/internal/v1/cluster.pb.h"
-#include "kube/client.h"
+#include "kube/api.h"
+#include "kube/objects.h"
+#include "model/cluster.h"
 
 namespace headroom {
 
-// What `kubectl get … -A -o yaml` or `-o json` printed. Its time is the median of its Nodes' heartbeats.
-Result<internal::v1::Cluster> cluster_from_objects(std::string_view text);
+// How much of a cluster a question needs. Each includes those before it.
+enum class Reach { kNodes, kPlacement, kDrain };
 
-// A list that fails is named in `unreadable`, with the right that it needs.
-internal::v1::Cluster list_nodes(ApiClient& client, const std::string& label_selector, const std::string& name = "");
-// Seven paged lists, however large the cluster.
-internal::v1::Cluster list_cluster(ApiClient& client);
+// `objects` hands its visitor what `kubectl get … -A -o yaml` or `-o json` printed. The cluster's time is then the
+// median of its Nodes' heartbeats.
+Status read_cluster(const std::function<Status(const ObjectVisitor&)>& objects, Cluster& cluster);
+
+struct ClusterQuery {
+  Reach reach = Reach::kNodes;
+  std::string node_labels;
+  std::string node_name;  // only this Node and its pods
+  // Called for each object, with the resource that is being listed.
+  std::function<void(std::string_view resource)> on_object;
+};
+
+// A paged list for each kind, however large the cluster. One that fails is named, with the right that it needs.
+void list_cluster(Api& api, const ClusterQuery& query, Cluster& cluster);
 
 }  // namespace headroom

@@ -2,13 +2,14 @@
 
 #include <absl/strings/escaping.h>
 
-#include <cstdlib>
-
 #include "base/clock.h"
 #include "base/document/json.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
+#include "kube/api.h"
 #include "kube/exec_plugin.h"
+#include "model/resources.h"
 
 namespace headroom {
 namespace {
@@ -16,11 +17,6 @@ namespace {
 using internal::v1::Kubeconfig;
 
 const std::string kAccountDirectory = "/var/run/secrets/kubernetes.io/serviceaccount/";
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 // Relative paths start from the kubeconfig that has them.
 void anchor_paths(Kubeconfig& config, const std::string& directory) {
@@ -38,6 +34,34 @@ void anchor_paths(Kubeconfig& config, const std::string& directory) {
   }
 }
 
+// Two keys hold what no protobuf message can.
+Status decode_kubeconfig(std::string_view text, Kubeconfig& config) {
+  const auto document = Json::parse_document(text);
+  if (!document) return document.error();
+  HEADROOM_TRY(document->decode(config));
+  const auto entry_of = [](auto& all, const Json& named) {
+    return std::ranges::find(all, named["name"].text(), &Kubeconfig::Named::name);
+  };
+  for (const Json& named : (*document)["clusters"].items()) {
+    for (const Json& each : named["cluster"]["extensions"].items()) {
+      if (each["name"].text() == "client.authentication.k8s.io/exec")
+        entry_of(*config.mutable_clusters(), named)
+            ->mutable_cluster()
+            ->set_exec_extension(each["extension"].minified());
+    }
+  }
+  for (const Json& named : (*document)["users"].items()) {
+    for (const auto& [key, values] : named["user"]["as-user-extra"].members()) {
+      for (const Json& value : values.items()) {
+        Kubeconfig::Extra& extra = *entry_of(*config.mutable_users(), named)->mutable_user()->add_extra_values();
+        extra.set_key(key);
+        extra.set_value(value.text());
+      }
+    }
+  }
+  return {};
+}
+
 Result<Kubeconfig> merge_kubeconfigs(const std::vector<std::string>& paths) {
   Kubeconfig merged;
   for (const std::string& path : paths) {
@@ -45,7 +69,7 @@ Result<Kubeconfig> merge_kubeconfigs(const std::vector<std::string>& paths) {
     if (!text && text.error().absent && paths.size() > 1) continue;
     if (!text) return Error{text.error().message};
     Kubeconfig config;
-    if (!trim(*text).empty()) HEADROOM_TRY(decode_document(normalize_text(*text), config).within(printable(path)));
+    if (!trim(*text).empty()) HEADROOM_TRY(decode_kubeconfig(normalize_text(*text), config).within(printable(path)));
     anchor_paths(config, parent_path(path));
     if (!merged.current_context().empty()) config.clear_current_context();
     merged.MergeFrom(config);
@@ -76,23 +100,30 @@ Status describe_cluster(const Kubeconfig::Cluster& cluster, ApiAccess& access) {
   while (access.server.ends_with('/')) access.server.pop_back();
   access.tls_server_name = cluster.tls_server_name();
   access.proxy_url = cluster.proxy_url();
+  access.exec_config = cluster.exec_extension();
   access.skip_verification = cluster.insecure_skip_tls_verify();
   return load_pem("certificate-authority", cluster.certificate_authority_data(), cluster.certificate_authority(),
                   access.ca_pem);
 }
 
 Status describe_user(const Kubeconfig::User& user, ApiAccess& access) {
-  for (const auto& [used, key] : {std::pair(user.has_auth_provider(), "auth-provider"),
-                                  std::pair(!user.username().empty(), "username and password"),
-                                  std::pair(user.has_as_user_extra(), "as-user-extra")}) {
-    if (used)
-      return failure("the kubeconfig's user has {}, which is not supported: use a token, a certificate or exec", key);
-  }
   HEADROOM_TRY(load_pem("client-certificate", user.client_certificate_data(), user.client_certificate(),
                         access.certificate_pem));
   HEADROOM_TRY(load_pem("client-key", user.client_key_data(), user.client_key(), access.key_pem));
   access.token = user.token();
-  HEADROOM_TRY(load_pem("tokenFile", "", user.token_file(), access.token));
+  // Renewing it would mean writing to the kubeconfig, which kubectl does.
+  if (access.token.empty() && user.auth_provider().name() == "oidc")
+    access.token = lookup(user.auth_provider().config(), "id-token");
+  if (const Status read = load_pem("tokenFile", "", user.token_file(), access.token); access.token.empty())
+    HEADROOM_TRY(read);
+  if (access.token.empty() && access.certificate_pem.empty() && !user.has_exec() &&
+      (user.has_auth_provider() || !user.username().empty())) {
+    return failure("the kubeconfig's user has only {}: use a token, a certificate or exec",
+                   user.has_auth_provider() ? "an auth-provider with no id-token" : "a username and password");
+  }
+  for (const Kubeconfig::Extra& extra : user.extra_values())
+    access.headers.push_back(
+        fmt::format("Impersonate-Extra-{}: {}", url_escape(extra.key()), printable(extra.value())));
   if (!user.as().empty()) access.headers.push_back("Impersonate-User: " + printable(user.as()));
   if (!user.as_uid().empty()) access.headers.push_back("Impersonate-Uid: " + printable(user.as_uid()));
   for (const std::string& group : user.as_groups()) access.headers.push_back("Impersonate-Group: " + printable(group));
@@ -100,8 +131,8 @@ Status describe_user(const Kubeconfig::User& user, ApiAccess& access) {
 }
 
 Result<ApiAccess> account_access() {
-  const std::string host = variable("KUBERNETES_SERVICE_HOST");
-  const std::string port = variable("KUBERNETES_SERVICE_PORT");
+  const std::string host = environment_variable("KUBERNETES_SERVICE_HOST");
+  const std::string port = environment_variable("KUBERNETES_SERVICE_PORT");
   ApiAccess access{
       fmt::format("https://{}:{}", contains(host, ":") ? "[" + host + "]" : host, port.empty() ? "443" : port)};
   HEADROOM_TRY(load_pem("the service account", "", kAccountDirectory + "ca.crt", access.ca_pem));
@@ -112,18 +143,19 @@ Result<ApiAccess> account_access() {
 }  // namespace
 
 std::shared_ptr<Credentials> Credentials::in_cluster() {
-  if (variable("KUBERNETES_SERVICE_HOST").empty() || !path_exists(kAccountDirectory + "token")) return nullptr;
+  if (environment_variable("KUBERNETES_SERVICE_HOST").empty() || !path_exists(kAccountDirectory + "token"))
+    return nullptr;
   return std::make_shared<Credentials>(std::vector<std::string>(), "");
 }
 
 std::shared_ptr<Credentials> Credentials::for_user(const std::string& kubeconfig, const std::string& context) {
   std::vector<std::string> paths;
-  const std::string listed = variable("KUBECONFIG");
+  const std::string listed = environment_variable("KUBECONFIG");
   for (const std::string_view path : split(listed, ':')) {
     if (!path.empty()) paths.emplace_back(path);
   }
   if (!kubeconfig.empty()) paths = {kubeconfig};
-  if (const std::string usual = variable("HOME") + "/.kube/config"; paths.empty() && path_exists(usual))
+  if (const std::string usual = environment_variable("HOME") + "/.kube/config"; paths.empty() && path_exists(usual))
     paths = {usual};
   return paths.empty() ? in_cluster() : std::make_shared<Credentials>(std::move(paths), context);
 }
@@ -140,11 +172,12 @@ Result<ApiAccess> Credentials::current(const std::atomic<bool>* stop) {
   if (!cluster) return cluster.error();
   ApiAccess access;
   HEADROOM_TRY(describe_cluster(cluster->cluster(), access));
+  access.default_namespace = context->context().namespace_();
   if (context->context().user().empty()) return access;
   const auto user = find_named(config->users(), "user", context->context().user());
   if (!user) return user.error();
   HEADROOM_TRY(describe_user(user->user(), access));
-  if (!user->user().has_exec() || !access.token.empty()) return access;
+  if (!user->user().has_exec() || !access.token.empty() || !access.key_pem.empty()) return access;
 
   std::unique_lock lock(mutex_, std::defer_lock);
   while (!lock.try_lock_until(std::chrono::system_clock::now() + 200ms)) {

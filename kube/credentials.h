@@ -19,6 +19,8 @@ struct ApiAccess {
   std::string ca_pem;  // empty for the system's authorities
   std::string tls_server_name;
   std::string proxy_url;
+  std::string exec_config;  // JSON, for a credential plugin
+  std::string default_namespace;
   bool skip_verification = false;
   std::string token;
   std::string certificate_pem;

@@ -28,9 +28,13 @@ std::vector<std::string> plugin_environment(const Exec& exec, const ApiAccess& a
   for (const auto& variable : exec.env()) variables[variable.name()] = variable.value();
   JsonValue spec{{"interactive", interactive}};
   if (exec.provide_cluster_info()) {
-    spec["cluster"] = {{"server", access.server},
-                       {"certificate-authority-data", absl::Base64Escape(access.ca_pem)},
-                       {"insecure-skip-tls-verify", access.skip_verification}};
+    spec["cluster"] = {
+        {"server", access.server},
+        {"certificate-authority-data", absl::Base64Escape(access.ca_pem)},
+        {"insecure-skip-tls-verify", access.skip_verification},
+        {"config", JsonValue::parse(access.exec_config.empty() ? "null" : access.exec_config, nullptr, false)}};
+    if (!access.tls_server_name.empty()) spec["cluster"]["tls-server-name"] = access.tls_server_name;
+    if (!access.proxy_url.empty()) spec["cluster"]["proxy-url"] = access.proxy_url;
   }
   variables["KUBERNETES_EXEC_INFO"] =
       json_text({{"apiVersion", exec.api_version()}, {"kind", "ExecCredential"}, {"spec", spec}});

@@ -4,7 +4,10 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "kube/schema.h"
+#include "kube/vm_manifest.h"
+#include "model/launcher.h"
 #include "model/names.h"
 
 namespace headroom {
@@ -51,16 +54,29 @@ Json pod_template_of(const std::string& kind, const Json& object) {
   return {};
 }
 
+std::vector<std::string> caveats_of(const Vm& vm, const KubeVirt& kubevirt) {
+  std::vector<std::string> caveats{
+      fmt::format("the launcher's exact memory overhead: {} is an estimate, by KubeVirt's formula",
+                  format_bytes(launcher_overhead(vm, kubevirt).value())),
+      "the CPU model and features that the VM needs of a node"};
+  if (std::ranges::any_of(vm.spec().networks(), &Vm::Object::Network::has_multus))
+    caveats.emplace_back("the devices of its Multus networks, which their NetworkAttachmentDefinitions name");
+  return caveats;
+}
+
 }  // namespace
 
-Result<Pod> pod_from_manifest(std::string_view text) {
+Result<Manifest> read_manifest(std::string_view text) {
   constexpr std::size_t kMostValues = 30'000;
   std::optional<v1::Pod> found;
   int count = 0;
   std::map<std::string, Json> overheads;  // by RuntimeClass
-  bool has_vm = false;
+  std::optional<Vm> vm;
+  internal::v1::KubeVirt settings;
   HEADROOM_TRY(for_each_object(text, [&](const std::string& kind, const Json& object) -> Status {
-    has_vm = has_vm || kind.starts_with("VirtualMachine");
+    if (kind == "KubeVirt") return object.decode(settings);
+    if (kind == "VirtualMachine" || kind == "VirtualMachineInstance")
+      return ++count > 1 ? Status() : vm_from_manifest(kind, object).to(vm.emplace());
     if (kind == "RuntimeClass") overheads[object["metadata"]["name"].text()] = object["overhead"]["podFixed"];
     const Json pod_template = pod_template_of(kind, object);
     HEADROOM_TRY(check_schema(kind, object, pod_template));
@@ -71,16 +87,18 @@ Result<Pod> pod_from_manifest(std::string_view text) {
     found->mutable_metadata()->set_namespace_(metadata["namespace"].text());
     return {};
   }));
-  if (count == 0 && has_vm) return failure("it holds a KubeVirt VM: give its virt-launcher pod instead");
-  if (count == 0) return failure("it holds no Pod, and no workload with a pod template");
+  if (count == 0) return failure("it holds no Pod, no VM, and no workload with a pod template");
   if (count > 1) return failure("it holds {} pods; give one", count);
+  const KubeVirt kubevirt(std::move(settings));
+  if (vm) found = render_launcher(*vm, kubevirt);
   found->clear_status();
   for (const auto& [resource, amount] : overheads[found->spec().runtime_class_name()].members()) {
     found->mutable_spec()->mutable_overhead()->insert({resource, amount.text()});
   }
   auto pod = Pod::parse(*std::move(found));
-  if (pod) HEADROOM_TRY(check_new_pod(*pod));
-  return pod;
+  if (!pod) return pod.error();
+  HEADROOM_TRY(check_new_pod(*pod));
+  return Manifest{*std::move(pod), vm ? caveats_of(*vm, kubevirt) : std::vector<std::string>()};
 }
 
 }  // namespace headroom

@@ -5,8 +5,13 @@
 
 namespace headroom {
 
-// A Pod, or a workload's template, without a status. Other kinds of object beside it are passed over. A field under
-// `spec` that is misspelt, misplaced or of the wrong type is refused.
-Result<Pod> pod_from_manifest(std::string_view text);
+struct Manifest {
+  Pod pod;                           // without a status
+  std::vector<std::string> caveats;  // what in it is an estimate, or was left out
+};
+
+// A Pod, a workload's template, or a VM's virt-launcher pod. Other kinds of object beside it are passed over. A field
+// under `spec` that is misspelt, misplaced or of the wrong type is refused.
+Result<Manifest> read_manifest(std::string_view text);
 
 }  // namespace headroom

@@ -1,6 +1,6 @@
 kube_sources = files(
-  'client.cpp', 'cluster.cpp', 'credentials.cpp', 'described_node.cpp', 'exec_plugin.cpp', 'list.cpp', 'manifest.cpp',
-  'node_view.cpp', 'objects.cpp', 'reflector.cpp', 'schema.cpp',
+  'client.cpp', 'cluster.cpp', 'cluster_objects.cpp', 'credentials.cpp', 'described_node.cpp', 'exec_plugin.cpp',
+  'list.cpp', 'manifest.cpp', 'node_view.cpp', 'objects.cpp', 'reflector.cpp', 'schema.cpp', 'vm_manifest.cpp',
 )
 
 kube_dependencies = [model, document, dependency('libcurl', version: '>= 7.85'), dependency('absl_strings')]

@@ -6,6 +6,7 @@
 
 #include "base/document/list_stream.h"
 #include "base/text.h"
+#include "model/launcher.h"
 #include "model/names.h"
 #include "model/requests.h"
 #include "model/version.h"
@@ -55,26 +56,6 @@ Status visit_objects(const Json& object, const std::string& implied_kind, const 
   return {};
 }
 
-// Item by item, so that a list of a whole cluster is never parsed at once. Tells whether any JSON was understood.
-Status stream_objects(std::string_view text, const ObjectVisitor& visit, bool& begun) {
-  std::vector<Json> kindless;  // until their list's kind is known
-  const auto on_item = [&](const Json& item) {
-    begun = true;
-    if (!item["kind"].is_null()) return visit_objects(item, "", visit);
-    kindless.push_back(item);
-    return Status();
-  };
-  const auto on_rest = [&](const Json& rest) -> Status {
-    begun = true;
-    for (const Json& item : std::exchange(kindless, {}))
-      HEADROOM_TRY(visit_objects(item, item_kind_of(rest["kind"].text()), visit));
-    return visit_objects(rest, "", visit);
-  };
-  ListStream stream(on_item, on_rest);
-  HEADROOM_TRY(stream.feed(text));
-  return stream.finish();
-}
-
 }  // namespace
 
 Result<v1::Pod> decode_pod(const Json& object, std::size_t most_values) {
@@ -118,6 +99,14 @@ Result<v1::Node> decode_node(const Json& object) {
   return node;
 }
 
+Result<Vm> decode_vm(const Json& object) {
+  Vm::Object vm;
+  HEADROOM_TRY(object.decode(vm, Json::UnknownKeys::kIgnore, kMostObjectValues));
+  keep_keys(*vm.mutable_metadata()->mutable_annotations(),
+            [](std::string_view key) { return key == kEvenParityAnnotation || key == kWritesAnnotation; });
+  return Vm::parse(std::move(vm));
+}
+
 void keep_node_side(v1::Pod& pod) {
   keep_keys(*pod.mutable_metadata()->mutable_labels(), [](const std::string& key) { return key == "kubevirt.io"; });
   if (!is_rejected(pod)) {
@@ -129,6 +118,12 @@ void keep_node_side(v1::Pod& pod) {
   spec.clear_tolerations();
   spec.clear_affinity();
   spec.clear_node_selector();
+  spec.clear_topology_spread_constraints();
+  spec.clear_scheduler_name();
+  pod.mutable_metadata()->clear_finalizers();
+  for (v1::Volume& volume : *spec.mutable_volumes()) {
+    if (volume.has_persistent_volume_claim()) volume.mutable_persistent_volume_claim()->Clear();
+  }
   const auto erase_if = [](auto& list, auto unwanted) {
     list.erase(std::remove_if(list.begin(), list.end(), unwanted), list.end());
   };
@@ -172,10 +167,32 @@ std::string stable_bytes(const google::protobuf::MessageLite& message) {
   return bytes;
 }
 
+Status for_each_streamed_object(const std::function<Status(const PieceVisitor&)>& source, const ObjectVisitor& visit) {
+  std::vector<Json> kindless;  // until their list's kind is known
+  const auto on_item = [&](const Json& item) {
+    if (!item["kind"].is_null()) return visit_objects(item, "", visit);
+    kindless.push_back(item);
+    return Status();
+  };
+  const auto on_rest = [&](const Json& rest) -> Status {
+    for (const Json& item : std::exchange(kindless, {}))
+      HEADROOM_TRY(visit_objects(item, item_kind_of(rest["kind"].text()), visit));
+    return visit_objects(rest, "", visit);
+  };
+  ListStream stream(on_item, on_rest);
+  HEADROOM_TRY(source([&](std::string_view piece) { return stream.feed(piece); }));
+  return stream.finish();
+}
+
 Status for_each_object(std::string_view text, const ObjectVisitor& visit) {
   // YAML's flow style looks alike, and its parser says where a fault is.
   if (bool begun = false; trim(text).starts_with('{') && !contains(text, "\n---")) {
-    if (Status status = stream_objects(text, visit, begun); status || begun) return status;
+    Status status = for_each_streamed_object([&](const PieceVisitor& feed) { return feed(text); },
+                                             [&](const std::string& kind, const Json& object) {
+                                               begun = true;
+                                               return visit(kind, object);
+                                             });
+    if (status || begun) return status;
   }
   const auto documents = Json::parse_documents(text);
   if (!documents) return documents.error();

@@ -6,6 +6,7 @@
 
 #include "base/document/json.h"
 #include "model/pod.h"
+#include "model/vm.h"
 
 namespace headroom {
 
@@ -18,6 +19,7 @@ Result<v1::Pod> decode_pod(const Json& object, std::size_t most_values = kMostOb
 // phase, and says why: `Pod::parse` refuses it with that reason.
 v1::Pod decode_listed_pod(const Json& object);
 Result<v1::Node> decode_node(const Json& object);
+Result<Vm> decode_vm(const Json& object);
 
 // Drops what only the scheduler looks at, so that the agent neither holds it nor wakes for it.
 void keep_node_side(v1::Pod& pod);
@@ -31,5 +33,8 @@ std::string stable_bytes(const google::protobuf::MessageLite& message);
 // The kind is empty where neither an object nor its list names one.
 using ObjectVisitor = std::function<Status(const std::string& kind, const Json& object)>;
 Status for_each_object(std::string_view text, const ObjectVisitor& visit);
+// The same for JSON that `source` hands over piece by piece, so that it is never held whole.
+using PieceVisitor = std::function<Status(std::string_view piece)>;
+Status for_each_streamed_object(const std::function<Status(const PieceVisitor&)>& source, const ObjectVisitor& visit);
 
 }  // namespace headroom

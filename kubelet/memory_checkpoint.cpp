@@ -17,6 +17,7 @@ std::string go_map(const Json& object, Describe describe, bool numeric = false) 
   std::ranges::sort(members, {},
                     [&](const auto& each) { return std::pair(numeric ? each.first.size() : 0, each.first); });
   std::vector<std::string> items;
+  items.reserve(members.size());
   for (const auto& [key, value] : members) items.push_back(key + ":" + describe(value));
   return "map[" + join(items, " ") + "]";
 }

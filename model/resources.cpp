@@ -50,6 +50,10 @@ Quantity ResourceList::operator[](std::string_view resource) const {
   return found == nullptr ? Quantity() : *found;
 }
 
+void ResourceList::write(StringMap& quantities) const {
+  for (const auto& [resource, amount] : amounts_) quantities[resource] = amount.str();
+}
+
 void ResourceList::add(const ResourceList& other) {
   for (const auto& [resource, amount] : other) slot(resource) += amount;
 }

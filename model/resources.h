@@ -48,6 +48,8 @@ class ResourceList {
   // Takes the other's amount of each resource that is missing here.
   void fill(const ResourceList& other);
 
+  void write(StringMap& quantities) const;
+
   // By name.
   auto begin() const { return amounts_.begin(); }
   auto end() const { return amounts_.end(); }

@@ -16,10 +16,10 @@ bool all_hold(const Requirements& requirements, const StringMap& labels) {
   });
 }
 
-bool has_all_labels(const StringMap& wanted, const StringMap& labels) {
-  return std::all_of(wanted.begin(), wanted.end(), [&](const auto& entry) {
-    return labels.contains(entry.first) && labels.at(entry.first) == entry.second;
-  });
+bool compares(std::string_view op, std::string_view value, std::string_view limit) {
+  const auto have = parse_int(value);
+  const auto bound = parse_int(limit);
+  return have && bound && ((op == "Gt" && *have > *bound) || (op == "Lt" && *have < *bound));
 }
 
 std::optional<v1::Requirement> parse_requirement(std::string_view text) {
@@ -38,6 +38,10 @@ std::optional<v1::Requirement> parse_requirement(std::string_view text) {
       requirement.add_values(std::string(trim(value)));
     return made(parts[0], parts[1] == "in" ? "In" : "NotIn");
   }
+  if (const auto at = text.find_first_of("<>"); at != std::string_view::npos) {
+    requirement.add_values(std::string(trim(text.substr(at + 1))));
+    return parse_int(requirement.values(0)) ? made(text.substr(0, at), text[at] == '>' ? "Gt" : "Lt") : std::nullopt;
+  }
   if (!contains(text, "=")) return text.starts_with('!') ? made(text.substr(1), "DoesNotExist") : made(text, "Exists");
   const auto [key, value] = cut(text, '=');
   requirement.add_values(std::string(trim(value.starts_with('=') ? value.substr(1) : value)));
@@ -53,10 +57,14 @@ bool requirement_holds(std::string_view op, const google::protobuf::RepeatedPtrF
   if (op == "NotIn") return !listed;
   if (op == "Exists") return value != nullptr;
   if (op == "DoesNotExist") return value == nullptr;
-  if (value == nullptr || values.size() != 1) return false;
-  const auto have = parse_int(*value);
-  const auto bound = parse_int(values[0]);
-  return have && bound && ((op == "Gt" && *have > *bound) || (op == "Lt" && *have < *bound));
+  return value != nullptr && values.size() == 1 && compares(op, *value, values[0]);
+}
+
+bool has_all_labels(const StringMap& wanted, const StringMap& labels) {
+  return std::all_of(wanted.begin(), wanted.end(), [&](const auto& entry) {
+    const auto found = labels.find(entry.first);
+    return found != labels.end() && found->second == entry.second;
+  });
 }
 
 bool selects(const v1::LabelSelector& selector, const StringMap& labels) {
@@ -76,27 +84,47 @@ Result<v1::LabelSelector> parse_selector(std::string_view text) {
   return selector;
 }
 
-bool matches_node(const v1::Pod& pod, const v1::Node& node) {
-  const StringMap& labels = node.metadata().labels();
-  if (!has_all_labels(pod.spec().node_selector(), labels)) return false;
-  const v1::Affinity::Nodes& affinity = pod.spec().affinity().node_affinity();
-  if (!affinity.has_required_during_scheduling_ignored_during_execution()) return true;
-  StringMap fields;
-  fields["metadata.name"] = node.metadata().name();
-  const auto& terms = affinity.required_during_scheduling_ignored_during_execution().node_selector_terms();
-  return std::any_of(terms.begin(), terms.end(), [&](const v1::Affinity::NodeTerm& term) {
+bool selects_node(const v1::Affinity::NodeSelector& selector, const v1::Node& node) {
+  return std::ranges::any_of(selector.node_selector_terms(), [&](const v1::Affinity::NodeTerm& term) {
+    const auto holds_of_name = [&](const v1::Requirement& each) {
+      return requirement_holds(each.operator_(), each.values(),
+                               each.key() == "metadata.name" ? &node.metadata().name() : nullptr);
+    };
     const bool empty = term.match_expressions().empty() && term.match_fields().empty();
-    return !empty && all_hold(term.match_expressions(), labels) && all_hold(term.match_fields(), fields);
+    return !empty && all_hold(term.match_expressions(), node.metadata().labels()) &&
+           std::ranges::all_of(term.match_fields(), holds_of_name);
   });
 }
 
+bool matches_node(const v1::Pod& pod, const v1::Node& node) {
+  const v1::Affinity::Nodes& affinity = pod.spec().affinity().node_affinity();
+  return has_all_labels(pod.spec().node_selector(), node.metadata().labels()) &&
+         (!affinity.has_required_during_scheduling_ignored_during_execution() ||
+          selects_node(affinity.required_during_scheduling_ignored_during_execution(), node));
+}
+
 bool tolerates(const v1::Pod& pod, const v1::Taint& taint) {
-  const auto& tolerations = pod.spec().tolerations();
-  return std::any_of(tolerations.begin(), tolerations.end(), [&](const v1::Toleration& each) {
+  return std::ranges::any_of(pod.spec().tolerations(), [&](const v1::Toleration& each) {
+    const std::string& op = each.operator_();
     return (each.effect().empty() || each.effect() == taint.effect()) &&
            (each.key().empty() || each.key() == taint.key()) &&
-           (each.operator_() == "Exists" || each.value() == taint.value());
+           (op == "Gt" || op == "Lt" ? compares(op, taint.value(), each.value())
+                                     : op == "Exists" || each.value() == taint.value());
   });
+}
+
+bool tolerates_cordon(const v1::Pod& pod) {
+  v1::Taint cordon;
+  cordon.set_key("node.kubernetes.io/unschedulable");
+  cordon.set_effect("NoSchedule");
+  return tolerates(pod, cordon);
+}
+
+const v1::Taint* untolerated_taint(const v1::Pod& pod, const v1::Node& node) {
+  for (const v1::Taint& taint : node.spec().taints()) {
+    if (taint.effect() != "PreferNoSchedule" && !tolerates(pod, taint)) return &taint;
+  }
+  return nullptr;
 }
 
 }  // namespace headroom

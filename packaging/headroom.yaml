@@ -32,6 +32,19 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
   namespace: "headroom"
 ---
+# Source: headroom/templates/reader.yaml
+# This account has no rights. An agent shows its report to whoever brings a token of it.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: headroom-reader
+  namespace: "headroom"
+  labels:
+    app.kubernetes.io/name: headroom
+    app.kubernetes.io/instance: "headroom"
+    app.kubernetes.io/version: "0.1.0"
+automountServiceAccountToken: false
+---
 # Source: headroom/templates/configmap.yaml
 apiVersion: v1
 kind: ConfigMap
@@ -51,6 +64,8 @@ data:
     hostRoot: /host
     httpAddress: 0.0.0.0:9477
     interval: 15s
+    reportAddress: 0.0.0.0:9479
+    reportReader: headroom/headroom-reader
     silences: []
     taint: false
 ---
@@ -73,6 +88,9 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
 ---
 # Source: headroom/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -91,6 +109,26 @@ subjects:
   - kind: ServiceAccount
     name: headroom
     namespace: "headroom"
+---
+# Source: headroom/templates/reader.yaml
+# Bind it to those who may run `kubectl headroom report NODE`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-reader
+  namespace: "headroom"
+  labels:
+    app.kubernetes.io/name: headroom
+    app.kubernetes.io/instance: "headroom"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    resourceNames: [headroom-reader]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [pods/proxy]
+    verbs: [get]
 ---
 # Source: headroom/templates/daemonset.yaml
 apiVersion: apps/v1
@@ -117,7 +155,7 @@ spec:
         app.kubernetes.io/instance: "headroom"
         app.kubernetes.io/version: "0.1.0"
       annotations:
-        checksum/config: 556099dee69968856e04f26fb8b3b1c0b4e027f60673b75be31a5e5d1859ca6b
+        checksum/config: 791d505b36f362c2de4b94670ccc2f26a14392445c7c5bad9510004e1d7d6bbe
     spec:
       serviceAccountName: headroom
       priorityClassName: "headroom"
@@ -132,8 +170,12 @@ spec:
         - name: headroomd
           image: localhost/headroom:0.1.0
           imagePullPolicy: IfNotPresent
-          args: [--config, /etc/headroom/headroomd.yaml]
+          args: [--config, /etc/headroom/headroomd.yaml, --pod-name, $(POD_NAME)]
           env:
+            - name: POD_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
             - name: NODE_NAME
               valueFrom:
                 fieldRef:
@@ -141,6 +183,8 @@ spec:
           ports:
             - name: http
               containerPort: 9477
+            - name: report
+              containerPort: 9479
           # Neither endpoint depends on the API server, so an outage restarts nothing.
           startupProbe:
             httpGet: {path: /readyz, port: http}

@@ -40,7 +40,8 @@ std::optional<v1::Topology> topology_of(const v1::NodeSummary::Layout& layout) {
   const auto each_cpu = [&](const auto& sets, auto visit) {
     for (int i = 0; i < sets.size(); ++i) {
       const auto set = CpuSet::parse_compact(sets[i]);
-      if (!set || (visits_left -= set->size()) < 0) return false;
+      if (set) visits_left -= set->size();
+      if (!set || visits_left < 0) return false;
       for (const int id : set->ids()) {
         const auto [cpu, added] = cpus.try_emplace(id);
         if (added && &sets != &layout.numa_cpus()) return false;

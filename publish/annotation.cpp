@@ -83,6 +83,18 @@ void summarize_vm_disks(const NodeState& node, v1::NodeSummary& summary) {
   while (disks.size() > kMostVmDisks) disks.RemoveLast();
 }
 
+void summarize_incidents(const v1::Report& report, v1::NodeSummary& summary) {
+  constexpr int kMostIncidents = 2;
+  constexpr int kMostNames = 4;
+  for (const v1::Incident& each : report.incidents()) {
+    if (each.evicted().empty()) continue;
+    v1::Incident& brief = *summary.add_incidents() = each;
+    for (auto* names : {brief.mutable_drivers(), brief.mutable_host_growth(), brief.mutable_evicted()})
+      names->erase(names->begin() + std::min(names->size(), kMostNames), names->end());
+    if (summary.incidents_size() > kMostIncidents) summary.mutable_incidents()->DeleteSubrange(0, 1);
+  }
+}
+
 void mark_counted_pods(const Analysis& sample, v1::NodeSummary& summary) {
   std::vector<PodMark> placed;
   std::vector<PodMark> writers;
@@ -108,9 +120,12 @@ bool instant_moved(const google::protobuf::Timestamp& before, const google::prot
   return std::chrono::abs(earlier - later) > std::max<Seconds>(2min, std::min(earlier, later) / 2);
 }
 
-// The longer list loses its last entry first, and the worst finding always stays.
+// Incidents go first, since the full report has them. Then the longer list loses its last entry, and the worst finding
+// always stays.
 void fit_to_limit(v1::NodeSummary& summary) {
   constexpr std::size_t kMostBytes = 4000;
+  while (!summary.incidents().empty() && to_json(summary, JsonStyle::kAnswerLine).size() > kMostBytes)
+    summary.mutable_incidents()->DeleteSubrange(0, 1);
   while (summary.vm_disks_size() + summary.findings_size() > 1 &&
          to_json(summary, JsonStyle::kAnswerLine).size() > kMostBytes) {
     summary.vm_disks_size() >= summary.findings_size() ? summary.mutable_vm_disks()->RemoveLast()
@@ -125,6 +140,7 @@ std::string steady_part(v1::NodeSummary summary) {
   if (summary.storage().has_writable_bytes()) storage.set_writable_bytes(0);
   *summary.mutable_storage() = storage;
   summary.clear_vm_disks();
+  for (v1::Incident& incident : *summary.mutable_incidents()) incident.clear_ended();
   for (v1::NodeSummary::Forecast& forecast : *summary.mutable_forecasts()) {
     forecast.clear_pressure_at();
     forecast.clear_eviction_at();
@@ -134,7 +150,7 @@ std::string steady_part(v1::NodeSummary summary) {
 
 }  // namespace
 
-v1::NodeSummary summarize(const Analysis& sample) {
+v1::NodeSummary summarize(const Analysis& sample, const std::optional<v1::NodeSummary::Endpoint>& endpoint) {
   const v1::Report& report = sample.report;
   v1::NodeSummary summary;
   summary.set_format_version(kSummaryFormat);
@@ -146,6 +162,8 @@ v1::NodeSummary summarize(const Analysis& sample) {
   summarize_forecasts(sample.facts, summary);
   summarize_vm_disks(sample.node, summary);
   mark_counted_pods(sample, summary);
+  summarize_incidents(report, summary);
+  if (endpoint) *summary.mutable_endpoint() = *endpoint;
   summary.set_finding_count(report.findings_size());
   for (const v1::Finding& each : report.findings()) {
     if (summary.findings_size() == kMostSummaryFindings) break;

@@ -21,11 +21,12 @@ std::optional<std::int64_t> advertised_exclusive_cpus(const Analysis& sample) {
 
 class NodeStatus final : public Publication {
  public:
-  NodeStatus(bool extended_resource, unsigned seed) : extended_resource_(extended_resource), random_(seed) {}
+  NodeStatus(bool extended_resource, unsigned seed, std::optional<v1::NodeSummary::Endpoint> endpoint)
+      : extended_resource_(extended_resource), random_(seed), endpoint_(std::move(endpoint)) {}
 
   void update(const Analysis& sample) override {
     conditions_ = sample.review.conditions;
-    summary_ = summarize(sample);
+    summary_ = summarize(sample, endpoint_);
     exclusive_cpus_ = advertised_exclusive_cpus(sample);
     unsent_ = true;
   }
@@ -90,6 +91,7 @@ class NodeStatus final : public Publication {
 
   bool extended_resource_;
   std::minstd_rand random_;
+  std::optional<v1::NodeSummary::Endpoint> endpoint_;
   std::vector<ConditionState> conditions_;
   v1::NodeSummary summary_;
   std::optional<std::int64_t> exclusive_cpus_;
@@ -101,8 +103,9 @@ class NodeStatus final : public Publication {
 
 }  // namespace
 
-std::unique_ptr<Publication> publish_node_status(bool extended_resource, unsigned seed) {
-  return std::make_unique<NodeStatus>(extended_resource, seed);
+std::unique_ptr<Publication> publish_node_status(bool extended_resource, unsigned seed,
+                                                 std::optional<v1::NodeSummary::Endpoint> endpoint) {
+  return std::make_unique<NodeStatus>(extended_resource, seed, std::move(endpoint));
 }
 
 }  // namespace headroom

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "analysis/analyze.h"
+#include "headroom/v1/fleet.pb.h"
 #include "kube/api.h"
 
 namespace headroom {
@@ -34,7 +35,8 @@ class Publication {
 };
 
 // The conditions, the annotation and the extended resource, in one patch.
-std::unique_ptr<Publication> publish_node_status(bool extended_resource, unsigned seed);
+std::unique_ptr<Publication> publish_node_status(bool extended_resource, unsigned seed,
+                                                 std::optional<v1::NodeSummary::Endpoint> endpoint = {});
 // Without `wanted`, a taint from before is still lifted.
 std::unique_ptr<Publication> publish_taint(bool wanted);
 // One for each warning, and for the culprit and the first victim of a forecast.

@@ -103,7 +103,7 @@ class TopologyObject final : public Publication {
 
   Status finish(const ApiReply& reply, Uptime now) override {
     const auto object = Json::parse(reply.body).value_or({});
-    if (!reply.ok() && !(reading_ && reply.status == 404)) {
+    if (!reply.ok() && (!reading_ || reply.status != 404)) {
       read_due_ = now;
       return Error{reply.problem()};
     }

@@ -53,6 +53,7 @@ class Wording {
 
   Explanation operator()(const reason::UnderPressure& why) const {
     std::vector<std::string> names;
+    names.reserve(why.conditions.size());
     for (const Pressure each : why.conditions) names.push_back(kPressureNames[each]);
     return {"the node has the condition " + join(names),
             "Relieve the pressure and wait for evictionPressureTransitionPeriod, or use another node."};

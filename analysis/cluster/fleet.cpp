@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
+#include <set>
 
 #include "model/quantity.h"
 
@@ -40,6 +42,42 @@ void add_to_totals(const Row& row, v1::Fleet::Totals& totals) {
                                           .value());
 }
 
+// Kubernetes makes names from consonants and digits: five for a pod, and up to ten for a template's hash.
+std::string workload_of(std::string_view pod, const std::string& node) {
+  if (pod.ends_with("-" + node)) return std::string(pod.substr(0, pod.size() - node.size() - 1));
+  const auto drop_generated = [&](std::size_t least, std::size_t most) {
+    const std::size_t dash = pod.find_last_not_of("bcdfghjklmnpqrstvwxz2456789");
+    const bool generated = dash != std::string_view::npos && pod[dash] == '-' && pod.size() - dash > least &&
+                           pod.size() - dash <= most + 1;
+    if (generated) pod = pod.substr(0, dash);
+    return generated;
+  };
+  if (drop_generated(5, 5)) drop_generated(6, 10);
+  return std::string(pod);
+}
+
+void list_losses(v1::Fleet& fleet) {
+  std::map<std::set<std::string>, v1::Fleet::Loss> losses;
+  for (const Row& row : fleet.nodes()) {
+    const v1::NodeSummary::Cpu& cpu = row.report().cpu();
+    if (row.agent() != Row::FRESH || cpu.lost_cpus() == 0) continue;
+    std::set<std::string> workloads;
+    for (const v1::NodeSummary::FindingRef& each : row.report().findings()) {
+      if (each.has_pod() && (each.id() == "PhantomCpuRequest" || each.id() == "LeakedInitCpus"))
+        workloads.insert(workload_of(each.pod(), row.name()));
+    }
+    v1::Fleet::Loss& loss = losses[workloads];
+    loss.mutable_workloads()->Assign(workloads.begin(), workloads.end());
+    loss.set_nodes(loss.nodes() + 1);
+    loss.set_lost_cpus(loss.lost_cpus() + cpu.lost_cpus());
+    loss.set_lost_cores(loss.lost_cores() + static_cast<double>(cpu.lost_cpus()) / std::max(cpu.cpus_per_core(), 1));
+  }
+  auto& listed = *fleet.mutable_totals()->mutable_losses();
+  for (auto& [workloads, loss] : losses) listed.Add(std::move(loss));
+  std::stable_sort(listed.pointer_begin(), listed.pointer_end(),
+                   [](const auto* left, const auto* right) { return left->lost_cpus() > right->lost_cpus(); });
+}
+
 }  // namespace
 
 v1::Finding::Severity worst_severity(const v1::NodeSummary& summary) {
@@ -56,6 +94,7 @@ v1::Fleet total_fleet(std::vector<Row> nodes) {
     add_to_totals(row, totals);
     *fleet.add_nodes() = std::move(row);
   }
+  list_losses(fleet);
   return fleet;
 }
 

@@ -2,6 +2,22 @@
 #include "analysis/findings/rule.h"
 
 namespace headroom {
+namespace {
+
+// The next replica is usually bound already, and is about to be rejected too: its request takes no room.
+NodeCapacity without_siblings(const Assessment& facts, const std::string& rejected) {
+  NodeCapacity capacity = facts.capacity;
+  ResourceList* requested = capacity.requested.get();
+  const std::string stem = rejected.substr(0, rejected.rfind('-') + 1);
+  for (const PodState& pod : facts.node.pods) {
+    if (requested != nullptr && !stem.empty() && pod.name.starts_with(stem) && !pod.allocated &&
+        pod.object->status().phase() == "Pending")
+      requested->subtract(node_charge(pod, capacity.minor));
+  }
+  return capacity;
+}
+
+}  // namespace
 
 Findings admission_runaway(const Assessment& facts) {
   Findings result;
@@ -21,9 +37,10 @@ Findings admission_runaway(const Assessment& facts) {
     const auto pod = Pod::parse(std::move(again));
     if (!pod) continue;
     const PodDemand demand(*pod);
-    const Admission admission = admit(facts.capacity, demand);
+    const NodeCapacity capacity = without_siblings(facts, finding.pod);
+    const Admission admission = admit(capacity, demand);
     if (admission.refusals.empty() || code_of(admission.refusals.front()) != reason) continue;
-    const Explanation why = explain_reason(admission.refusals.front(), facts.capacity, demand);
+    const Explanation why = explain_reason(admission.refusals.front(), capacity, demand);
     finding.evidence.push_back(why.message);
     if (!why.fix.empty()) finding.fix = why.fix + " Change the controller's template, and delete its failed pods.";
   }

@@ -2,11 +2,13 @@
 
 namespace headroom {
 
-// Each is defined in a file of this folder.
+// Each is defined in a file of this folder, which a unity build may have read already.
+// NOLINTBEGIN(readability-redundant-declaration)
 Rule phantom_cpu_request, leaked_init_cpus, stranded_siblings, cpuset_drift, exclusive_cpu_on_reserved,
     inherited_affinity, kubelet_restart_unsafe, overhead_mismatch, unwatched_filesystem, no_disk_threshold,
     hidden_disk_usage, storage_limit_forecast, disk_pressure_forecast, admission_runaway, memory_pressure_forecast,
     pid_pressure_forecast, memory_limit_forecast, logs_outrun_rotation;
+// NOLINTEND(readability-redundant-declaration)
 
 std::span<const ConditionKind> condition_kinds() {
   static constexpr std::array<ConditionKind, 3> kKinds{{

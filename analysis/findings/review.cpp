@@ -37,6 +37,7 @@ std::string message_of(const std::vector<const Filed*>& findings) {
   std::map<std::string, std::vector<std::string>> pods;
   for (const Filed* each : findings) pods[each->brief].push_back(each->pod);
   std::vector<std::string> sentences;
+  sentences.reserve(pods.size());
   for (const auto& [brief, names] : pods) {
     sentences.push_back(names.front().empty() ? brief : fmt::format("{}: {}.", brief, join_some(names, 10)));
   }

@@ -104,7 +104,7 @@ void check_configuration(const NodeState& node, const v1::KubeletConfiguration& 
     faults.push_back(
         {"ReservationExceedsCapacity",
          fmt::format("it reserves {} of {}, and the node has {}", kept.str(), resource, capacity[resource].str()),
-         fmt::format("Lower {} in kubeReserved or systemReserved.", resource)});
+         fmt::format("Lower {} in kubeReserved, systemReserved or evictionHard, which count together.", resource)});
   }
 }
 

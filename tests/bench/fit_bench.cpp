@@ -80,7 +80,7 @@ bool measure(const std::function<v1::Fit()>& fit, v1::Fit::Verdict verdict) {
 }
 
 bool run_benchmark() {
-  const Pod typical = must(pod_from_manifest(kManifest));
+  const Pod typical = must(read_manifest(kManifest)).pod;
   const Pod too_large = scene_pod("containers: [{guaranteed: 500}]");
   fmt::print("Microseconds of CPU time, median / p99, with {} pods on the node. Target: a median under {}.\n",
              kPodCount, kTargetMicros);
@@ -91,7 +91,7 @@ bool run_benchmark() {
       const Analysis node(busy_node(machine, policy));
       fmt::print("{:20}{:30}", machine.name, policy.name);
       met &= measure([&] { return check_fit(node.facts, typical, {}); }, v1::Fit::FITS);
-      met &= measure([&] { return check_fit(node.facts, must(pod_from_manifest(kManifest)), {}); }, v1::Fit::FITS);
+      met &= measure([&] { return check_fit(node.facts, must(read_manifest(kManifest)).pod, {}); }, v1::Fit::FITS);
       met &= measure([&] { return check_fit(node.facts, too_large, {}); }, v1::Fit::REJECTED);
       fmt::print("\n");
     }

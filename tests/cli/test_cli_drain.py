@@ -67,7 +67,7 @@ LIMITED = container("1", limits={"cpu": "2"})
     "nor does a VM that stops": (vm("a", strategy="None") + [full()], {}),
     "a target that is placed already": (VM + [second_launcher("a", "w1"), quota("cpu", "600m", "600m")], {}),
     "a target that waits for a node": (VM + [second_launcher("a", ""), quota("cpu", "600m", "600m")], {}),
-    "a default limit": (VM + [limit_range(default={"cpu": "2"}), quota("limits.cpu", "1500m", "0")],
+    "a default limit": (VM + [kubevirt("v1.4.1"), limit_range(default={"cpu": "2"}), quota("limits.cpu", "1500m", "0")],
                         {"limits.cpu": "500m"}),
     "a default request": (vm("a", container("300m"), container(name="log"))
                           + [limit_range(defaultRequest={"cpu": "50m"}), full()], {"requests.cpu": "250m"}),
@@ -90,7 +90,7 @@ def test_quota_arithmetic(items, short):
     "Exists without a class": (VM + [priority_scope("Exists")], False),
     "DoesNotExist": (GOLD + [priority_scope("DoesNotExist")], False),
     "CrossNamespacePodAffinity": (VM + [full(scopes=["CrossNamespacePodAffinity"])], False),
-    "an unstated limit": (VM + [quota("limits.memory", "1Ti", "0")], True),
+    "an unstated limit": (VM + [kubevirt("v1.4.1"), quota("limits.memory", "1Ti", "0")], True),
     "no used figure": (VM + [full() | {"status": {"hard": {"cpu": "9"}}}], True),
     "a maximum since lowered": (vm("a", LIMITED) + [limit_range(max={"cpu": "1"})], True),
 })

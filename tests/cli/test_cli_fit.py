@@ -124,7 +124,7 @@ def test_a_runtime_class_in_the_file_gives_its_overhead(tmp_path):
     "a request above its limit": (new(container(2, limits={"cpu": 1})), "above its limit"),
     "a repeated name": (new(container(), container()), "two containers"),
     "two pods": ([new(), new()], "2 pods"),
-    "a VM": ({"kind": "VirtualMachine"}, "virt-launcher"),
+    "a VM": ({"kind": "VirtualMachine"}, "spec.template.spec.domain"),
     "no pod": ({"kind": "Service"}, "no Pod"),
 })
 def test_bad_manifests(tmp_path, manifest, cause):

@@ -1,4 +1,4 @@
-"""What a real 1.34 kubelet did, as kept in recorded/."""
+"""What real kubelets did, as kept in recorded/."""
 import json
 import shutil
 from pathlib import Path
@@ -46,3 +46,18 @@ def test_admissions(tmp_path, case):
         answer = Answer("fit", "-", "--from", node, input=json.dumps(step["pod"]))
         got.append(answer["cpus"] if answer["verdict"] in ("FITS", "AT_RISK") else answer["reasons[].code"][0])
     assert steps and got == [step["cpus"] if step["admitted"] else step["reason"] for step in steps]
+
+
+@pytest.mark.parametrize("case", ["numa-1.31.4-best-effort-pod", "numa-1.34.3-restricted-container"])
+def test_admissions_with_memory_and_devices(tmp_path, case):
+    node = shutil.copytree(RECORDED / case, tmp_path / "node")
+    steps = [json.loads(line) for line in (node / "admissions.jsonl").read_text().splitlines()]
+    got = []
+    for step in steps:
+        states = ("cpu_manager_state", "memory_manager_state", "kubelet_internal_checkpoint")
+        write(node, pods(*step["pods"]) | {name: step[name] for name in states})
+        answer = Answer("fit", "-", "--from", node, input=json.dumps(step["pod"]))
+        admitted = answer["verdict"] in ("FITS", "AT_RISK")
+        got.append((answer["cpus"], answer["memoryNodes"]) if admitted else answer["reasons[].code"][0])
+    assert steps
+    assert got == [(step["cpus"], step["memoryNodes"]) if step["admitted"] else step["reason"] for step in steps]

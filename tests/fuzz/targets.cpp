@@ -98,9 +98,9 @@ bool fuzz_checkpoint(std::string_view input) {
 }
 
 bool fuzz_manifest(std::string_view input) {
-  const auto pod = pod_from_manifest(input);
-  promise(!pod || pod_requests(*pod, 34)[kCpu] >= Quantity(), "a request is not negative");
-  return static_cast<bool>(pod);
+  const auto manifest = read_manifest(input);
+  promise(!manifest || pod_requests(manifest->pod, 34)[kCpu] >= Quantity(), "a request is not negative");
+  return static_cast<bool>(manifest);
 }
 
 bool fuzz_capture(std::string_view input) {

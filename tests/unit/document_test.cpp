@@ -64,11 +64,11 @@ TEST_CASE("a manifest gives its one pod, defaulted") {
            "{kind: Deployment, metadata: {name: db}, spec: {template: {" + spec + "}}}",
            "{kind: CronJob, metadata: {name: db}, spec: {jobTemplate: {spec: {template: {" + spec + "}}}}}",
        }) {
-    CHECK(mismatch(*must(pod_from_manifest(manifest)).object,
+    CHECK(mismatch(*must(read_manifest(manifest)).pod.object,
                    "{metadata: {name: db}, spec: {containers: [{resources: {requests: {cpu: 1.5}}}]}}") == "");
   }
-  CHECK(contains(error_of(pod_from_manifest(pod + "\n---\n" + pod)), "2 pods"));
-  CHECK(contains(error_of(pod_from_manifest("kind: VirtualMachine")), "virt-launcher"));
+  CHECK(contains(error_of(read_manifest(pod + "\n---\n" + pod)), "2 pods"));
+  CHECK(contains(error_of(read_manifest("kind: VirtualMachine")), "spec.template.spec.domain"));
 }
 
 TEST_CASE("a slip under spec is named, as kubectl --validate would") {
@@ -82,10 +82,10 @@ TEST_CASE("a slip under spec is named, as kubectl --validate would") {
            {"{containers: [{name: a}], nodeSelector: [a]}", "nodeSelector"},
        }) {
     INFO(spec);
-    CHECK(contains(error_of(pod_from_manifest("{kind: Pod, spec: " + spec + "}")), named));
+    CHECK(contains(error_of(read_manifest("{kind: Pod, spec: " + spec + "}")), named));
   }
-  CHECK(error_of(pod_from_manifest("{kind: Pod, metadata: {uid: u, resourceVersion: '1'}, spec: {containers: [{name: "
-                                   "a}], fromTheFuture: 1}}")) == "");
+  CHECK(error_of(read_manifest("{kind: Pod, metadata: {uid: u, resourceVersion: '1'}, spec: {containers: [{name: "
+                               "a}], fromTheFuture: 1}}")) == "");
 }
 
 TEST_CASE("the tests' own matcher tells differences") {

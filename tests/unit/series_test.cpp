@@ -15,8 +15,7 @@ TEST_CASE("a series is read as scripts and spreadsheets write it") {
            "\"Time\";\"Available bytes\";\"Capacity bytes\"\n2026-01-31 09:00+01:00;1.500.000,0;2 000 000\n;;\n",
            "time,available_bytes,capacity_bytes\n2026-01-31T08:00:00Z,\"1,500,000\",\"2,000,000\",\n",
            "Time,Available,Size\n20260131080000,1.5 MB,2 MB\n20260131080010,,\n",
-           "Time,\"node_filesystem_avail_bytes{a=\"\"/\"\", "
-           "b=1}\",node_filesystem_size_bytes\n1769846400000,1500000,2e6",
+           "Time,\"node_filesystem_avail_bytes{a=\"\"/\"\",b}\",node_filesystem_size_bytes\n1769846400,1500000,2e6",
            "time  available_bytes  capacity_bytes\n  1769846400  1500000  2000000\n# the end",
        }) {
     INFO(text);

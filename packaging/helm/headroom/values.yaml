@@ -6,7 +6,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# Keys of headroomd.yaml(5). The chart sets hostRoot, httpAddress and those of gRPC over TCP.
+# Keys of headroomd.yaml(5). The chart sets hostRoot, httpAddress, and those of the report port and of gRPC over TCP.
 # taint, resourceTopology, kubeletUrl and socketGroup each add the rights that they need.
 config:
   interval: 15s
@@ -21,6 +21,11 @@ listenHost: 0.0.0.0
 
 http:
   port: 9477
+
+# The port behind `kubectl headroom report NODE`. It opens only to those who hold the Role NAME-reader.
+report:
+  enabled: true
+  port: 9479
 
 # gRPC over TCP, with mutual TLS, and a headless Service through which to find each node's agent.
 grpc:

@@ -40,9 +40,17 @@ namespace: {{ .Release.Namespace | quote }}
 {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}true{{ end }}
 {{- end }}
 
+{{- define "headroom.reports" -}}
+{{- if and .Values.report.enabled (not .Values.config.dryRun) }}true{{ end }}
+{{- end }}
+
 {{- define "headroom.config" -}}
 {{- $own := dict "formatVersion" 1 "hostRoot" "/host" }}
 {{- $_ := set $own "httpAddress" (printf "%s:%d" .Values.listenHost (int .Values.http.port)) }}
+{{- if include "headroom.reports" . }}
+{{- $_ := set $own "reportAddress" (printf "%s:%d" .Values.listenHost (int .Values.report.port)) }}
+{{- $_ := set $own "reportReader" (printf "%s/%s-reader" .Release.Namespace (include "headroom.name" .)) }}
+{{- end }}
 {{- if .Values.grpc.enabled }}
 {{- $_ := set $own "grpcAddress" (printf "%s:%d" .Values.listenHost (int .Values.grpc.port)) }}
 {{- $_ := set $own "tlsCert" "/etc/headroom-tls/tls.crt" }}

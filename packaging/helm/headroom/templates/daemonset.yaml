@@ -49,8 +49,12 @@ spec:
         - name: headroomd
           image: {{ include "headroom.image" . }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args: [--config, /etc/headroom/headroomd.yaml]
+          args: [--config, /etc/headroom/headroomd.yaml{{ if include "headroom.reports" . }}, --pod-name, $(POD_NAME){{ end }}]
           env:
+            - name: POD_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
             - name: NODE_NAME
               valueFrom:
                 fieldRef:
@@ -58,6 +62,10 @@ spec:
           ports:
             - name: http
               containerPort: {{ .Values.http.port }}
+            {{- if include "headroom.reports" . }}
+            - name: report
+              containerPort: {{ .Values.report.port }}
+            {{- end }}
             {{- if .Values.grpc.enabled }}
             - name: grpc
               containerPort: {{ .Values.grpc.port }}

@@ -1,0 +1,21 @@
+// Why is this pod Pending, or why was it rejected or evicted? Pure.
+#pragma once
+
+#include "analysis/cluster/view.h"
+
+namespace headroom {
+
+// A pod, with the texts that are kept of no other.
+struct Patient {
+  v1::Pod pod;
+  std::string kubelet_message;
+  std::string scheduler_message;
+};
+
+v1::PodExplanation::State state_of(const Patient& patient);
+
+// `view` has all nodes for a pod that has none, and otherwise at least the pod's own. `incidents` are that node's.
+v1::PodExplanation explain_pod(const Patient& patient, const ClusterView& view,
+                               const std::vector<v1::Incident>& incidents);
+
+}  // namespace headroom

@@ -1,0 +1,20 @@
+// kube-scheduler's filters.
+#pragma once
+
+#include "analysis/cluster/scheduler/candidate.h"
+#include "analysis/cluster/scheduler/neighbours.h"
+#include "analysis/cluster/view.h"
+
+namespace headroom {
+
+struct Objection {
+  std::string code;
+  std::string text;  // follows a count of nodes
+  const char* fix = "";
+  bool by_neighbours = false;
+};
+
+// Nothing if the scheduler may bind the pod to that node.
+std::optional<Objection> filter_node(const Candidate& candidate, const Host& host, const Neighbourhood& neighbours);
+
+}  // namespace headroom

@@ -1,0 +1,40 @@
+// The cluster that a command is about: the file of --objects, or the API server with the operator's rights.
+#pragma once
+
+#include "analysis/cluster/view.h"
+#include "cli/commands.h"
+#include "kube/client.h"
+#include "kube/cluster.h"
+
+namespace headroom {
+
+Result<std::shared_ptr<Credentials>> operator_credentials(const Options& options);
+
+// Without kubectl's "node/".
+std::string node_named(std::string_view argument);
+Error no_such_node(std::string_view name);
+
+class ClusterSource {
+ public:
+  explicit ClusterSource(const Options& options) : options_(options) {}
+
+  // Fails for bad input alone; what the server does not give is noted in the cluster. A file is read whole, whatever
+  // the query, and `peek` sees each of its objects.
+  Status read(ClusterQuery query, const ObjectVisitor& peek = {});
+  // Null for a file.
+  Result<Api*> api();
+  // That of --namespace, or else the context's.
+  std::string default_namespace();
+
+  v1::Fleet::Node report_of(const Site& site) const;
+  ClusterView view() const;
+
+  Cluster cluster;
+
+ private:
+  const Options& options_;
+  std::optional<ApiClient> client_;
+  std::string context_namespace_;
+};
+
+}  // namespace headroom

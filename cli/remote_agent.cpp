@@ -1,0 +1,96 @@
+#include "cli/remote_agent.h"
+
+#include "base/document/writer.h"
+#include "base/units.h"
+#include "collect/capture.h"
+#include "model/names.h"
+#include "model/snapshot.h"
+
+namespace headroom {
+namespace {
+
+// The API server's own refusals are Status objects, and the agent's are plain text.
+bool is_denied(const ApiReply& reply) { return reply.status == 403 && Json::parse(reply.body); }
+
+// The summary's fields have the names that the report's have.
+void copy_alike(const google::protobuf::Message& from, google::protobuf::Message& to) {
+  static_cast<void>(decode_document(to_json(from, JsonStyle::kCompact), to));
+}
+
+}  // namespace
+
+Result<std::string> RemoteAgent::fetch(const char* what) const {
+  if (api_ == nullptr) return failure("the cluster was read from a file");
+  if (!row_.has_report()) return failure("no agent has published on {}", row_.name());
+  if (!summary().has_endpoint())
+    return failure(
+        "its agent offers no report through the API server: it runs under systemd, is of release 0.1, or has it turned "
+        "off");
+  const v1::NodeSummary::Endpoint& at = summary().endpoint();
+  const std::string space = "/api/v1/namespaces/" + url_escape(at.namespace_());
+  // Whichever account the Node names, a token with this audience opens nothing but that node's report.
+  const JsonValue spec{{"audiences", JsonValue::array({kReportAudiencePrefix + row_.name()})},
+                       {"expirationSeconds", 600}};
+  const ApiReply issued = api_->send(
+      {fmt::format("{}/serviceaccounts/{}/token", space, url_escape(at.reader())), "POST", "application/json",
+       json_text({{"apiVersion", "authentication.k8s.io/v1"}, {"kind", "TokenRequest"}, {"spec", spec}})});
+  if (!issued.ok() && !is_denied(issued)) return failure("no token was issued: {}", issued.problem());
+  const std::string token = Json::parse(issued.body).value_or({})["status"]["token"].text();
+  ApiReply reply =
+      api_->send({.path = fmt::format("{}/pods/{}:{}/proxy/v1/{}", space, url_escape(at.pod()), at.port(), what),
+                  .timeout = 30s,
+                  .headers = {fmt::format("{}: {}", kReportTokenHeader, printable(token))}});
+  if (reply.ok()) return std::move(reply.body);
+  std::vector<std::string> missing;
+  if (is_denied(issued)) missing.push_back("create serviceaccounts/token for " + at.reader());
+  if (is_denied(reply)) missing.emplace_back("get pods/proxy");
+  if (!missing.empty())
+    return failure("you lack the right to {} in namespace {}", join(missing, " and to "), at.namespace_());
+  return failure("its agent gave no answer: {}{}", reply.problem(),
+                 reply.status == 0 || Json::parse(reply.body) ? "" : ": " + shorten(trim(reply.body), 200));
+}
+
+Result<v1::Report> RemoteAgent::report() const {
+  const auto text = fetch("report");
+  if (!text) return text.error();
+  v1::Report report;
+  HEADROOM_TRY(decode_document(*text, report).within("its agent's report"));
+  if (report.node_name() != row_.name()) return failure("the agent that answered is on another node");
+  return report;
+}
+
+Result<v1::Snapshot> RemoteAgent::snapshot() const {
+  const auto text = fetch("capture");
+  return text ? decode_capture(*text) : text.error();
+}
+
+Result<v1::Report> RemoteAgent::published_report(const Error& why) const {
+  if (row_.agent() == v1::Fleet::Node::MISSING) return why;
+  if (row_.agent() != v1::Fleet::Node::FRESH)
+    return failure("{}; and the Node's annotation {}", why.message, row_.has_report() ? "is stale" : "cannot be read");
+  v1::Report report;
+  report.set_node_name(row_.name());
+  *report.mutable_time() = row_.heartbeat();
+  report.set_estimate(summary().estimate());
+  copy_alike(summary().cpu(), *report.mutable_cpu());
+  copy_alike(summary().storage(), *report.mutable_storage());
+  for (const auto& each : summary().findings()) copy_alike(each, *report.add_findings());
+  *report.mutable_incidents() = summary().incidents();
+  for (const std::string& name : summary().failed_sources()) {
+    v1::Source& source = *report.add_sources();
+    source.set_name(name);
+    source.set_state(v1::Source::FAILED);
+  }
+  report.add_notes("This is only what the Node's annotation holds, since " + why.message + ".");
+  if (const int more = summary().finding_count() - summary().findings_size(); more > 0)
+    report.add_notes(count_of(more, "more finding") + " did not fit in it.");
+  for (const v1::NodeSummary::Forecast& each : summary().forecasts()) {
+    report.add_notes(fmt::format(
+        "The threshold of {} {}{}.", each.signal(),
+        each.met() ? "is met" : "is forecast to be met at " + format_instant(to_instant(each.pressure_at())),
+        each.has_culprit() ? ", driven by " + each.culprit() : ""));
+  }
+  return report;
+}
+
+}  // namespace headroom

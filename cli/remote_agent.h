@@ -1,0 +1,28 @@
+// A node's agent, reached through the API server.
+#pragma once
+
+#include "cli/cluster_source.h"
+
+namespace headroom {
+
+class RemoteAgent {
+ public:
+  RemoteAgent(ClusterSource& source, const Site& site)
+      : api_(source.api().value_or(nullptr)), row_(source.report_of(site)) {}
+
+  // A failure names the rights that are missing.
+  Result<v1::Report> report() const;
+  Result<v1::Snapshot> snapshot() const;
+
+  // What the Node's annotation holds, with a note of `why` it is no more. Fails unless that is fresh.
+  Result<v1::Report> published_report(const Error& why) const;
+  const v1::NodeSummary& summary() const { return row_.report(); }
+
+ private:
+  Result<std::string> fetch(const char* what) const;
+
+  Api* api_;
+  v1::Fleet::Node row_;
+};
+
+}  // namespace headroom

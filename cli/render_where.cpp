@@ -1,0 +1,55 @@
+// The answers about one pod in a cluster: where and explain.
+#include "analysis/cluster/where.h"
+#include "base/units.h"
+#include "cli/render.h"
+
+namespace headroom {
+
+void render_where(const v1::Where& where, Page& page) {
+  constexpr std::size_t kMostListed = 10;
+  const auto fitting = std::ranges::count(where.nodes(), v1::Fit::FITS, &v1::Where::Node::verdict);
+  std::string title = where.pod();
+  if (where.unknown().empty()) title += fmt::format(" fits on {} of {}", fitting, count_of(where.nodes_size(), "node"));
+  if (where.replicas() > 0)
+    title += fmt::format(", with room for {}{}", where.replicas() == kMostReplicas ? "at least " : "",
+                         count_of(where.replicas(), "replica"));
+  page.paragraph({v1::Fit::Verdict_Name(where.verdict()) + "  ", verdict_ink(where.verdict())}, {title, Ink::kBold});
+  page.list("Could not tell", where.unknown(), Ink::kYellow);
+
+  std::vector<std::string> best;
+  for (const v1::Where::Node& node : where.nodes()) {
+    if (node.verdict() != v1::Fit::FITS || best.size() == kMostListed) break;
+    std::vector<std::string> cpus;
+    for (const auto& [container, set] : sorted(node.cpus()))
+      cpus.push_back(fmt::format("CPUs {} for {}", set, container));
+    best.push_back(node.name() + (cpus.empty() ? "" : ": " + join(cpus, "; ")));
+  }
+  if (fitting > std::ssize(best)) best.push_back(fmt::format("and {} more", fitting - std::ssize(best)));
+  page.list("Best first", best);
+  for (const v1::Where::Group& group : where.groups()) {
+    page.line({});
+    page.paragraph({v1::Fit::Verdict_Name(group.verdict()) + "  ", verdict_ink(group.verdict())},
+                   fmt::format("{} {} ({})", count_of(group.nodes_size(), "node"), group.message(), group.code()));
+    page.paragraph("  ", join_some({group.nodes().begin(), group.nodes().end()}, 5));
+    if (group.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, group.fix());
+  }
+  page.list("Not checked", where.not_checked(), Ink::kDim);
+}
+
+void render_explanation(const v1::PodExplanation& explanation, Page& page) {
+  using Answer = v1::PodExplanation;
+  const bool well = explanation.state() == Answer::RUNNING || explanation.state() == Answer::SUCCEEDED;
+  page.paragraph({Answer::State_Name(explanation.state()) + "  ", well ? Ink::kGreen : Ink::kRed},
+                 {explanation.pod() + (explanation.has_node() ? " on " + explanation.node() : ""), Ink::kBold});
+  if (well) return page.line({"  It is not Pending, and was neither rejected nor evicted."});
+  if (explanation.reasons().empty()) page.line({"  The cause is none that Headroom knows."});
+  for (const v1::Fit::Reason& reason : explanation.reasons())
+    page.paragraph({"  " + reason.code() + ": ", Ink::kRed}, reason.message());
+  if (explanation.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, explanation.fix());
+  page.list("Could not tell", explanation.unknown(), Ink::kYellow);
+  if (!explanation.has_status_message()) return;
+  page.heading({{explanation.has_node() ? "The kubelet said" : "The scheduler said", Ink::kBold}});
+  page.paragraph("  ", {explanation.status_message(), Ink::kDim});
+}
+
+}  // namespace headroom

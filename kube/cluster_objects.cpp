@@ -1,0 +1,146 @@
+#include "kube/cluster_objects.h"
+
+#include "base/text.h"
+#include "kube/objects.h"
+
+namespace headroom {
+namespace {
+
+std::string name_in(const Json& object) { return object["metadata"]["name"].text(); }
+
+std::string namespace_in(const Json& object) {
+  const std::string name = object["metadata"]["namespace"].text();
+  return name.empty() ? "default" : name;
+}
+
+Status add_node(const Json& object, Cluster& cluster) {
+  auto node = decode_node(object);
+  if (!node) return node.error();
+  cluster.add_node(*Node::parse(*std::move(node)));
+  return {};
+}
+
+Status add_pod(const Json& object, Cluster& cluster) {
+  cluster.add_pod(decode_listed_pod(object));
+  return {};
+}
+
+Status add_namespace(const Json& object, Cluster& cluster) {
+  v1::ObjectMeta metadata;
+  HEADROOM_TRY(object["metadata"].decode(metadata));
+  Namespace& space = cluster.namespaces[metadata.name()];
+  space.labels = metadata.labels();
+  space.labels["kubernetes.io/metadata.name"] = metadata.name();
+  for (const std::string_view key : {"openshift.io/node-selector", "scheduler.alpha.kubernetes.io/node-selector"}) {
+    for (const std::string_view pair : split(lookup(metadata.annotations(), key), ',')) {
+      if (const auto [label, value] = cut(pair, '='); !label.empty())
+        space.node_selector[std::string(trim(label))] = trim(value);
+    }
+  }
+  return {};
+}
+
+template <class Message>
+Status add_quota(const Json& object, Cluster& cluster) {
+  Message message;
+  HEADROOM_TRY(object.decode(message));
+  return Quota::parse(message).to(cluster.quotas.emplace_back());
+}
+
+Status add_limit_range(const Json& object, Cluster& cluster) {
+  internal::v1::LimitRange range;
+  HEADROOM_TRY(object.decode(range));
+  const auto items = Limits::parse(range);
+  if (!items) return items.error();
+  std::ranges::copy(*items, std::back_inserter(cluster.namespaces[namespace_in(object)].limits));
+  return {};
+}
+
+Status add_budget(const Json& object, Cluster& cluster) {
+  return object.decode(cluster.namespaces[namespace_in(object)].budgets.emplace_back());
+}
+
+Status add_claim(const Json& object, Cluster& cluster) {
+  cluster.namespaces[namespace_in(object)].claims[name_in(object)] = object["spec"]["volumeName"].text();
+  return {};
+}
+
+Status add_volume(const Json& object, Cluster& cluster) {
+  auto& affinity = cluster.volumes[name_in(object)];
+  const Json required = object["spec"]["nodeAffinity"]["required"];
+  return required.is_null() ? Status() : required.decode(affinity.emplace());
+}
+
+Status add_maintenance(const Json& object, Cluster& cluster) {
+  cluster.site(object["spec"]["nodeName"].text()).in_maintenance = true;
+  return {};
+}
+
+Status add_vm(const Json& object, Cluster& cluster) {
+  return decode_vm(object).to(cluster.vms[namespace_in(object) + "/" + name_in(object)]);
+}
+
+Status add_run_strategy(const Json& object, Cluster& cluster) {
+  const Json running = object["spec"]["running"];
+  cluster.run_strategies[namespace_in(object) + "/" + name_in(object)] = running.is_null()
+                                                                             ? object["spec"]["runStrategy"].text()
+                                                                         : running.text() == "true" ? "Always"
+                                                                                                    : "Halted";
+  return {};
+}
+
+Status add_kubevirt(const Json& object, Cluster& cluster) {
+  internal::v1::KubeVirt message;
+  HEADROOM_TRY(object.decode(message));
+  cluster.kubevirt = KubeVirt(std::move(message));
+  return {};
+}
+
+Status add_migration_policy(const Json& object, Cluster& cluster) {
+  return object.decode(cluster.migration_policies.emplace_back());
+}
+
+Status add_application_quota(const Json& object, Cluster& cluster) {
+  cluster.namespaces[namespace_in(object)].has_application_quota = true;
+  return {};
+}
+
+constexpr const char* kCorePath = "/api/v1";
+constexpr const char* kKubeVirtPath = "/apis/kubevirt.io/v1";
+constexpr auto kClusterKinds = std::to_array<ClusterKind>({
+    {"Node", kCorePath, "nodes", Reach::kNodes, true, false, add_node},
+    {"Pod", kCorePath, "pods", Reach::kPlacement, true, false, add_pod},
+    {"Namespace", kCorePath, "namespaces", Reach::kPlacement, false, false, add_namespace},
+    {"PersistentVolumeClaim", kCorePath, "persistentvolumeclaims", Reach::kPlacement, false, false, add_claim},
+    {"PersistentVolume", kCorePath, "persistentvolumes", Reach::kPlacement, false, false, add_volume},
+    {"LimitRange", kCorePath, "limitranges", Reach::kPlacement, true, false, add_limit_range},
+    {"NodeMaintenance", "/apis/nodemaintenance.medik8s.io/v1beta1", "nodemaintenances", Reach::kPlacement, false, false,
+     add_maintenance},
+    {"NodeMaintenance", "/apis/nodemaintenance.kubevirt.io/v1beta1", "nodemaintenances", Reach::kPlacement, false,
+     false, add_maintenance},
+    {"ResourceQuota", kCorePath, "resourcequotas", Reach::kDrain, true, false, add_quota<internal::v1::ResourceQuota>},
+    {"PodDisruptionBudget", "/apis/policy/v1", "poddisruptionbudgets", Reach::kDrain, true, false, add_budget},
+    {"VirtualMachineInstance", kKubeVirtPath, "virtualmachineinstances", Reach::kDrain, true, false, add_vm},
+    {"KubeVirt", kKubeVirtPath, "kubevirts", Reach::kDrain, true, false, add_kubevirt},
+    {"VirtualMachine", kKubeVirtPath, "virtualmachines", Reach::kDrain, false, true, add_run_strategy},
+    {"MigrationPolicy", "/apis/migrations.kubevirt.io/v1alpha1", "migrationpolicies", Reach::kDrain, false, true,
+     add_migration_policy},
+    {"ClusterResourceQuota", "/apis/quota.openshift.io/v1", "clusterresourcequotas", Reach::kDrain, false, true,
+     add_quota<internal::v1::ClusterResourceQuota>},
+    {"ApplicationAwareResourceQuota", "/apis/aaq.kubevirt.io/v1alpha1", "applicationawareresourcequotas", Reach::kDrain,
+     false, true, add_application_quota},
+});
+
+}  // namespace
+
+std::span<const ClusterKind> cluster_kinds() { return kClusterKinds; }
+
+Status add_to_cluster(std::string_view kind, const Json& object, Cluster& cluster) {
+  const auto* known = std::ranges::find(kClusterKinds, kind, &ClusterKind::kind);
+  if (known == kClusterKinds.end() && !kind.empty()) return {};
+  const Status added = kind.empty() ? failure("it has no kind") : known->add(object, cluster);
+  if (added || kind == "Node") return added;
+  return added.within(fmt::format("{} {}", kind.empty() ? "object" : kind, in_quotes(name_in(object))));
+}
+
+}  // namespace headroom

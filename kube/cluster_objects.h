@@ -1,0 +1,27 @@
+// Each kind of object that a Cluster holds: where it is listed, and how it is decoded. Internal to this folder.
+#pragma once
+
+#include <span>
+
+#include "base/document/json.h"
+#include "kube/cluster.h"
+
+namespace headroom {
+
+struct ClusterKind {
+  std::string_view kind;
+  const char* group_path;
+  const char* resource;
+  Reach reach;     // the least that lists it
+  bool essential;  // without it there is no verdict
+  bool about_vms;  // not listed in a cluster without them
+  Status (*add)(const Json& object, Cluster& cluster);
+};
+
+// In the order in which they are listed.
+std::span<const ClusterKind> cluster_kinds();
+
+// Passes over a kind that no command reads.
+Status add_to_cluster(std::string_view kind, const Json& object, Cluster& cluster);
+
+}  // namespace headroom

@@ -1,0 +1,61 @@
+#include "kube/vm_manifest.h"
+
+#include "base/text.h"
+#include "kube/objects.h"
+
+namespace headroom {
+namespace {
+
+struct KnownFields {
+  std::string_view path;  // below the instance's spec
+  std::string_view names;
+};
+
+constexpr auto kVmFields = std::to_array<KnownFields>({
+    {"",
+     "accessCredentials affinity architecture dnsConfig dnsPolicy domain evictionStrategy hostname livenessProbe "
+     "networks nodeSelector priorityClassName readinessProbe resourceClaims schedulerName serviceAccountName "
+     "startStrategy subdomain "
+     "terminationGracePeriodSeconds tolerations topologySpreadConstraints utilityVolumes volumes"},
+    {"domain",
+     "chassis clock cpu devices features firmware ioThreads ioThreadsPolicy launchSecurity machine memory "
+     "rebootPolicy resources"},
+    {"domain.cpu",
+     "cores dedicatedCpuPlacement features isolateEmulatorThread maxSockets model numa realtime sockets threads"},
+    {"domain.memory", "guest hugepages maxGuest reservedOverhead"},
+    {"domain.resources", "limits overcommitGuestOverhead requests"},
+});
+
+Status check_vm_fields(const Json& spec) {
+  for (const auto& [path, names] : kVmFields) {
+    Json holder = spec;
+    for (const std::string_view step : split(path, '.')) holder = step.empty() ? holder : holder[step];
+    for (const auto& [key, value] : holder.members()) {
+      if (std::ranges::count(words(names), key) == 0)
+        return failure("spec.{}{}{}: unknown field", path, path.empty() ? "" : ".", printable(shorten(key, 80)));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Vm> vm_from_manifest(const std::string& kind, const Json& object) {
+  const bool templated = kind == "VirtualMachine";
+  if (!object["spec"]["instancetype"].is_null())
+    return failure("the VM's size is in an instancetype: give the output of `virtctl expand`");
+  const Json instance = templated ? object["spec"]["template"] : object;
+  if (instance["spec"]["domain"].is_null())
+    return failure("the VM has no {}spec.domain", templated ? "spec.template." : "");
+  // What an API server has stored may have fields of a later release.
+  if (object["metadata"]["uid"].is_null()) HEADROOM_TRY(check_vm_fields(instance["spec"]));
+  auto vm = decode_vm(instance);
+  if (!vm) return vm;
+  if (!vm->guest_memory.positive())
+    return failure("the VM has no memory: set domain.memory.guest or domain.resources.requests.memory");
+  vm->object.mutable_metadata()->set_name(object["metadata"]["name"].text());
+  vm->object.mutable_metadata()->set_namespace_(object["metadata"]["namespace"].text());
+  return vm;
+}
+
+}  // namespace headroom

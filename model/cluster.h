@@ -1,0 +1,107 @@
+// A cluster, as the commands about it need it. Compact: it may hold 150,000 pods.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "base/instant.h"
+#include "model/namespace_limits.h"
+#include "model/node_capacity.h"
+#include "model/vm.h"
+
+namespace headroom {
+
+struct Resident;
+
+// A node and the pods that are bound to it.
+struct Site {
+  const v1::Node& object() const { return *node->object; }
+
+  std::string name;
+  std::optional<Node> node;  // absent where pods name a Node that was not read
+  Known<ResourceList> requested = ResourceList();
+  std::vector<HostPort> ports;
+  std::vector<const Resident*> residents;
+  bool in_maintenance = false;
+};
+
+// Pods that no affinity term, spread constraint or budget can tell apart.
+struct Kin {
+  v1::Pod sample;  // only the namespace, the labels and the required anti-affinity
+  std::vector<const Resident*> members;
+};
+
+// A pod that has not finished, or that waits to be deleted.
+struct Resident {
+  v1::Pod object() const;
+
+  std::string bytes;
+  const Site* site = nullptr;  // null until it is scheduled
+  bool terminating = false;
+  bool ready = false;
+};
+
+struct Namespace {
+  StringMap labels;         // empty unless the object was read
+  StringMap node_selector;  // that admission gives to each new pod
+  std::vector<const Kin*> kins;
+  std::vector<Limits> limits;
+  std::vector<internal::v1::DisruptionBudget> budgets;
+  std::map<std::string, std::string> claims;  // to the volume's name, which is empty until it is bound
+  bool has_application_quota = false;
+};
+
+class Cluster {
+ public:
+  Cluster() = default;
+  // It points into itself.
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+
+  Site& site(const std::string& name);
+  void add_node(Node node);
+  void add_pod(const v1::Pod& pod);
+
+  // Those whose Node was read, in the order of reading.
+  const std::vector<const Site*>& nodes() const { return nodes_; }
+  // Null unless its Node was read.
+  const Site* find_node(const std::string& name) const;
+  // An empty one where nothing of it was read.
+  const Namespace& space(std::string_view name) const;
+  // The kins whose anti-affinity looks into other namespaces.
+  const std::vector<const Kin*>& far_reaching() const { return far_reaching_; }
+  bool has_pods() const { return has_pods_; }
+  int lowest_priority() const { return lowest_priority_; }
+  // The virt-launcher pods of the VM with that "namespace/name".
+  std::vector<const Resident*> launchers_of(const std::string& vm) const;
+
+  std::map<std::string, Namespace, std::less<>> namespaces;
+  std::vector<Quota> quotas;
+  // Each volume's node affinity, if it has one.
+  std::map<std::string, std::optional<v1::Affinity::NodeSelector>> volumes;
+  std::map<std::string, Vm> vms;                      // by "namespace/name"
+  std::map<std::string, std::string> run_strategies;  // of VirtualMachines, likewise
+  std::vector<internal::v1::MigrationPolicy> migration_policies;
+  KubeVirt kubevirt;
+
+  std::optional<Instant> time;
+  std::vector<std::string> unreadable;          // why a list that every answer needs could not be read
+  std::map<std::string, std::string> unlisted;  // the same for other resources, by their name
+
+ private:
+  Kin& kin_of(const v1::Pod& pod);
+
+  std::unordered_map<std::string, Site> sites_;
+  std::unordered_map<std::string, Kin> kins_;
+  std::deque<Resident> residents_;
+  std::vector<const Site*> nodes_;
+  std::vector<const Kin*> far_reaching_;
+  std::multimap<std::string, const Resident*> launchers_;
+  bool has_pods_ = false;
+  int lowest_priority_ = std::numeric_limits<int>::max();
+};
+
+// "namespace/name" of the VM that a launcher pod runs.
+std::string vm_name_of(const v1::Pod& launcher);
+
+}  // namespace headroom

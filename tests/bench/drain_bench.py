@@ -1,0 +1,74 @@
+#!/usr/bin/python3
+"""Times `headroom drain` and `headroom where` on a file of 5,000 nodes and 150,000 pods. Exits 1 on a missed target."""
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import big_cluster
+
+BUILD = Path(os.environ.get("HEADROOM_BUILD", Path(__file__).resolve().parents[2] / "build"))
+NODES = 5000
+DRAIN_SECONDS, DRAIN_MIB, WHERE_SECONDS = 5, 400, 3
+RUNS = 3
+
+
+def pods(crowded):
+    """When `crowded`, every pod keeps its like off its node, and the first can go nowhere."""
+    for number in range(NODES * big_cluster.PODS_PER_NODE):
+        pod = big_cluster.pod(number, number // big_cluster.PODS_PER_NODE)
+        if crowded:
+            pod["spec"]["affinity"] = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
+                {"labelSelector": {"matchLabels": {"app": pod["metadata"]["labels"]["app"]}},
+                 "topologyKey": "kubernetes.io/hostname"}]}}
+        if crowded and number == 0:
+            pod["spec"]["containers"][0]["resources"] = {"requests": {"cpu": "91"}}
+        yield pod
+
+
+def write_cluster(path, crowded):
+    with path.open("w") as file:
+        file.write('{"apiVersion": "v1", "items": [' + ",".join(json.dumps(big_cluster.node(i)) for i in range(NODES)))
+        file.writelines("," + json.dumps(pod) for pod in pods(crowded))
+        file.write('], "kind": "List"}')
+
+
+def measure(verdict, *arguments):
+    """The median of the seconds, and the highest peak in MiB."""
+    runs = []
+    for _ in range(RUNS):
+        done = subprocess.run(["/usr/bin/time", "-f", "%e %M", BUILD / "headroom", *arguments, "-o", "json"],
+                              capture_output=True, text=True)
+        assert json.loads(done.stdout)["verdict"] == verdict, done.stdout[:2000] + done.stderr
+        seconds, kib = done.stderr.split()[-2:]
+        runs.append((float(seconds), int(kib) / 1024))
+    return sorted(runs)[RUNS // 2][0], max(mib for _, mib in runs)
+
+
+def main():
+    met = True
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as directory:
+        objects, manifest = Path(directory, "objects.json"), Path(directory, "pod.json")
+        for name, crowded, verdict in [("plain", False, "COMPLETES"), ("anti-affinity, one stranded", True, "BLOCKED")]:
+            write_cluster(objects, crowded)
+            seconds, mib = measure(verdict, "drain", big_cluster.node_name(0), "--objects", objects)
+            print(f"drain, {name}, {objects.stat().st_size >> 20} MiB of JSON: {seconds:.1f} s "
+                  f"(target {DRAIN_SECONDS}), {mib:.0f} MiB (target {DRAIN_MIB})", flush=True)
+            met &= seconds <= DRAIN_SECONDS and mib <= DRAIN_MIB
+        reading = seconds
+        whole = {"cpu": "8", "memory": "16Gi", "example.com/nic": "1"}
+        pod = big_cluster.pod(0, None, {"requests": whole, "limits": whole})
+        manifest.write_text(json.dumps(pod | {"status": None}))
+        seconds, _ = measure("FITS", "where", manifest, "--objects", objects)
+        print(f"where: {seconds:.1f} s, {max(seconds - reading, 0):.1f} s beyond a drain of the same file "
+              f"(target {WHERE_SECONDS})")
+        met &= seconds - reading <= WHERE_SECONDS
+        seconds, mib = measure("BLOCKED", "drain", "--each", "--objects", objects)
+        print(f"drain --each: {seconds:.1f} s, {mib:.0f} MiB")
+    return int(not met)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
