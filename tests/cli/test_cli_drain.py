@@ -3,20 +3,11 @@ import json
 
 import pytest
 
-from clikit.command import Answer, refusal
+from clikit.cluster import budget, drain, outcome, required, web, with_cores
+from clikit.command import refusal
 from clikit.objects import (GI, conditions, container, guaranteed, kubevirt, listed, merged, namespaced, pod, quota, vm,
                             with_report, worker)
 from clikit.table import table
-
-
-def drain(items, *flags, targets=(worker("w1"),)):
-    given = [] if any(item["kind"] == "KubeVirt" for item in items) else [kubevirt()]
-    return Answer("drain", "w0", "--objects", "-", *flags,
-                  input=json.dumps(listed(worker("w0"), *targets, *given, *items)))
-
-
-def outcome(*codes):
-    return {"blockers[].code": list(codes), "verdict": "BLOCKED" if codes else "COMPLETES", "exit": int(bool(codes))}
 
 
 def full(**spec):
@@ -105,16 +96,6 @@ def test_parallel_migrations(migrations, short):
     drain(items).expect({"blockers[].shortBy": ["200m"], "blockers[].shortByParallel": [short]})
 
 
-def budget(allowed=0, name="budget", healthy=2, **spec):
-    status = {"disruptionsAllowed": allowed, "currentHealthy": healthy, "desiredHealthy": 2, "expectedPods": 3}
-    return namespaced("PodDisruptionBudget", name, spec={"selector": {"matchLabels": {"app": "web"}}} | spec,
-                      status=None if allowed is None else status)
-
-
-def web(name="web", **options):
-    return pod(name, labels={"app": "web"}, **options)
-
-
 UNREADY = web(status={"conditions": conditions(Ready=False)})
 
 
@@ -177,10 +158,6 @@ def test_throttling(count, operator, blocks, warns):
     assert bool(answer["warnings"]) == warns
 
 
-def required(kind, terms):
-    return {kind: {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
-
-
 def in_zone(operator):
     return vm("a", affinity=required("nodeAffinity", {"nodeSelectorTerms": [
         {"matchExpressions": [{"key": "zone", "operator": operator, "values": ["east"]}]}]}))
@@ -196,8 +173,7 @@ def tainted(effect):
 
 
 def static_agent(*free, **cpu):
-    numa = [{"id": i, "cpus": 8, "freeCpus": count} for i, count in enumerate(free)]
-    return with_report(worker("w1"), cpu={"policy": "static", "cpusPerCore": 2, "numa": numa} | cpu)
+    return with_cores(worker("w1"), *free, **cpu)
 
 
 EAST = worker("w1", labels={"zone": "east"})

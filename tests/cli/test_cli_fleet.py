@@ -53,3 +53,47 @@ def test_no_loss_is_claimed_without_a_fresh_report():
 
 def test_a_selector():
     assert fleet(WELL, WARNED, flags=["-l", "pool=vm"])["nodes[].name"] == ["warned"]
+
+
+def losing(name, *culprits, cpus=2):
+    return with_report(worker(name), cpu={"lostCpus": cpus, "cpusPerCore": 2},
+                       findings=[{"id": "PhantomCpuRequest", "severity": "WARNING", "pod": each} for each in culprits])
+
+
+@table("first, second, workloads", {
+    "static pods": ("infra/dns-w0", "infra/dns-w1", [["infra/dns"]]),
+    "a DaemonSet": ("infra/dns-x7k2p", "infra/dns-9qzvb", [["infra/dns"]]),
+    "a Deployment": ("ns/api-5d59d67564-x7k2p", "ns/api-7c9f8b6d4-9qzvb", [["ns/api"]]),
+    "a StatefulSet": ("ns/db-0", "ns/db-11", [["ns/db"]]),
+    "two workloads": ("ns/api-proxy", "ns/api-cache", [["ns/api-cache"], ["ns/api-proxy"]]),
+    "two namespaces": ("a/dns-x7k2p", "b/dns-9qzvb", [["a/dns"], ["b/dns"]]),
+})
+def test_one_fix_is_one_line(first, second, workloads):
+    fleet(losing("w0", first), losing("w1", second)).expect({"totals.losses[].workloads": workloads})
+
+
+def test_losses_come_largest_first_and_add_up():
+    nodes = [losing("w0", "a/dns-w0"), losing("w1", "a/dns-w1"), losing("w2", "b/vip-w2", cpus=6), losing("w3"),
+             losing("w4", "c/harmless", cpus=0), STALE]
+    fleet(*nodes).expect({"totals.losses[].workloads": [["b/vip"], ["a/dns"], []], "totals.losses[].nodes": [1, 2, 1],
+                          "totals.losses[].lostCores": [3, 2, 1], "totals.lostCores": 6})
+
+
+def ahead(signal, minute):
+    return {"signal": signal, "pressureAt": f"2026-01-01T12:{minute:02}:00Z"}
+
+
+@table("summary, cell", {
+    "none": ({"storage": {"writableBytes": 1}}, "-"),
+    "not known": ({}, "?"),
+    "disk": ({"forecasts": [ahead("nodefs.available", 5)]}, "nodefs in 5m"),
+    "inodes": ({"forecasts": [ahead("imagefs.inodesFree", 5)]}, "imagefs.inodes in 5m"),
+    "the sooner": ({"forecasts": [ahead("nodefs.available", 9), ahead("memory.available", 2)]}, "memory in 2m"),
+    "due, but not seen to be met": ({"forecasts": [ahead("pid.available", 0)]}, "pid soon"),
+    "met": ({"forecasts": [ahead("nodefs.available", 1), {"signal": "memory.available", "met": True}]}, "memory now"),
+})
+def test_the_pressure_column_names_the_signal(summary, cell):
+    lines = run("nodes", "--objects", "-", input=json.dumps(listed(with_report(worker("w0"), **summary)))).stdout
+    heading, row = (next(line for line in lines.splitlines() if line.startswith(word)) for word in ("NODE", "w0"))
+    assert row[heading.index("PRESSURE"):].strip() == cell
+    assert len(set(heading.split())) == len(heading.split())
