@@ -124,3 +124,8 @@ def test_a_server_that_does_not_verify_gets_no_token(node, make_node, start):
     node.kubeconfig.write_text(node.api.kubeconfig().replace(str(node.authority.cert), str(stranger.cert)))
     start(node).wait_for_failure("pods", "node")
     assert node.api.requests == []
+
+
+def test_the_agent_lists_from_the_servers_cache(node, agent):
+    assert {(call.resource, call.query.get("resourceVersion")) for call in node.api.calls("list")} \
+        == {("nodes", "0"), ("pods", "0")}

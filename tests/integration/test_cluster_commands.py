@@ -1,4 +1,4 @@
-"""`headroom nodes` and `headroom drain` against an API server."""
+"""`headroom nodes`, `drain`, `where` and `explain` against an API server."""
 
 import json
 import sys
@@ -101,3 +101,37 @@ def test_unusable_credentials_are_explained(node, user, named):
     assert status in (2, 3)
     assert named in errors + json.dumps(fleet)
     assert node.api.requests == []
+
+
+def test_a_list_that_only_refines_an_answer_may_be_denied(node):
+    node.api.faults.append(Fault("nodemaintenances", 403))
+    node.api.store.put("nodes", node_object(node.host, "w1"))
+    status, drain, _ = ask(node, "drain", "w0")
+    assert status == 0 and "list nodemaintenances" in " ".join(drain["notChecked"])
+
+
+def test_where_takes_the_contexts_namespace_and_writes_nothing(node):
+    node.kubeconfig.write_text(node.api.kubeconfig(context={"namespace": "shop"}))
+    manifest = node.directory / "pod.json"
+    manifest.write_text(json.dumps({"kind": "Pod", "metadata": {"name": "new"}, "spec": {
+        "containers": [{"name": "app", "resources": {"requests": {"cpu": "2"}}}]}}))
+    status, where, _ = ask(node, "where", manifest)
+    assert (status, where["pod"], where["replicas"]) == (0, "shop/new", 2)
+    assert node.api.writes() == []
+
+
+def test_explain_reads_no_more_than_the_pods_state_calls_for(node):
+    status, answer, _ = ask(node, "explain", "web")
+    assert (status, answer["state"]) == (0, "RUNNING")
+    assert [(call.verb, call.resource) for call in node.api.requests] == [("get", "pods")]
+
+    node.api.store.put("pods", Pod("large", millis=9000).api_object("") | {"status": {"phase": "Pending"}})
+    status, answer, _ = ask(node, "explain", "large")
+    assert (status, [reason["code"] for reason in answer["reasons"]]) == (1, ["OutOfcpu"])
+
+
+def test_explain_tells_a_missing_pod_from_a_missing_right(node):
+    assert ask(node, "explain", "nobody")[0] == 2
+    node.api.faults.append(Fault("pods", 403))
+    status, _, errors = ask(node, "explain", "web")
+    assert status == 3 and "get pods in namespace default" in errors

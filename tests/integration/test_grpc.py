@@ -2,6 +2,7 @@
 
 import os
 import stat
+import subprocess
 
 import grpc
 import pytest
@@ -103,8 +104,8 @@ class Listener:
                       "--tls-client-ca", self.files[2]]
         self.install(node.authority)
 
-    def install(self, authority):
-        for target, source in zip(self.files, [*authority.issue("agent"), authority.cert]):
+    def install(self, authority, *valid_for):
+        for target, source in zip(self.files, [*authority.issue("agent", *valid_for), authority.cert]):
             write(target, source.read_bytes())
 
     def accepts(self, trusted=None, identity=None):
@@ -141,3 +142,47 @@ def test_tcp_is_refused_without_mutual_tls(node, left_out):
     flags = Listener(node).flags
     del flags[flags.index(left_out):flags.index(left_out) + 2]
     assert programs.run("headroomd", *confining_flags(node), *flags).returncode == 2
+
+
+SERVICE_NAME = "headroom.headroom.svc"
+
+
+def test_a_client_dials_an_address_and_verifies_a_name(node, start):
+    listener, identity = Listener(node), node.authority.issue("client")
+    listener.install(node.authority, "DNS:" + SERVICE_NAME)
+    start(node, *listener.flags).settled()
+    command = ["headroom", "report", "--agent", listener.address, "--tls-ca", node.authority.cert,
+               "--tls-cert", identity.cert, "--tls-key", identity.key]
+    assert [programs.run(*command, *flags).returncode for flags in (
+        ["--tls-server-name", SERVICE_NAME], ["--tls-server-name", "other.headroom.svc"], [])] == [0, 3, 3]
+
+
+def start_behind_the_service(node, start):
+    listener = Listener(node)
+    listener.install(node.authority, "DNS:" + SERVICE_NAME)
+    agent = start(node, *listener.flags)
+    agent.settled()
+    host, port = listener.address.split(":")
+    node.api.store.put("endpointslices", {
+        "kind": "EndpointSlice", "metadata": {"name": "headroom-1", "namespace": "headroom"}, "addressType": "IPv4",
+        "ports": [{"name": "grpc", "port": int(port)}],
+        "endpoints": [{"nodeName": "w0", "addresses": [host]}, {"nodeName": "w1", "addresses": ["127.0.0.2"]}]})
+    return agent
+
+
+def test_the_example_controller_finds_an_agent_and_then_its_successor(node, start, stack):
+    secret, output = node.directory / "secret", node.directory / "controller.out"
+    for name, source in zip(["tls.crt", "tls.key", "ca.crt"], [*node.authority.issue("client"), node.authority.cert]):
+        write(secret / name, source.read_bytes())
+    first = start_behind_the_service(node, start)
+    controller = stack.enter_context(subprocess.Popen(
+        [programs.BUILD / "example-controller", "w0", secret], stdout=stack.enter_context(output.open("w")),
+        env=programs.environment(KUBECONFIG=str(node.kubeconfig))))
+    stack.callback(controller.kill)
+    wait.until(lambda: "w0: 4 exclusive CPUs" in output.read_text(), "the first agent's report")
+    assert node.api.calls("list", "endpointslices")[0].query["labelSelector"] == "kubernetes.io/service-name=headroom"
+
+    first.stop()
+    node.add(Pod("pinned", exclusive=(2, 3)))
+    start_behind_the_service(node, start)
+    wait.until(lambda: "w0: 2 exclusive CPUs" in output.read_text(), "the second agent's report")

@@ -1,8 +1,6 @@
 """What the agent writes to the API server, and how often."""
 
-import itertools
 import json
-import time
 
 import pytest
 from fakenode import programs, wait

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from commands import PACKAGING, configuration_keys, output_of
 from fakenode import wait
-from fakenode.agent import Agent, free_port
+from fakenode.agent import Agent, free_port, http_get
 from fakenode.extender import Extender
 from fakenode.node import Node
 
@@ -73,6 +73,8 @@ def test_the_committed_manifest_is_the_charts(helm):
 def test_rights_come_only_with_the_feature_that_needs_them(render):
     reads = {"list nodes", "watch nodes", "list pods", "watch pods"}
     writes = {"patch nodes/status", "create events"}
+    assert rights(render({"report": {"enabled": False}})) == reads | writes
+    writes.add("create tokenreviews")
     assert rights(render({})) == reads | writes
     assert rights(render({"config": {"dryRun": True, "taint": True}})) == reads
     assert rights(render(EVERYTHING)) == reads | writes | {
@@ -137,16 +139,47 @@ def test_kubernetes_1_29_gets_nothing_that_it_would_refuse(render):
 
 
 def test_the_agent_accepts_the_charts_configuration(render, tmp_path):
-    objects = render({"config": {"silences": EVERYTHING["config"]["silences"]}})
+    objects = render({"config": {"silences": EVERYTHING["config"]["silences"]}, "listenHost": "127.0.0.1",
+                      "report": {"port": (port := free_port())}})
     (tmp_path / "headroomd.yaml").write_text(objects["ConfigMap"]["data"]["headroomd.yaml"])
-    with Node() as node, Agent(node, "--config", tmp_path / "headroomd.yaml") as agent:
+    with Node() as node, Agent(node, "--config", tmp_path / "headroomd.yaml", "--pod-name", "agent-0") as agent:
         agent.settled()
+        token = node.api.issue_token("ops", objects["Role"]["rules"][0]["resourceNames"][0],
+                                     "headroom.internal/report/w0")
+        assert http_get(port, "/v1/report", {"X-Headroom-Token": token})[0] == 200
+
+
+def test_the_reader_has_no_rights_and_its_role_is_bound_to_nobody(render_all):
+    objects = render_all({})
+    (role,) = [item for item in objects if item["kind"] == "Role"]
+    assert role["rules"] == [
+        {"apiGroups": [""], "resources": ["serviceaccounts/token"], "resourceNames": ["fleet-headroom-reader"],
+         "verbs": ["create"]},
+        {"apiGroups": [""], "resources": ["pods/proxy"], "verbs": ["get"]}]
+    assert "fleet-headroom-reader" in [item["metadata"]["name"] for item in objects if item["kind"] == "ServiceAccount"]
+    assert "reader" not in json.dumps([item for item in objects if "roleRef" in item])
+
+
+def test_the_agent_is_told_its_pod_and_its_report_port(render):
+    objects = render({"report": {"port": 7001}})
+    agent = container(objects)
+    assert agent["args"][-2:] == ["--pod-name", "$(POD_NAME)"]
+    assert {"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}} in agent["env"]
+    assert {"name": "report", "containerPort": 7001} in agent["ports"]
+    assert yaml.safe_load(objects["ConfigMap"]["data"]["headroomd.yaml"])["reportAddress"] == "0.0.0.0:7001"
+
+
+@pytest.mark.parametrize("values", [{"report": {"enabled": False}}, {"config": {"dryRun": True}}], ids=["off", "dry"])
+def test_without_the_report_port_nothing_of_it_is_left(render_all, values):
+    rendered = json.dumps(render_all(values))
+    assert [word for word in ("-reader", "reportAddress", "tokenreviews", "9479", "--pod-name") if word in rendered] \
+        == []
 
 
 def test_nothing_optional_is_on_by_default(render_all):
     assert sorted(item["kind"] for item in render_all({})) == [
-        "ClusterRole", "ClusterRoleBinding", "ConfigMap", "DaemonSet", "PriorityClass", "ServiceAccount",
-        "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]
+        "ClusterRole", "ClusterRoleBinding", "ConfigMap", "DaemonSet", "PriorityClass", "Role", "ServiceAccount",
+        "ServiceAccount", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]
 
 
 @pytest.mark.parametrize("values, named", [
@@ -156,6 +189,7 @@ def test_nothing_optional_is_on_by_default(render_all):
     ({"config": {"silences": [{"pods": "a/b"}]}}, "pods"),
     ({"grpc": {"certificate": {"issuer": "agents"}}}, "issuer"),
     ({"http": {"port": 70000}}, "port"),
+    ({"report": {"enable": False}}, "enable"),
     ({"resources": {"limit": {"memory": "1Gi"}}}, "limit"),
     ({"resources": {"limits": {"memroy": "1Gi"}}}, "memroy"),
     ({"tolerations": [{"operater": "Exists"}]}, "operater"),

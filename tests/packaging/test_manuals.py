@@ -10,7 +10,7 @@ from fakenode.agent import Agent
 from fakenode.node import Node
 
 COMPLETER = PACKAGING / "completion/kubectl_complete-headroom"
-COMMANDS = ["report", "capture", "fit", "forecast", "nodes", "drain", "cleanup"]
+COMMANDS = ["report", "capture", "fit", "where", "explain", "forecast", "nodes", "drain", "cleanup"]
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +48,16 @@ def test_a_man_page_renders_without_warnings(page):
 def test_completion_offers_a_commands_own_options(command):
     assert command in output_of(COMPLETER, "").split()
     assert set(output_of(COMPLETER, command, "--").split()) == {*options_of("headroom", command), ":4"}
+
+
+@pytest.mark.parametrize("words, offered", [
+    (["where", ""], ":0"), (["explain", ""], ":4"), (["where", "--objects", ""], ":0"), (["explain", "-n", ""], ":4")])
+def test_completion_offers_files_only_where_one_is_wanted(words, offered):
+    assert output_of(COMPLETER, *words).split() == [offered]
+
+
+def test_no_command_is_left_out_here():
+    assert re.findall(r"^ {2}([a-z]+) ", programs.run("headroom", "--help").stdout, re.M) == COMMANDS
 
 
 @pytest.mark.parametrize("path", ["packaging/man/headroom.1", "docs/cli.md"])

@@ -17,10 +17,10 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def http_get(port, path):
+def http_get(port, path, headers={}):
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
     try:
-        connection.request("GET", path)
+        connection.request("GET", path, headers=headers)
         response = connection.getresponse()
         return response.status, response.read().decode()
     finally:

@@ -1,4 +1,4 @@
-"""A Kubernetes API server over HTTPS: lists, watches, Node patches and Events, with faults on demand."""
+"""A Kubernetes API server over HTTPS: lists, watches, patches, Events, tokens and the proxy to a pod, with faults."""
 
 import http.server
 import json
@@ -9,11 +9,15 @@ import sys
 import threading
 import time
 import urllib.parse
+import uuid
 from dataclasses import dataclass, field
 
+from .agent import http_get
 from .store import Store, fields_of, merge
 
 TOKEN = "s3cret-of-the-agent"
+# libcurl takes any name under localhost for loopback, without asking a resolver. To Go's proxy rules it is remote.
+DNS_NAME = "api.localhost"
 
 
 @dataclass
@@ -25,6 +29,7 @@ class Request:
     query: dict
     token: str
     body: dict
+    headers: dict
     time: float = field(default_factory=time.monotonic)
     status: int = 0
 
@@ -66,22 +71,24 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if len(parts) > 2 and parts[0] == "namespaces":
             namespace, parts = parts[1], parts[2:]
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        return Request(self.command, "/".join(parts[:1] + parts[2:]), namespace, "".join(parts[1:2]),
+        return Request(self.command, "/".join(parts[:1] + parts[2:3]), namespace, "".join(parts[1:2]),
                        dict(urllib.parse.parse_qsl(url.query)),
-                       self.headers.get("Authorization", "").removeprefix("Bearer "), json.loads(body or "{}"))
+                       self.headers.get("Authorization", "").removeprefix("Bearer "), json.loads(body or "{}"),
+                       self.headers)
 
     def serve(self):
         self.api = self.server.api
         self.call = self.parse()
         self.api.requests.append(self.call)
-        if self.call.token not in self.api.tokens:
+        if self.call.token not in self.api.tokens and not self.connection.getpeercert():
             return self.refuse(401, "Unauthorized")
         if fault := self.api.take_fault(self.call):
             return self.refuse(fault.status, f"cannot {self.call.verb} resource {self.call.resource}",
                                {"Retry-After": fault.retry_after} if fault.retry_after else {})
         if self.call.resource in self.api.missing_resources:
             return self.refuse(404, "the server could not find the requested resource")
-        return getattr(self, "serve_" + self.call.verb)()
+        special = {"serviceaccounts/token": "token", "tokenreviews": "review", "pods/proxy": "proxy"}
+        return getattr(self, "serve_" + special.get(self.call.resource, self.call.verb))()
 
     do_GET = do_POST = do_PATCH = serve
 
@@ -170,6 +177,25 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.refuse(422, "the Event is invalid")
         self.reply(201, event)
 
+    def serve_token(self):
+        token = self.api.issue_token(self.call.namespace, self.call.name, *self.call.body["spec"]["audiences"])
+        self.reply(201, {"kind": "TokenRequest", "status": {"token": token}})
+
+    def serve_review(self):
+        spec = self.call.body["spec"]
+        user, audiences = self.api.issued.get(spec["token"], ("", ()))
+        shared = [each for each in spec["audiences"] if each in audiences]
+        status = {"authenticated": True, "user": {"username": user}, "audiences": shared} if shared else {"user": {}}
+        self.reply(201, {"kind": "TokenReview", "status": status})
+
+    def serve_proxy(self):
+        if self.call.name not in self.api.pod_ports:
+            return self.refuse(404, f"pods {self.call.name} not found")
+        passed = {name: value for name, value in self.headers.items() if name != "Authorization"}
+        status, text = http_get(self.api.pod_ports[self.call.name], self.path.partition("/proxy")[2], passed)
+        self.begin(status, {"Content-Length": len(text.encode())})
+        self.wfile.write(text.encode())
+
 
 class Server(http.server.ThreadingHTTPServer):
     def finish_request(self, request, address):
@@ -188,6 +214,8 @@ class FakeApi:
         self.store = Store()
         self.requests, self.faults, self.connections = [], [], []
         self.tokens = {TOKEN}
+        self.issued = {}  # service accounts' tokens, each with its user and audiences
+        self.pod_ports = {}  # from POD:PORT to a port on loopback
         self.missing_resources = {"virtualmachineinstances", "kubevirts"}
         self.page_size = 500
         self.chunk_size = 0  # of watch streams; 0 for whole events
@@ -197,10 +225,13 @@ class FakeApi:
         self.stopped = threading.Event()
         self.authority = authority
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self.tls.load_cert_chain(*authority.issue("api"))
+        self.tls.load_cert_chain(*authority.issue("api", f"IP:127.0.0.1,DNS:{DNS_NAME}"))
+        self.tls.load_verify_locations(authority.cert)
+        self.tls.verify_mode = ssl.CERT_OPTIONAL
         self._server = Server(("127.0.0.1", 0), Handler)
         self._server.api = self
-        self.url = f"https://127.0.0.1:{self._server.server_port}"
+        self.port = self._server.server_port
+        self.url = f"https://127.0.0.1:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
 
     def stop(self):
@@ -209,12 +240,17 @@ class FakeApi:
         self._server.shutdown()
         self._server.server_close()
 
-    def kubeconfig(self, user=None):
+    def issue_token(self, namespace, account, *audiences):
+        token = f"s3cret-{uuid.uuid4()}"
+        self.issued[token] = f"system:serviceaccount:{namespace}:{account}", audiences
+        return token
+
+    def kubeconfig(self, user=None, cluster={}, context={}):
         return json.dumps({
             "current-context": "test",
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
-            "clusters": [{"name": "test",
-                          "cluster": {"server": self.url, "certificate-authority": str(self.authority.cert)}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"} | context}],
+            "clusters": [{"name": "test", "cluster": {
+                "server": self.url, "certificate-authority": str(self.authority.cert)} | cluster}],
             "users": [{"name": "test", "user": user or {"token": TOKEN}}],
         })
 

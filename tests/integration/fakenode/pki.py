@@ -20,7 +20,7 @@ class Authority:
         self.directory = directory
         self.cert, self.key = _create(directory, "ca")
 
-    def issue(self, name):
+    def issue(self, name, valid_for="IP:127.0.0.1"):
         return _create(self.directory, name, "-CA", self.cert, "-CAkey", self.key,
                        "-addext", "basicConstraints=critical,CA:FALSE",
-                       "-addext", "subjectAltName=IP:127.0.0.1")
+                       "-addext", "subjectAltName=" + valid_for)

@@ -14,6 +14,6 @@ def environment(**extra):
     return {"PATH": "/usr/bin:/bin", "HOME": "/nonexistent", "LANG": "C.UTF-8", **sanitizers, **extra}
 
 
-def run(program, *arguments, stdin=""):
-    return subprocess.run([BUILD / program, *map(str, arguments)], env=environment(), input=stdin,
+def run(program, *arguments, stdin="", env={}):
+    return subprocess.run([BUILD / program, *map(str, arguments)], env=environment(**env), input=stdin,
                           capture_output=True, text=True, timeout=120)
