@@ -23,7 +23,8 @@ class ReportHandler {
     if (request.method != "GET") return {405, "only GET\n"};
     if (request.path != "/v1/report" && request.path != "/v1/capture") return {404, "try /v1/report or /v1/capture\n"};
     const std::string_view token = request.header(kReportTokenHeader);
-    if (token.empty()) return {401, "a token is needed\n"};
+    // A 401 would reach the client as if the API server had refused its login.
+    if (token.empty()) return {403, "a token is needed\n"};
     const auto sample = latest_->get();
     if (!sample) return {503, "there is no sample yet\n"};
     if (auto refusal = review(token, kReportAudiencePrefix + sample->report.node_name())) return *refusal;

@@ -134,7 +134,7 @@ CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, std::string mount_pat
   return query;
 }
 
-Result<CgroupReading> read_cgroups(const CgroupQuery& query) {
+Result<CgroupReading> read_cgroups(const CgroupQuery& query, CgroupSweep* sweep) {
   const auto mount = Directory::open(query.mount_path);
   if (!mount) return Error{mount.error().message};
   if (!mount->read("cgroup.controllers") && (mount->child("cpuset") || mount->child("memory"))) {
@@ -151,6 +151,10 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query) {
   if (top_cpus == "") return failure("its files are empty, as tar and rsync leave them: copy the tree with `cp -r`");
   for_each_pod_cgroup(*top, [&](const std::string& uid, const Directory& directory, const Directory& parent) {
     v1::Cgroups::Pod& pod = *reading.cgroups.add_pods();
+    const auto memory =
+        sweep != nullptr ? parse_int(trim(directory.read("memory.current").value_or(""))) : std::nullopt;
+    if (const v1::Cgroups::Pod* last = sweep != nullptr && top_cpus ? sweep->recall(uid, *top_cpus, memory) : nullptr)
+      return void(pod = *last);
     pod.set_uid(printable(uid));
     CpuList cpus = effective_cpus(directory, ".", std::nullopt);
     if (!cpus) cpus = effective_cpus(parent, ".", top_cpus);
@@ -159,6 +163,7 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query) {
       add_outside_cgroup(query, *mount, overhead->second, pod);
       add_shim(query, directory, pod);
     }
+    if (sweep != nullptr) sweep->keep(pod, memory);
   });
   return reading;
 }

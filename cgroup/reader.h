@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/result.h"
+#include "cgroup/sweep.h"
 #include "headroom/v1/snapshot.pb.h"
 #include "model/cpu_set.h"
 
@@ -34,7 +35,7 @@ struct CgroupReading {
 // With what the Snapshot's pods and configuration call for. It has no sandbox ids.
 CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, std::string mount_path);
 
-// cgroup v1, and a tree without a cgroup for pods, give an `absent` error.
-Result<CgroupReading> read_cgroups(const CgroupQuery& query);
+// cgroup v1, and a tree without a cgroup for pods, give an `absent` error. With a `sweep`, steady pods take turns.
+Result<CgroupReading> read_cgroups(const CgroupQuery& query, CgroupSweep* sweep = nullptr);
 
 }  // namespace headroom

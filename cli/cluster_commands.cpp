@@ -19,7 +19,8 @@ void note_absent_kinds(const Cluster& cluster, v1::Drain& drain) {
   if (!cluster.vms.empty() && cluster.quotas.empty()) absent.emplace_back("resourcequotas");
   if (!cluster.vms.empty() && none(&Namespace::limits)) absent.emplace_back("limitranges");
   if (!absent.empty())
-    drain.add_assumptions(fmt::format("The cluster has none of what the file leaves out: {}.", join(absent)));
+    drain.add_assumptions(
+        fmt::format("The file has no {}, so the cluster is taken to have none.", join(absent, " or ")));
 }
 
 Exit fleet_status(const v1::Fleet& fleet) {
@@ -112,7 +113,7 @@ Exit run_where(const Options& options) {
   v1::Pod pod = *question->manifest.pod.object;
   if (pod.metadata().namespace_().empty() || !options.space.empty())
     pod.mutable_metadata()->set_namespace_(printable(source.default_namespace()));
-  v1::Where where = find_places(source.view(), pod, question->writes, *selector);
+  v1::Where where = find_places(source.view(), *Pod::parse(std::move(pod)), false, question->writes, *selector);
   for (const std::string& caveat : question->manifest.caveats) where.add_not_checked(caveat);
   return print_answer(
       options, where, [&](Page& page) { render_where(where, page); }, status_of(where.verdict()));

@@ -14,6 +14,11 @@ Result<Patient> decode_patient(const Json& object) {
   for (const Json& condition : object["status"]["conditions"].items()) {
     if (condition["type"].text() == "PodScheduled") patient.scheduler_message = condition["message"].text();
   }
+  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+    for (const Json& each : object["status"][list].items()) {
+      if (patient.waiting.empty()) patient.waiting = shorten(each["state"]["waiting"]["reason"].text(), 64);
+    }
+  }
   return patient;
 }
 

@@ -15,8 +15,7 @@ class CommandLine {
   explicit CommandLine(const std::string& name) : app_("What a Kubernetes node can really still take.", name) {
     app_.set_version_flag("--version", "headroom " HEADROOM_VERSION);
     app_.require_subcommand(0, 1);
-    app_.footer(
-        "Exit status: 0 all is well; 1 a finding, or a verdict against; 2 bad usage or input; 3 could not tell.");
+    app_.footer("Exit status: 0 all is well; 1 a finding or a verdict against; 2 bad input; 3 could not tell.");
 
     CLI::App& report =
         about_any_node(answering(add("report", "What a node can still take, and its findings", run_report)));
@@ -70,7 +69,7 @@ class CommandLine {
   void add_drain() {
     CLI::App& drain =
         with_objects(answering(add("drain", "Would a drain of these nodes finish? Changes nothing", run_drain)),
-                     "The nodes to drain or, beside NODE, those that may take the pods");
+                     "The nodes to drain, or with NODE its targets");
     drain.add_option("NODE", options_.nodes, "The nodes to drain")->check(refuse_empty);
     drain.add_flag("--each", options_.each, "Each node alone, as in a rolling upgrade");
     drain.add_option("--pod-selector", options_.pod_selector, "Only these pods are evicted");

@@ -28,6 +28,21 @@ std::vector<std::string> wrap_words(std::string_view text, std::size_t columns) 
   return lines;
 }
 
+// The widest column of names gives way until the rest fit. Of a last column of text, only the heading has to.
+std::vector<std::size_t> column_widths(std::string_view alignment, const std::vector<Row>& rows, std::size_t room) {
+  std::vector<std::size_t> widths(alignment.size());
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths.at(i) = std::max(widths.at(i), columns_of(row[i].text));
+  }
+  const std::size_t last = widths.size() - 1;
+  const std::size_t needed = std::accumulate(widths.begin(), widths.end() - 1, 2 * last) +
+                             (alignment[last] == '<' ? columns_of(rows.front().back().text) : widths[last]);
+  const auto widest = std::max_element(widths.begin(), widths.end() - 1);
+  constexpr std::size_t kNarrowest = 12;
+  if (needed > room && *widest > kNarrowest) *widest -= std::min(needed - room, *widest - kNarrowest);
+  return widths;
+}
+
 }  // namespace
 
 Span::Span(std::string_view content, Ink colour) : text(printable(content)), ink(colour) {}
@@ -67,42 +82,48 @@ void Page::paragraph(const Span& label, const Span& body) {
 }
 
 void Page::command(std::string_view text) {
-  const std::vector<std::string> pieces = wrap_words(text, width() - 6);
+  std::vector<std::string> pieces;
+  for (const std::string& piece : wrap_words(text, width() - 6)) {
+    const bool in_quote = !pieces.empty() && std::ranges::count(pieces.back(), '\'') % 2 == 1;
+    (in_quote ? pieces.back().append(" ") : pieces.emplace_back()).append(piece);
+  }
   for (const std::string& piece : pieces)
     line({&piece == &pieces.front() ? "  " : "    ", piece, &piece == &pieces.back() ? "" : " \\"});
 }
 
 void Page::table(std::string_view alignment, const std::vector<Row>& rows, std::size_t indent) {
-  std::vector<std::size_t> widths(alignment.size());
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths.at(i) = std::max(widths.at(i), columns_of(row[i].text));
-  }
-  const std::size_t last = widths.size() - 1;
-  const std::size_t last_start = std::accumulate(widths.begin(), widths.end() - 1, indent + 2 * last);
+  const std::vector<std::size_t> widths = column_widths(alignment, rows, width() - indent);
   for (const Row& row : rows) {
     Row spans{std::string(indent, ' ')};
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const Ink ink = &row == &rows.front() ? Ink::kDim : row[i].ink;
-      const std::size_t slack = widths[i] - columns_of(row[i].text);
-      if (i == last && alignment[i] == '<' && last_start + columns_of(row[i].text) > width()) {
-        // Where its words do not fit its column, the cell goes under the row.
-        std::vector<std::string> pieces = wrap_words(row[i].text, width() - std::min(last_start, width()));
-        const bool below =
-            std::ranges::any_of(pieces, [&](const auto& each) { return last_start + columns_of(each) > width(); });
-        const std::size_t start = below ? indent + 4 : last_start;
-        if (below) pieces = wrap_words(row[i].text, width() - start);
-        for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
-          if (piece > 0 || below) line(std::exchange(spans, Row{std::string(start, ' ')}));
-          spans.emplace_back(pieces[piece], ink);
-        }
-        continue;
+    std::size_t start = indent;
+    for (std::size_t i = 0; i < row.size(); start += widths[i++] + 2) {
+      const Span cell(row[i].text, &row == &rows.front() ? Ink::kDim : row[i].ink);
+      const std::size_t length = columns_of(cell.text);
+      if (i + 1 == widths.size() && alignment[i] == '<' && start + length > width()) {
+        spans = wrap_last_cell(std::move(spans), cell, start, indent);
+      } else if (length > widths[i]) {  // the row goes on under a long name
+        spans.push_back(cell);
+        line(std::exchange(spans, Row{std::string(start + widths[i] + 2, ' ')}));
+      } else {
+        const std::size_t before = alignment[i] == '>' ? widths[i] - length : 0;
+        spans.insert(spans.end(), {std::string(before, ' '), cell, std::string(widths[i] - length - before + 2, ' ')});
       }
-      spans.emplace_back(std::string(alignment[i] == '>' ? slack : 0, ' '));
-      spans.emplace_back(row[i].text, ink);
-      spans.emplace_back(std::string(alignment[i] == '>' ? 2 : slack + 2, ' '));
     }
     line(spans);
   }
+}
+
+// Where its words do not fit its column, the cell goes under the row. Gives the line that is left to print.
+Row Page::wrap_last_cell(Row spans, const Span& cell, std::size_t start, std::size_t indent) {
+  const bool below =
+      std::ranges::any_of(words(cell.text), [&](std::string_view each) { return start + columns_of(each) > width(); });
+  if (below) start = indent + 4;
+  bool fresh_line = below;
+  for (const std::string& piece : wrap_words(cell.text, width() - start)) {
+    if (std::exchange(fresh_line, true)) line(std::exchange(spans, Row{std::string(start, ' ')}));
+    spans.emplace_back(piece, cell.ink);
+  }
+  return spans;
 }
 
 std::string repeat(std::string_view piece, std::size_t times) {

@@ -51,6 +51,8 @@ class Page {
   }
 
  private:
+  Row wrap_last_cell(Row spans, const Span& cell, std::size_t start, std::size_t indent);
+
   Terminal terminal_;
   std::string text_;
 };

@@ -80,7 +80,9 @@ void render_fleet(const v1::Fleet& fleet, Page& page) {
   for (const FleetNode& node : fleet.nodes()) rows.push_back(fleet_row(node));
   page.table("<>>>><<", rows, 0);
   if (totals.stale_agents() + totals.missing_agents() == totals.nodes()) return;
-  page.heading({fmt::format("Disk advertised but not there: {}.", format_bytes(totals.overstated_storage_bytes()))});
+  page.line({});
+  if (totals.overstated_storage_bytes() > 0)
+    page.line({fmt::format("Disk advertised but not there: {}.", format_bytes(totals.overstated_storage_bytes()))});
   page.line({{fmt::format("Lost: {}.", cpus_and_cores(totals.lost_cpus(), totals.lost_cores())), Ink::kBold}});
   for (const v1::Fleet::Loss& loss : totals.losses()) {
     page.paragraph(fmt::format("  {} on {}: ", cpus_and_cores(loss.lost_cpus(), loss.lost_cores()),

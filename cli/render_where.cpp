@@ -9,7 +9,8 @@ void render_where(const v1::Where& where, Page& page) {
   constexpr std::size_t kMostListed = 10;
   const auto fitting = std::ranges::count(where.nodes(), v1::Fit::FITS, &v1::Where::Node::verdict);
   std::string title = where.pod();
-  if (where.unknown().empty()) title += fmt::format(" fits on {} of {}", fitting, count_of(where.nodes_size(), "node"));
+  if (where.unknown().empty())
+    title += fmt::format(": {} of {} would take it", fitting, count_of(where.nodes_size(), "node"));
   if (where.replicas() > 0)
     title += fmt::format(", with room for {}{}", where.replicas() == kMostReplicas ? "at least " : "",
                          count_of(where.replicas(), "replica"));
@@ -29,7 +30,8 @@ void render_where(const v1::Where& where, Page& page) {
   for (const v1::Where::Group& group : where.groups()) {
     page.line({});
     page.paragraph({v1::Fit::Verdict_Name(group.verdict()) + "  ", verdict_ink(group.verdict())},
-                   fmt::format("{} {} ({})", count_of(group.nodes_size(), "node"), group.message(), group.code()));
+                   fmt::format("{} {}{}", count_of(group.nodes_size(), "node"), group.message(),
+                               group.verdict() == v1::Fit::REJECTED ? " (" + group.code() + ")" : ""));
     page.paragraph("  ", join_some({group.nodes().begin(), group.nodes().end()}, 5));
     if (group.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, group.fix());
   }

@@ -227,7 +227,8 @@ class Collector::Readers {
       query.sandboxes.insert(id);
       if (sandbox.ready && query.overhead_pods.contains(sandbox.pod_uid)) query.overhead_pods[sandbox.pod_uid] = id;
     }
-    auto reading = read_cgroups(query);
+    sweep_.begin(snapshot);
+    auto reading = read_cgroups(query, &sweep_);
     pods_cgroup_ = reading ? reading->pods_path : "";
     if (!reading) return reading.error().absent ? reading.error() : missing(reading.error());
     *snapshot.mutable_cgroups() = std::move(reading->cgroups);
@@ -264,6 +265,7 @@ class Collector::Readers {
   std::string node_name_;
   RuntimeReader runtime_;
   RuntimeProcess runtime_process_;
+  CgroupSweep sweep_;
   ConfigzReader configz_;
   UnaryClient pod_resources_;
   DiskCollector disks_;

@@ -71,7 +71,7 @@ std::optional<ApiReply> Reflector::watch() {
   return reply;
 }
 
-// An event that is not understood counts as an expired version: a list then either mends it or says what is wrong.
+// An event that is not understood counts as an expired version: a list then either fixes it or says what is wrong.
 std::optional<ApiReply> Reflector::handle_event(std::string_view line) {
   if (trim(line).empty()) return std::nullopt;
   const auto event = Json::parse(line);

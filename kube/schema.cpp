@@ -123,6 +123,10 @@ class SchemaCheck {
 
 }  // namespace
 
+Status check_pod_field(std::string_view field, const Json& value, const std::string& path) {
+  return SchemaCheck(false).check(value, schema_types().at("PodSpec").at(field), path);
+}
+
 Status check_schema(const std::string& kind, const Json& object, const Json& pod_template) {
   const SchemaCheck checker(!object["metadata"]["uid"].is_null() || !object["metadata"]["resourceVersion"].is_null());
   const std::string type = kind.empty() && !object["spec"]["containers"].is_null() ? "Pod" : kind;

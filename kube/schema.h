@@ -9,4 +9,7 @@ namespace headroom {
 // An object that an API server has stored may have fields of a later release, unless they look like a slip.
 Status check_schema(const std::string& kind, const Json& object, const Json& pod_template);
 
+// A value of one of PodSpec's fields, at `path` in another kind of object.
+Status check_pod_field(std::string_view field, const Json& value, const std::string& path);
+
 }  // namespace headroom

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "kube/objects.h"
+#include "kube/schema.h"
 
 namespace headroom {
 namespace {
@@ -22,19 +23,39 @@ constexpr auto kVmFields = std::to_array<KnownFields>({
      "rebootPolicy resources"},
     {"domain.cpu",
      "cores dedicatedCpuPlacement features isolateEmulatorThread maxSockets model numa realtime sockets threads"},
+    {"domain.devices",
+     "autoattachGraphicsDevice autoattachInputDevice autoattachMemBalloon autoattachPodInterface "
+     "autoattachSerialConsole autoattachVSOCK blockMultiQueue clientPassthrough disableHotplug disks downwardMetrics "
+     "filesystems gpus hostDevices inputs interfaces logSerialConsole networkInterfaceMultiqueue panicDevices rng "
+     "sound tpm useVirtioTransitional video watchdog"},
     {"domain.memory", "guest hugepages maxGuest reservedOverhead"},
     {"domain.resources", "limits overcommitGuestOverhead requests"},
 });
 
-Status check_vm_fields(const Json& spec) {
+Status check_keys(const Json& holder, std::string_view names, const std::string& path) {
+  for (const auto& [key, value] : holder.members()) {
+    if (std::ranges::count(words(names), key) == 0)
+      return failure("{}.{}: unknown field", path, printable(shorten(key, 80)));
+  }
+  return {};
+}
+
+Status check_vm_fields(const Json& object, bool templated) {
+  if (templated) {
+    HEADROOM_TRY(check_keys(
+        object["spec"],
+        "dataVolumeTemplates instancetype preference runStrategy running template updateVolumesStrategy", "spec"));
+    HEADROOM_TRY(check_keys(object["spec"]["template"], "metadata spec", "spec.template"));
+  }
+  const Json spec = templated ? object["spec"]["template"]["spec"] : object["spec"];
+  const std::string top = templated ? "spec.template.spec" : "spec";
   for (const auto& [path, names] : kVmFields) {
     Json holder = spec;
     for (const std::string_view step : split(path, '.')) holder = step.empty() ? holder : holder[step];
-    for (const auto& [key, value] : holder.members()) {
-      if (std::ranges::count(words(names), key) == 0)
-        return failure("spec.{}{}{}: unknown field", path, path.empty() ? "" : ".", printable(shorten(key, 80)));
-    }
+    HEADROOM_TRY(check_keys(holder, names, path.empty() ? top : fmt::format("{}.{}", top, path)));
   }
+  for (const char* field : {"affinity", "nodeSelector", "tolerations", "topologySpreadConstraints"})
+    HEADROOM_TRY(check_pod_field(field, spec[field], top + "." + field));
   return {};
 }
 
@@ -48,11 +69,12 @@ Result<Vm> vm_from_manifest(const std::string& kind, const Json& object) {
   if (instance["spec"]["domain"].is_null())
     return failure("the VM has no {}spec.domain", templated ? "spec.template." : "");
   // What an API server has stored may have fields of a later release.
-  if (object["metadata"]["uid"].is_null()) HEADROOM_TRY(check_vm_fields(instance["spec"]));
+  if (object["metadata"]["uid"].is_null()) HEADROOM_TRY(check_vm_fields(object, templated));
   auto vm = decode_vm(instance);
   if (!vm) return vm;
   if (!vm->guest_memory.positive())
     return failure("the VM has no memory: set domain.memory.guest or domain.resources.requests.memory");
+  vm->object.clear_status();
   vm->object.mutable_metadata()->set_name(object["metadata"]["name"].text());
   vm->object.mutable_metadata()->set_namespace_(object["metadata"]["namespace"].text());
   return vm;

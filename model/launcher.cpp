@@ -35,8 +35,11 @@ Quantity cpu_request_of(const Vm& vm, const KubeVirt& kubevirt) {
     const int ratio = kubevirt.settings().developer_configuration().cpu_allocation_ratio();
     return vm.requests.has(kCpu) ? vm.requests[kCpu] : Quantity::from_millis(cpus * 1000 / (ratio > 0 ? ratio : 10));
   }
-  if (vm.domain().cpu().isolate_emulator_thread())
-    cpus += cpus % 2 == 0 && has_key(vm.object.metadata().annotations(), kEvenParityAnnotation) ? 2 : 1;
+  // KubeVirt copies its own annotation to a VM as that starts.
+  const bool even =
+      has_key(vm.object.metadata().annotations(), kEvenParityAnnotation) ||
+      (!vm.object.has_status() && has_key(kubevirt.object.metadata().annotations(), kEvenParityAnnotation));
+  if (vm.domain().cpu().isolate_emulator_thread()) cpus += cpus % 2 == 0 && even ? 2 : 1;
   return Quantity::from_value(cpus);
 }
 
@@ -241,7 +244,9 @@ v1::Pod render_successor(const Vm& vm, const v1::Pod& source, const KubeVirt& ku
     StringMap& selector = *pod.mutable_spec()->mutable_node_selector();
     for (const auto& [key, value] : source.spec().node_selector()) {
       const bool kubevirts_own = contains(key, "kubevirt.io/") || key == "cpumanager" || key == "kubernetes.io/arch";
-      if (!kubevirts_own || key.starts_with(kModelKey) || key.starts_with(kVendorKey)) selector.erase(key);
+      if (!kubevirts_own || key.starts_with(kModelKey) || key.starts_with(kVendorKey) ||
+          (key.starts_with(kFeatureKey) && has_host_model(vm, kubevirt)))
+        selector.erase(key);
     }
     copy_placement(vm, kubevirt, pod);
     if (v1::Resources* compute = compute_of(pod)) grow_with_vm(vm, kubevirt, *compute);
@@ -256,8 +261,10 @@ void confine_to_like_cpus(v1::Pod& target, const Vm& vm, const v1::Pod& source, 
   const StringMap& before = source.spec().node_selector();
   const StringMap& labels = from.metadata().labels();
   // A guest that has migrated before keeps the CPU of the node where it started.
-  if (has_host_model(vm, kubevirt) && !require_labels(selector, before, kModelKey, kModelKey) &&
-      !require_labels(selector, before, kFeatureKey, kFeatureKey)) {
+  const bool has_model = require_labels(selector, before, kModelKey, kModelKey);
+  const bool has_features = require_labels(selector, before, kFeatureKey, kFeatureKey);
+  require_labels(selector, before, kVendorKey, kVendorKey);
+  if (has_host_model(vm, kubevirt) && !has_model && !has_features) {
     require_labels(selector, labels, "host-model-cpu.node.kubevirt.io/", kModelKey);
     require_labels(selector, labels, "host-model-required-features.node.kubevirt.io/", kFeatureKey);
   }

@@ -2,8 +2,8 @@
 
 #include "analysis/admission/wording.h"
 #include "analysis/cluster/where.h"
-#include "analysis/pressure/incidents.h"
 #include "base/units.h"
+#include "model/snapshot.h"
 
 namespace headroom {
 namespace {
@@ -17,26 +17,33 @@ void give_reason(Answer& answer, const std::string& code, const std::string& mes
   if (!answer.has_fix() && !fix.empty()) answer.set_fix(fix);
 }
 
-v1::Pod without_status(v1::Pod pod) {
+// It was checked as it was decoded.
+Pod without_status(v1::Pod pod) {
   pod.clear_status();
-  return pod;
+  return *Pod::parse(std::move(pod));
 }
 
 void explain_pending(const Patient& patient, const ClusterView& view, Answer& answer) {
   const v1::PodSpec& spec = patient.pod.spec();
-  if (!spec.node_name().empty())
-    return answer.add_unknown(
-        "it has a node, and its containers have yet to start: see its Events for images and volumes");
+  if (!spec.node_name().empty()) {
+    return answer.add_unknown(fmt::format("it has a node, and its containers have yet to start{}: see its Events",
+                                          patient.waiting.empty() ? "" : " (" + patient.waiting + ")"));
+  }
   if (!spec.scheduling_gates().empty()) {
     return give_reason(answer, "SchedulingGated",
                        fmt::format("The scheduling gate {} holds it.", spec.scheduling_gates(0).name()),
                        "Have the controller that set the gate remove it.");
   }
-  const v1::Where where = find_places(view, without_status(patient.pod), std::nullopt, {});
+  const v1::Where where = find_places(view, without_status(patient.pod), true, std::nullopt, {});
   *answer.mutable_unknown() = where.unknown();
-  if (where.verdict() == v1::Fit::FITS) {
+  // Of the risks, only a disk that is too small keeps a pod from a node, and only under the extender.
+  const auto takes_it = [](const v1::Where::Node& node) {
+    return node.verdict() == v1::Fit::FITS ||
+           (node.verdict() == v1::Fit::AT_RISK && node.reasons(0).code() != "WritesCrossThreshold");
+  };
+  if (const auto taker = std::ranges::find_if(where.nodes(), takes_it); taker != where.nodes().end()) {
     return answer.add_unknown(fmt::format("{} would take it, as far as Headroom checks. It does not check {}",
-                                          where.nodes(0).name(),
+                                          taker->name(),
                                           join({where.not_checked().begin(), where.not_checked().end()}, "; ")));
   }
   if (where.nodes().empty() && where.unknown().empty())
@@ -48,8 +55,15 @@ void explain_pending(const Patient& patient, const ClusterView& view, Answer& an
   for (const v1::Where::Group& group : groups) {
     const std::string text = fmt::format("{} {} ({})", count_of(group.nodes_size(), "node"), group.message(),
                                          join_some({group.nodes().begin(), group.nodes().end()}, 3));
-    group.verdict() == v1::Fit::UNKNOWN ? answer.add_unknown("there is no verdict for " + text)
-                                        : give_reason(answer, group.code(), text + ".", group.fix());
+    const bool unseen = std::set<std::string>{"SMTAlignmentError", "TopologyAffinityError", "UnexpectedAdmissionError",
+                                              "WritesCrossThreshold"}
+                            .contains(group.code());
+    group.verdict() == v1::Fit::UNKNOWN
+        ? answer.add_unknown("there is no verdict for " + text)
+        : give_reason(answer, group.code(),
+                      text + (unseen ? ", which only a scheduler with headroom-extender sees." : "."),
+                      group.has_fix() && group.nodes_size() > 1 ? fmt::format("For {}: {}", group.nodes(0), group.fix())
+                                                                : group.fix());
   }
 }
 
@@ -57,7 +71,7 @@ void explain_rejection(const Patient& patient, const ClusterView& view, Answer& 
   const std::string& code = patient.pod.status().reason();
   const Host* host = view.find(view.cluster.find_node(patient.pod.spec().node_name()));
   if (host != nullptr) {
-    const PodDemand demand(*Pod::parse(without_status(patient.pod)));
+    const PodDemand demand(without_status(patient.pod));
     const Admission admission = admit(host->capacity, demand, Detail::kVerdict);
     for (const Reason& each : admission.refusals) {
       if (code_of(admission.refusals.front()) != code) break;
@@ -75,6 +89,21 @@ void explain_rejection(const Patient& patient, const ClusterView& view, Answer& 
   answer.add_unknown(host == nullptr           ? "its Node was not read"
                      : host->report == nullptr ? "its node has no fresh report from an agent"
                                                : "the node as it is now gives no such reason");
+}
+
+std::string cause_of(const v1::Incident& incident) {
+  const auto listed = [](const auto& names) { return join_some({names.begin(), names.end()}, 5); };
+  const std::string who = incident.has_culprit()            ? incident.culprit()
+                          : !incident.drivers().empty()     ? listed(incident.drivers()) + " together"
+                          : !incident.host_growth().empty() ? listed(incident.host_growth()) + ", outside the pods,"
+                          : incident.outside_pods()         ? "Something outside the pods"
+                                                            : "Something that was not seen";
+  const std::string& signal = incident.signal();
+  const char* what = contains(lower(signal), "memory") ? "filled the memory"
+                     : signal.starts_with("pid")       ? "used up the PIDs"
+                                                       : "filled the disk";
+  return fmt::format("{} {}. The threshold of {} was met at {}.", who, what, signal,
+                     format_instant(to_instant(incident.started())));
 }
 
 std::string fix_for(const v1::Incident& incident, const std::string& pod) {
@@ -108,7 +137,7 @@ void explain_eviction(const Patient& patient, const std::vector<v1::Incident>& i
     return answer.add_unknown("who caused the pressure: no incident that its node's agent remembers names this pod");
   }
   *answer.mutable_incident() = *incident;
-  give_reason(answer, "Evicted", describe_incident(*incident), fix_for(*incident, answer.pod()));
+  give_reason(answer, "Evicted", cause_of(*incident), fix_for(*incident, answer.pod()));
   if (!answer.has_fix()) answer.add_unknown("who caused the pressure: the agent did not see it build up");
 }
 

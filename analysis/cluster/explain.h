@@ -10,6 +10,7 @@ struct Patient {
   v1::Pod pod;
   std::string kubelet_message;
   std::string scheduler_message;
+  std::string waiting;  // the reason of a container that does
 };
 
 v1::PodExplanation::State state_of(const Patient& patient);

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/text.h"
 #include "model/quantity.h"
 
 namespace headroom {
@@ -52,7 +53,12 @@ std::string workload_of(std::string_view pod, const std::string& node) {
     if (generated) pod = pod.substr(0, dash);
     return generated;
   };
-  if (drop_generated(5, 5)) drop_generated(6, 10);
+  if (drop_generated(5, 5)) {
+    drop_generated(6, 10);
+  } else if (const std::size_t dash = pod.rfind('-');
+             dash != std::string_view::npos && parse_int(pod.substr(dash + 1))) {
+    pod = pod.substr(0, dash);  // a StatefulSet's
+  }
   return std::string(pod);
 }
 

@@ -11,13 +11,15 @@ namespace {
 
 struct Judged {
   v1::Where::Node row;
-  std::string brief;  // of its first reason
+  // Of the reason by which it is grouped.
+  std::string code;
+  std::string brief;
   std::string fix;
 };
 
 void add_reason(Judged& judged, const std::string& code, const std::string& brief, const Explanation& words) {
   if (std::ranges::count(judged.row.reasons(), code, &v1::Fit::Reason::code) > 0) return;
-  if (judged.row.reasons().empty()) std::tie(judged.brief, judged.fix) = std::tie(brief, words.fix);
+  if (judged.row.reasons().empty()) std::tie(judged.code, judged.brief, judged.fix) = std::tie(code, brief, words.fix);
   v1::Fit::Reason& reason = *judged.row.add_reasons();
   reason.set_code(code);
   reason.set_message(words.message);
@@ -44,6 +46,9 @@ Judged judge_node(const Candidate& candidate, const Host& host, const Neighbourh
   if (objection)
     add_reason(judged, objection->code, objection->text,
                {"The scheduler skips a node " + objection->text + ".", objection->fix});
+  // No smaller pod would get there either.
+  if (objection && objection->ground == Objection::Ground::kNode && breaches.empty())
+    std::tie(judged.code, judged.brief, judged.fix) = std::tie(objection->code, objection->text, objection->fix);
   for (const auto& [container, place] : admission.placement) {
     if (!barred && admission.admitted() && !place.cpus.empty())
       (*judged.row.mutable_cpus())[container] = place.cpus.str();
@@ -67,7 +72,8 @@ int count_replicas(const Candidate& candidate, const std::vector<const Host*>& h
       if (replicas == kMostReplicas) return true;
       const auto found = changed.find(original);
       const Host& host = found == changed.end() ? *original : found->second;
-      if (const auto objection = filter_node(candidate, host, neighbours)) return !objection->by_neighbours;
+      if (const auto objection = filter_node(candidate, host, neighbours))
+        return objection->ground != Objection::Ground::kNeighbours;
       const Admission admission = admit(host.capacity, candidate.demand);
       if (admission.verdict() != Verdict::kFits) return true;
       charge(changed.try_emplace(original, *original).first->second.capacity, candidate.demand, admission);
@@ -87,7 +93,7 @@ void group_nodes(const std::vector<Judged>& all, v1::Where& where) {
     if (group == nullptr) {
       group = where.add_groups();
       group->set_verdict(each.row.verdict());
-      group->set_code(each.row.reasons(0).code());
+      group->set_code(each.code);
       group->set_message(each.brief);
       if (!each.fix.empty()) group->set_fix(each.fix);
     }
@@ -117,7 +123,7 @@ void list_unchecked(const ClusterView& view, const Candidate& candidate, const s
 
 }  // namespace
 
-v1::Where find_places(const ClusterView& view, const v1::Pod& pod, std::optional<std::int64_t> writes_bytes,
+v1::Where find_places(const ClusterView& view, const Pod& pod, bool stored, std::optional<std::int64_t> writes_bytes,
                       const v1::LabelSelector& targets) {
   const Cluster& cluster = view.cluster;
   v1::Where where;
@@ -126,8 +132,8 @@ v1::Where find_places(const ClusterView& view, const v1::Pod& pod, std::optional
   where.mutable_unknown()->Add(cluster.unreadable.begin(), cluster.unreadable.end());
   if (!where.unknown().empty()) return where;
 
-  const Candidate candidate(cluster, with_namespace_defaults(pod, cluster), writes_bytes);
-  const std::vector<Breach> breaches = find_breaches(candidate.demand.pod, cluster);
+  const Candidate candidate(cluster, stored ? pod : with_namespace_defaults(*pod.object, cluster), writes_bytes);
+  const std::vector<Breach> breaches = stored ? std::vector<Breach>() : find_breaches(candidate.demand.pod, cluster);
   const Neighbourhood neighbours(candidate.object(), cluster, {}, {});
   std::vector<const Host*> hosts;
   std::vector<Judged> all;

@@ -7,8 +7,8 @@ namespace headroom {
 
 inline constexpr int kMostReplicas = 1000;
 
-// For a new pod like `pod`, among the nodes that `targets` selects.
-v1::Where find_places(const ClusterView& view, const v1::Pod& pod, std::optional<std::int64_t> writes_bytes,
+// Among the nodes that `targets` selects. A pod that is `stored` is past its namespace's defaults and limits.
+v1::Where find_places(const ClusterView& view, const Pod& pod, bool stored, std::optional<std::int64_t> writes_bytes,
                       const v1::LabelSelector& targets);
 
 }  // namespace headroom

@@ -35,6 +35,7 @@ constexpr double kOverrunWorkPerSecond = 500;
 
 constexpr std::int64_t kSmallRootEntries = 1000;
 constexpr double kSweepSeconds = 15;
+constexpr double kCheckSeconds = 8;       // for a look at every directory's time
 constexpr double kStaySharpSeconds = 10;  // after statfs last moved
 constexpr std::size_t kIdleDeletedFilesPerStep = 8;
 
@@ -201,8 +202,9 @@ void UsageTracker::State::refill(double seconds) {
   large_sweep_bucket_.refill(seconds, 100 + entries / 5000, 1000 + entries / 1000);
   hot_pacer_.advance(seconds, {.routine_work_per_second = 10, .extra_work_per_second = 60, .burst_passes = 4});
   open_pacer_.advance(seconds, {.routine_work_per_second = 70, .extra_work_per_second = 150, .burst_passes = 4});
+  const double checks_per_second = 30 + static_cast<double>(ledger_.directories) / kCheckSeconds;
   check_pacer_.advance(seconds,
-                       {.routine_work_per_second = 30 + entries / 420, .extra_work_per_second = 60, .burst_passes = 3});
+                       {.routine_work_per_second = checks_per_second, .extra_work_per_second = 60, .burst_passes = 3});
   walk_pacer_.expect_work(ledger_.entries + 8 * (ledger_.directories + std::ssize(ordered_)));
   walk_pacer_.advance(
       seconds, {.routine_work_per_second = 10, .extra_work_per_second = 50 + entries / 2000, .burst_passes = 1.5});

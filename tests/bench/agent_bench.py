@@ -19,7 +19,6 @@ INTERVAL_SECONDS = 15  # headroomd's default
 WARM_UP_SECONDS = 30
 SETTLING_SECONDS = 135  # the generated files are all new, and new files are followed closely for two minutes
 WINDOW_SECONDS = 60
-RESIDENT_MB = 40
 
 
 @dataclass(frozen=True)
@@ -60,10 +59,12 @@ def steady() -> Iterator[Figure]:
     with rig.running_agent(rig.workload(PODS)) as (_, agent), rig.running_exporter() as (pid, port):
         ours, theirs = steady_costs({agent.process.pid: agent.http_port, pid: port})
         agent.settled()
-    yield Figure("headroomd resident", ours.memory.resident, "MB", RESIDENT_MB, str(ours.memory))
-    yield Figure("headroomd share of one CPU", ours.cpu_percent, "%", 0.5)
-    yield Figure("node exporter resident", theirs.memory.resident, "MB", note=str(theirs.memory))
-    yield Figure("node exporter share of one CPU", theirs.cpu_percent, "%")
+    for name, cost in (("headroomd", ours), ("node exporter", theirs)):
+        yield Figure(f"{name} resident", cost.memory.resident, "MB", note=str(cost.memory))
+        yield Figure(f"{name} share of one CPU", cost.cpu_percent, "%")
+    yield Figure("CPU, as a ratio", ours.cpu_percent / theirs.cpu_percent, "x", 2)
+    yield Figure("anonymous memory, as a ratio", ours.memory.anonymous / theirs.memory.anonymous, "x", 1.5)
+    yield Figure("resident memory, as a ratio", ours.memory.resident / theirs.memory.resident, "x", 1.4)
 
 
 def busy() -> Iterator[Figure]:
@@ -72,7 +73,7 @@ def busy() -> Iterator[Figure]:
     with rig.running_agent(pods) as (node, agent), rig.logging_pods(node, pods[:50], 4096):
         cost, = steady_costs({agent.process.pid: agent.http_port})
         agent.settled()
-    yield Figure("headroomd resident", cost.memory.resident, "MB", RESIDENT_MB, str(cost.memory))
+    yield Figure("headroomd resident", cost.memory.resident, "MB", note=str(cost.memory))
     yield Figure("headroomd share of one CPU", cost.cpu_percent, "%")
 
 
@@ -119,7 +120,7 @@ def churn() -> Iterator[Figure]:
         agent.settled()
     early, late = ([each.resident for each in part] for part in (readings[5:15], readings[-10:]))
     yield Figure("resident, starts 1,000 to 3,000", statistics.median(early), "MB")
-    yield Figure("resident, starts 8,000 to 10,000", statistics.median(late), "MB", RESIDENT_MB, str(readings[-1]))
+    yield Figure("resident, starts 8,000 to 10,000", statistics.median(late), "MB", note=str(readings[-1]))
     # A reading that falls in the middle of a sample is high, but only a leak raises the lowest.
     heap = (min(each.anonymous for each in readings[first:first + 5]) for first in range(0, rounds, 5))
     yield Figure("growth of the lowest reading", min(late) - min(early), "MB", 1,

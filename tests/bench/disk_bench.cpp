@@ -27,7 +27,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr long kFilesPerDirectory = 50;
+constexpr long kManyFiles = 50;  // in a directory
+constexpr long kFewFiles = 7;    // as in a source tree
 constexpr long kDirectoriesPerGroup = 100;
 constexpr int kPhaseSeconds = 300;
 constexpr std::size_t kWriteBytes = 256 << 10;
@@ -154,16 +155,15 @@ void write_untracked(const fs::path& base, std::mt19937& random) {
   if (!fs::remove(scratch)) append(scratch, 4096);
 }
 
-void measure_large_tree(const fs::path& base, long files, Report& report) {
-  const fs::path root = base / "tree";
-  const long directories = std::max(1L, files / kFilesPerDirectory);
+void measure_large_tree(const fs::path& base, long directories, long files_each, Report& report) {
+  const fs::path root = base / ("tree-" + std::to_string(files_each));
   const auto directory = [&](long index) {
     return root / std::to_string(index / kDirectoriesPerGroup) / std::to_string(index % kDirectoriesPerGroup);
   };
-  std::printf("%ld files in %ld directories\n", directories * kFilesPerDirectory, directories);
+  std::printf("%ld files in %ld directories\n", directories * files_each, directories);
   for (long d = 0; d < directories; ++d) {
     fs::create_directories(directory(d));
-    for (long f = 0; f < kFilesPerDirectory; ++f) append(directory(d) / ("file-" + std::to_string(f)), f == 0 ? 1 : 0);
+    for (long f = 0; f < files_each; ++f) append(directory(d) / ("file-" + std::to_string(f)), f == 0 ? 1 : 0);
   }
   ::syncfs(Fd(::open(base.c_str(), O_RDONLY | O_CLOEXEC)).get());
   std::array<double, 3> du_runs{};
@@ -184,7 +184,9 @@ void measure_large_tree(const fs::path& base, long files, Report& report) {
   const auto create_file = [&] { append(any_directory() / ("new-" + std::to_string(created++)), 4096); };
   const Fd writer = append(any_directory() / "file-1", 0);
   const auto share_of_du = [&](const char* name, const std::function<void()>& each_second) {
-    report.at_most(name, driver.cpu_per_second(each_second) / du_per_second, 0.2, "of du");
+    const double share = driver.cpu_per_second(each_second) / du_per_second;
+    // Looking at the directories costs the same however few files they hold, and du does not.
+    files_each >= kManyFiles ? report.at_most(name, share, 0.2, "of du") : Report::figure(name, share, "of du");
   };
   share_of_du("CPU, one open file grows", [&] { append(writer, kWriteBytes); });
   share_of_du("CPU, and a new file each second in any directory", [&] {
@@ -281,7 +283,8 @@ int main(int argc, char** argv) {
   int status = 2;
   try {
     headroom::Report report;
-    headroom::measure_large_tree(base, files, report);
+    for (const long files_each : {headroom::kManyFiles, headroom::kFewFiles})
+      headroom::measure_large_tree(base, std::max(1L, files / headroom::kManyFiles), files_each, report);
     headroom::measure_full_node(base, report);
     status = report.all_met() ? 0 : 1;
   } catch (const std::exception& error) {

@@ -32,6 +32,67 @@ pods:
     children: [{id: a, effectiveCpus: 0-7}, {id: b, effectiveCpus: 1-3}, {id: c, effectiveCpus: null}])") == "");
 }
 
+struct SweptNode {
+  SweptNode() {
+    tree.write("cpuset.cpus.effective", "0-7");
+    write("memory.current", "0");
+    write("memory.stat", "anon 0");
+    write("one/cpuset.cpus.effective", "0-7");
+    merge_yaml(R"(
+checkpoint: {defaultCpus: 0-7}
+pods: {items: [{metadata: {uid: a}, spec: {containers: [{name: app}]},
+                status: {phase: Running, containerStatuses: [{name: app, containerID: "cri://one"}]}}]})",
+               snapshot);
+    read();
+  }
+  void write(const std::string& name, const std::string& text) const { tree.write("kubepods/poda/" + name, text); }
+  v1::Cgroups::Pod read() {
+    sweep.begin(snapshot);
+    return must(read_cgroups({tree.path()}, &sweep)).cgroups.pods(0);
+  }
+  // Of eight readings, how many see a change that nothing else gives away.
+  int fresh_readings() {
+    int fresh = 0;
+    for (int tasks = 1; tasks <= 8; ++tasks) {
+      write("pids.current", std::to_string(tasks));
+      fresh += read().tasks() == tasks ? 1 : 0;
+    }
+    return fresh;
+  }
+
+  Scratch tree;
+  v1::Snapshot snapshot;
+  CgroupSweep sweep;
+};
+
+TEST_CASE_FIXTURE(SweptNode, "a steady pod's cgroup is read in its turn, and any other each time") {
+  SUBCASE("steady") { CHECK(fresh_readings() == 2); }
+  SUBCASE("with CPUs of its own") {
+    merge_yaml("checkpoint: {entries: [{podUid: a, container: app, cpus: 2-3}]}", snapshot);
+    CHECK(fresh_readings() == 8);
+  }
+  SUBCASE("until it follows the shared pool") {
+    merge_yaml("checkpoint: {defaultCpus: 0-3}", snapshot);
+    CHECK(fresh_readings() == 8);
+  }
+  SUBCASE("with a new container") {
+    snapshot.mutable_pods()->mutable_items(0)->mutable_status()->mutable_container_statuses(0)->set_container_id(
+        "cri://two");
+    CHECK(fresh_readings() == 8);
+  }
+  SUBCASE("once it has been pinned from outside") {
+    write("one/cpuset.cpus.effective", "0");
+    CHECK(fresh_readings() >= 5);
+    CHECK(read().children(0).effective_cpus() == "0");
+  }
+  SUBCASE("when its memory moves") {
+    for (const std::int64_t bytes : {2 << 20, 4 << 20}) {
+      write("memory.current", std::to_string(bytes));
+      CHECK(read().working_set_bytes() == bytes);
+    }
+  }
+}
+
 TEST_CASE("cgroup v1 is absent, and a missing mount is a failure") {
   const Scratch tree;
   tree.write("cpuset/kubepods/tasks", "");

@@ -176,7 +176,8 @@ TEST_CASE("a controller that deletes each rejected pod is still a runaway, and g
   const auto rejected = [](const std::string& uid) {
     v1::Snapshot snapshot = scene_snapshot(
         {kScheduledNode,
-         "pods: [{name: db-0, containers: [{guaranteed: 3}], status: {phase: Failed, reason: SMTAlignmentError}}]"});
+         "pods: [{name: db-0, containers: [{guaranteed: 3}], status: {phase: Failed, reason: SMTAlignmentError}}, "
+         "{name: db-1, containers: [{guaranteed: 3}], status: {phase: Pending}}]"});
     merge_yaml("{uid: " + uid +
                    ", creationTimestamp: 2023-11-14T22:13:20Z, ownerReferences: [{kind: StatefulSet, name: db, "
                    "controller: true}]}",

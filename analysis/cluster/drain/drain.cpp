@@ -8,14 +8,17 @@ namespace headroom {
 namespace {
 
 std::string kubectl_command(const DrainPlan& plan) {
-  const auto any = [&](auto holds) { return std::ranges::any_of(plan.departures, holds); };
+  const auto any = [&](auto holds) {
+    return std::ranges::any_of(plan.departures, [&](const Departure& each) { return holds(*each.pod.object); }) ||
+           std::ranges::any_of(plan.terminating, holds);
+  };
   std::string command = "kubectl drain " + replace_all(plan.answer.node(), ",", " ");
   if (plan.has_daemon_sets) command += " --ignore-daemonsets";
-  if (any([](const Departure& each) {
-        return each.vm != nullptr || std::ranges::any_of(each.pod.spec().volumes(), &v1::Volume::has_empty_dir);
+  if (any([](const v1::Pod& pod) {
+        return is_vm_launcher(pod) || std::ranges::any_of(pod.spec().volumes(), &v1::Volume::has_empty_dir);
       }))
     command += " --delete-emptydir-data";
-  if (any([](const Departure& each) { return controller_of(each.pod.metadata()) == nullptr; })) command += " --force";
+  if (any([](const v1::Pod& pod) { return controller_of(pod.metadata()) == nullptr; })) command += " --force";
   if (!plan.query.pod_selector.empty())
     command += fmt::format(" --pod-selector '{}'", replace_all(plan.query.pod_selector, "'", ""));
   if (plan.query.deletes) command += " --disable-eviction";

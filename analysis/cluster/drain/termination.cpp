@@ -10,7 +10,10 @@ void check_kubelet(DrainPlan& plan, const Site& site) {
   const bool waited_for = std::ranges::any_of(plan.departures, [&](const Departure& each) {
     return each.resident->site == &site && (plan.query.patience <= 0s || each.migrates());
   });
-  if (ready == nullptr || ready->status() == "True" || !waited_for) return;
+  const bool lingering = plan.query.patience <= 0s && std::ranges::any_of(plan.terminating, [&](const v1::Pod& each) {
+                           return each.spec().node_name() == site.name;
+                         });
+  if (ready == nullptr || ready->status() == "True" || (!waited_for && !lingering)) return;
   if (ready->status() == "False")
     return plan.answer.add_unknown(
         fmt::format("whether pods can stop or migrate on {}, which is not ready", site.name));

@@ -32,7 +32,8 @@ std::optional<Objection> filter_by_state(const Candidate& candidate, const Site&
 std::optional<Objection> filter_by_room(const PodDemand& demand, const Host& host) {
   for (const HostPort& port : demand.ports) {
     if (std::ranges::any_of(host.capacity.ports, [&](const HostPort& taken) { return taken.conflicts_with(port); }))
-      return Objection{"NodePorts", fmt::format("whose host port {} is taken", port.port), "Use another host port."};
+      return Objection{"NodePorts", fmt::format("whose host port {} is taken", port.port), "Use another host port.",
+                       Objection::Ground::kRoom};
   }
   const ResourceList& allocatable = host.site->node->allocatable;
   const ResourceList* requested = host.capacity.requested.get();
@@ -41,7 +42,8 @@ std::optional<Objection> filter_by_room(const PodDemand& demand, const Host& hos
     if (requested == nullptr || (!allocatable.has(resource) && (resource == kPods || resource == kEphemeralStorage)))
       continue;
     if (request.positive() && request > allocatable[resource] - (*requested)[resource])
-      return Objection{"OutOf" + resource, "with too little " + resource, "Ask for less, or free a node."};
+      return Objection{"OutOf" + resource, "with too little " + resource, "Ask for less, or free a node.",
+                       Objection::Ground::kRoom};
   }
   return std::nullopt;
 }
@@ -53,13 +55,14 @@ std::optional<Objection> filter_node(const Candidate& candidate, const Host& hos
   if (auto objection = filter_by_room(candidate.demand, host)) return objection;
   switch (neighbours.judge(*host.site)) {
     case Neighbourhood::Verdict::kAffinity:
-      return Objection{"InterPodAffinity", "ruled out by pod affinity", "Start the pods that it must be beside.", true};
+      return Objection{"InterPodAffinity", "ruled out by pod affinity", "Start the pods that it must be beside.",
+                       Objection::Ground::kNeighbours};
     case Neighbourhood::Verdict::kAntiAffinity:
       return Objection{"InterPodAffinity", "ruled out by pod anti-affinity",
-                       "Add a node, or make the rule a preference.", true};
+                       "Add a node, or make the rule a preference.", Objection::Ground::kNeighbours};
     case Neighbourhood::Verdict::kSpread:
       return Objection{"PodTopologySpread", "ruled out by topology spread",
-                       "Free a node in the emptiest domain, or raise maxSkew.", true};
+                       "Free a node in the emptiest domain, or raise maxSkew.", Objection::Ground::kNeighbours};
     default:
       return std::nullopt;
   }

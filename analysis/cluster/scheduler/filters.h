@@ -11,7 +11,8 @@ struct Objection {
   std::string code;
   std::string text;  // follows a count of nodes
   const char* fix = "";
-  bool by_neighbours = false;
+  // What the node is, what it holds, or what runs around it.
+  enum class Ground { kNode, kRoom, kNeighbours } ground = Ground::kNode;
 };
 
 // Nothing if the scheduler may bind the pod to that node.

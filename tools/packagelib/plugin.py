@@ -1,0 +1,87 @@
+"""kubectl-headroom as one static file: the build's own objects, linked again with no shared library."""
+
+import gzip
+import hashlib
+import json
+import os
+import platform
+import shlex
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+from .inputs import CHECKOUT, Build, PackagingError, install, output_of, source_date
+
+NAME = "kubectl-headroom"
+LIBRARIES = ["grpc++", "protobuf", "libcurl", "hwloc", "simdjson", "fmt", "libcgroup", "yaml-0.1", "libxxhash"]
+# Whose code comes from Debian's own archives.
+PACKAGES = ["libabsl-dev", "libc-ares-dev", "libc6-dev", "libcgroup-dev", "libcli11-dev", "libgrpc-dev",
+            "libprotobuf-dev", "libre2-dev", "libssl-dev", "libutfcpp-dev", "libxxhash-dev", "libyaml-dev",
+            "nlohmann-json3-dev", "zlib1g-dev"]
+
+
+def link(build: Build, libraries: Path, target: Path) -> None:
+    objects = sorted(build.directory.glob("headroom.p/*.o"))
+    if not objects:
+        raise PackagingError(f"{build.directory} has no objects of headroom: build it first")
+    environment = os.environ | {"PKG_CONFIG_PATH": str(libraries / "lib/pkgconfig")}
+    flags = subprocess.run(["pkg-config", "--static", "--libs", *LIBRARIES], env=environment, check=True,
+                           stdout=subprocess.PIPE, text=True).stdout
+    # glibc warns of each function that could load one of its modules.
+    done = subprocess.run(["g++", "-static-pie", "-s", "-Wl,--gc-sections", "-o", target, *objects,
+                           "-Wl,--start-group", *sorted(build.directory.glob("**/lib*.a")), *shlex.split(flags),
+                           "-Wl,--end-group"], stderr=subprocess.PIPE, text=True)
+    if done.returncode != 0:
+        raise PackagingError(f"{NAME} did not link:\n{done.stderr}")
+
+
+def pack(root: Path, archive: Path) -> None:
+    def as_released(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        member.uid, member.gid, member.uname, member.gname, member.mtime = 0, 0, "", "", source_date()
+        return member
+
+    with gzip.GzipFile(archive, "wb", mtime=0) as stream, tarfile.open(fileobj=stream, mode="w") as tar:
+        for path in sorted(root.iterdir()):
+            tar.add(path, path.name, filter=as_released)
+
+
+def digest_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def krew_manifest(version: str, architecture: str, archive: Path) -> str:
+    """JSON, which is YAML too."""
+    base = os.environ.get("HEADROOM_RELEASE_URL", "")
+    return json.dumps({
+        "apiVersion": "krew.googlecontainertools.github.com/v1alpha2", "kind": "Plugin",
+        "metadata": {"name": "headroom"},
+        "spec": {"version": f"v{version}", "shortDescription": "Show what nodes can really still take",
+                 "description": "Says where a pod fits, why one failed, and whether a drain would finish.",
+                 "platforms": [{"selector": {"matchLabels": {"os": "linux", "arch": architecture}}, "bin": NAME,
+                                "uri": f"{base.rstrip('/')}/{archive.name}" if base else archive.name,
+                                "sha256": digest_of(archive)}]}}, indent=2) + "\n"
+
+
+def write(build: Build, dist: Path) -> Path:
+    libraries = Path(os.environ.get("HEADROOM_TOOLS", Path.home() / ".cache/headroom"), "static")
+    subprocess.run([CHECKOUT / "tools/deps", "static"], check=True)
+    output_of(CHECKOUT / "tools/static-libs", libraries)
+    architecture = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
+    archive = dist / f"{NAME}-{build.version()}-linux-{architecture}.tar.gz"
+    with tempfile.TemporaryDirectory() as directory:
+        root = Path(directory)
+        link(build, libraries, root / NAME)
+        install(CHECKOUT / "packaging/completion/kubectl_complete-headroom", root / "kubectl_complete-headroom", 0o755)
+        install(CHECKOUT / "LICENSE", root / "LICENSE")
+        for licence in (libraries / "licenses").iterdir():
+            install(licence, root / "licenses" / licence.name)
+        for package in PACKAGES:
+            install(Path("/usr/share/doc", package, "copyright"), root / "licenses" / package)
+        pack(root, archive)
+    manifest = dist / "krew/headroom.yaml"
+    manifest.parent.mkdir(exist_ok=True)
+    manifest.write_text(krew_manifest(build.version(), architecture, archive))
+    (dist / "SHA256SUMS").write_text("".join(f"{digest_of(path)}  {path.relative_to(dist)}\n"
+                                             for path in (archive, manifest)))
+    return archive
