@@ -12,14 +12,17 @@ from fakenode.pods import SECRET, Pod
 AUDIENCE = "headroom.internal/report/w0"
 
 
+def serving(port):
+    return ["--report-address", f"127.0.0.1:{port}", "--report-reader", "ops/reader", "--pod-name", "agent-0"]
+
+
 @pytest.fixture(scope="module")
 def served():
-    """One agent for all of these tests. It reviews 10 tokens in a burst, so they must not need more."""
+    """One agent for most of these tests. It reviews 10 tokens in a burst, so they must not need more."""
     with Node(Pod("coredns", millis=500)) as node:
         port = free_port()
         node.api.pod_ports[f"agent-0:{port}"] = port
-        with Agent(node, "--report-address", f"127.0.0.1:{port}", "--report-reader", "ops/reader",
-                   "--pod-name", "agent-0", interval="5m") as agent:
+        with Agent(node, *serving(port), interval="5m") as agent:
             agent.settled()
             wait.until(lambda: node.condition("CpuRequestsMisaccounted").get("status") == "False", "the annotation")
             yield node, agent, port
@@ -78,6 +81,14 @@ def test_a_token_that_cannot_be_reviewed_opens_nothing(node, served):
     node.api.faults.append(Fault("tokenreviews", 403))
     token = node.api.issue_token("ops", "reader", AUDIENCE)
     assert http_get(served[2], "/v1/report", {"X-Headroom-Token": token})[0] == 503
+
+
+def test_false_tokens_cannot_flood_the_api_server(make_node, start):
+    node, port = make_node(), free_port()
+    start(node, *serving(port)).settled()
+    wait.until(lambda: 429 in [http_get(port, "/v1/report", {"X-Headroom-Token": "false"})[0] for _ in range(5)],
+               "a refusal without a review")
+    assert len(node.api.calls("create", "tokenreviews")) >= 10
 
 
 def test_the_metrics_port_serves_no_report(served):
