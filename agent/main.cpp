@@ -1,3 +1,4 @@
+#include <absl/synchronization/mutex.h>
 #include <malloc.h>
 #include <sys/stat.h>
 
@@ -11,6 +12,8 @@ int main(int argc, char** argv) {
   ::mallopt(M_ARENA_MAX, 2);
   // Freed chunks would wait in fast bins, to be merged at the next sample when they have left the cache.
   ::mallopt(M_MXFAST, 0);
+  // Debian builds Abseil for debugging, so that each of gRPC's locks would update a graph.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 
   const auto settings = headroom::load_settings(argc, argv);
   if (!settings) {

@@ -4,7 +4,7 @@ agent_sources = files(
 )
 
 agent_dependencies = [
-  publish, collect, service, serve, dependency('CLI11'),
+  publish, collect, service, serve, dependency('CLI11'), dependency('absl_synchronization'),
   cpp.find_library('grpc++_reflection'),
 ]
 agent = declare_dependency(

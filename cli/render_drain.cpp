@@ -56,12 +56,14 @@ void render_drains(const v1::Drains& drains, Page& page) {
   const auto count = [&](v1::Drain::Verdict verdict) {
     return std::ranges::count(drains.drains(), verdict, &v1::Drain::verdict);
   };
+  if (!drains.unknown().empty())
+    return page.paragraph(verdict_label(drains.verdict()),
+                          join({drains.unknown().begin(), drains.unknown().end()}, "; "));
   page.paragraph(verdict_label(drains.verdict()),
                  {fmt::format("{}, each drained alone: {} blocked, {} unknown, {} complete",
                               count_of(drains.drains_size(), "node"), count(v1::Drain::BLOCKED),
                               count(v1::Drain::UNKNOWN), count(v1::Drain::COMPLETES)),
                   Ink::kBold});
-  page.list("Could not tell", drains.unknown(), Ink::kYellow);
   std::vector<std::string> with_remarks;
   for (const v1::Drain& drain : drains.drains()) {
     if (drain.verdict() != v1::Drain::COMPLETES) {

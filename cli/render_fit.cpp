@@ -27,7 +27,7 @@ void render_fit(const v1::Fit& fit, Page& page) {
   if (largest.has_cpu_millis()) {
     sizes.push_back(format_millis(largest.cpu_millis()) + " of CPU" +
                     (largest.has_exclusive_cpus()
-                         ? fmt::format(" or {}", count_of(largest.exclusive_cpus(), "exclusive CPU"))
+                         ? fmt::format(" if shared, or {}", count_of(largest.exclusive_cpus(), "exclusive CPU"))
                          : ""));
   }
   if (largest.has_memory_bytes()) sizes.push_back(format_bytes(largest.memory_bytes()) + " of memory");

@@ -17,11 +17,10 @@ Span verdict_of(const v1::Report& report) {
   return failed ? Span("UNKNOWN  ", Ink::kYellow) : Span("OK  ", Ink::kGreen);
 }
 
-void render_title(const v1::Report& report, Page& page) {
+void render_title(const v1::Report& report, std::vector<std::string> facts, Page& page) {
   const std::string findings = report.findings().empty() ? "" : ": " + count_of(report.findings_size(), "finding");
   page.paragraph(verdict_of(report),
                  {(report.node_name().empty() ? "Node" : "Node " + report.node_name()) + findings, Ink::kBold});
-  std::vector<std::string> facts;
   if (!report.kubernetes_version().empty()) facts.push_back("Kubernetes " + report.kubernetes_version());
   if (const v1::TopologySummary& topology = report.topology(); report.has_topology()) {
     facts.push_back(fmt::format("{} in {} on {}", count_of(topology.cpus(), "CPU"), count_of(topology.cores(), "core"),
@@ -171,7 +170,7 @@ std::string describe_time_left(double seconds, std::optional<double> earliest, s
 }
 
 void render_published_report(const v1::Report& report, Page& page) {
-  render_title(report, page);
+  render_title(report, {"Only from the Node's annotation"}, page);
   render_comparison(report, page);
   for (const v1::Finding& finding : report.findings()) render_finding(finding, page);
   render_incidents(report, true, page);
@@ -182,7 +181,7 @@ void render_published_report(const v1::Report& report, Page& page) {
 }
 
 void render_report(const v1::Report& report, bool verbose, Page& page) {
-  render_title(report, page);
+  render_title(report, {}, page);
   render_comparison(report, page);
   render_cpus(report, verbose, page);
   render_numa(report, page);

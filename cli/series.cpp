@@ -124,7 +124,7 @@ class SeriesTable {
     const auto needed = std::ranges::find_if(columns_.kinds.rbegin(), columns_.kinds.rend(),
                                              [](Column kind) { return kind != Column::kOther; });
     if (cells.size() > columns_.kinds.size() || std::ssize(cells) < columns_.kinds.rend() - needed) {
-      return failure("it has {} cells, where the heading has {}", cells.size(), columns_.kinds.size());
+      return failure("it has {}, where the heading has {}", count_of(std::ssize(cells), "cell"), columns_.kinds.size());
     }
     SeriesRow row;
     std::string label;

@@ -71,9 +71,11 @@ Result<Manifest> read_manifest(std::string_view text) {
   std::optional<v1::Pod> found;
   int count = 0;
   std::map<std::string, Json> overheads;  // by RuntimeClass
+  std::set<std::string> kinds;
   std::optional<Vm> vm;
   internal::v1::KubeVirt settings;
   HEADROOM_TRY(for_each_object(text, [&](const std::string& kind, const Json& object) -> Status {
+    if (!kind.empty()) kinds.insert(in_quotes(kind));
     if (kind == "KubeVirt") return object.decode(settings);
     if (kind == "VirtualMachine" || kind == "VirtualMachineInstance")
       return ++count > 1 ? Status() : vm_from_manifest(kind, object).to(vm.emplace());
@@ -87,7 +89,9 @@ Result<Manifest> read_manifest(std::string_view text) {
     found->mutable_metadata()->set_namespace_(metadata["namespace"].text());
     return {};
   }));
-  if (count == 0) return failure("it holds no Pod, no VM, and no workload with a pod template");
+  if (count == 0)
+    return failure("it holds no Pod, no VM, and no workload with a pod template{}",
+                   kinds.empty() ? "" : ", only the kind " + join_some({kinds.begin(), kinds.end()}, 5));
   if (count > 1) return failure("it holds {} pods; give one", count);
   const KubeVirt kubevirt(std::move(settings));
   if (vm) found = render_launcher(*vm, kubevirt);

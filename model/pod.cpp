@@ -1,5 +1,7 @@
 #include "model/pod.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -130,13 +132,16 @@ std::string_view PodContainer::id() const {
 std::vector<PodContainer> containers_of(const v1::Pod& pod) {
   using Role = PodContainer::Role;
   std::vector<PodContainer> all;
+  all.reserve(static_cast<std::size_t>(pod.spec().init_containers_size()) + pod.spec().containers().size());
   const auto add = [&](const auto& specs, const auto& statuses, Role role) {
-    std::map<std::string_view, const v1::ContainerStatus*> by_name;
-    for (const v1::ContainerStatus& status : statuses) by_name.emplace(status.name(), &status);
+    const auto name_of = [](const v1::ContainerStatus* status) -> const std::string& { return status->name(); };
+    absl::InlinedVector<const v1::ContainerStatus*, 8> by_name(statuses.pointer_begin(), statuses.pointer_end());
+    std::ranges::sort(by_name, {}, name_of);
     for (const v1::Container& each : specs) {
-      const auto status = by_name.find(each.name());
+      const auto status = std::ranges::lower_bound(by_name, each.name(), {}, name_of);
+      const bool reported = status != by_name.end() && name_of(*status) == each.name();
       const bool sidecar = role == Role::kInit && each.restart_policy() == "Always";
-      all.push_back({&each, status == by_name.end() ? nullptr : status->second, sidecar ? Role::kSidecar : role});
+      all.push_back({&each, reported ? *status : nullptr, sidecar ? Role::kSidecar : role});
     }
   };
   add(pod.spec().init_containers(), pod.status().init_container_statuses(), Role::kInit);

@@ -49,7 +49,7 @@ std::optional<std::string> blame_requests(const Assessment& facts, const Admissi
     if (each.millis > 0) phantoms.push_back(each.pod);
   }
   if (missing.millis() <= facts.cpu.phantom_millis)
-    return fmt::format("Fix the phantom requests of {}: without them the pod fits.", join_some(phantoms, 4));
+    return fmt::format("Remove the phantom requests of {}: without them the pod fits.", join_some(phantoms, 4));
   const auto& held = facts.cpu.held_back;
   if (!held || !admission.free_cpus || missing > held->requested) return std::nullopt;
   return fmt::format("Shared requests hold back whole CPUs: {}. Take {} of them off this node, and the pod fits.",

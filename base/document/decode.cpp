@@ -49,13 +49,15 @@ class Decoder {
   Decoder(bool strict, std::size_t most_values) : strict_(strict), values_left_(most_values) {}
 
   Status object(Element value, pb::Message& message) {
-    if (auto* instant = pb::DynamicCastToGenerated<pb::Timestamp>(&message)) {
+    const pb::Descriptor& type = *message.GetDescriptor();
+    if (type.well_known_type() == pb::Descriptor::WELLKNOWNTYPE_TIMESTAMP) {
+      auto* instant = pb::DynamicCastToGenerated<pb::Timestamp>(&message);
       const bool parsed = pb::util::TimeUtil::FromString(scalar_text(value).value_or(""), instant);
       const bool in_range = instant->seconds() >= 0 && instant->seconds() <= pb::util::TimeUtil::kTimestampMaxSeconds;
       return parsed && in_range ? Status() : must_be("an RFC 3339 time");
     }
     return members(value, [&](std::string_view key, Element inner) -> Status {
-      if (const Field* field = find_field(*message.GetDescriptor(), key)) return member(inner, message, *field);
+      if (const Field* field = find_field(type, key)) return member(inner, message, *field);
       return strict_ ? failure(": unknown key") : Status();
     });
   }
@@ -118,7 +120,7 @@ class Decoder {
       return object(value, field.is_repeated() ? *reflection.AddMessage(&message, &field)
                                                : *reflection.MutableMessage(&message, &field));
     }
-    const auto text = scalar_text(value);
+    auto text = scalar_text(value);
     if (!text) return must_be("a single value");
     const auto store = [&](auto parsed, auto set, auto add, std::string_view expected) -> Status {
       if (!parsed) return must_be(expected);
@@ -146,7 +148,7 @@ class Decoder {
           return store(absl::Base64Unescape(*text, &bytes) ? std::optional(bytes) : std::nullopt, &R::SetString,
                        &R::AddString, "base64");
         }
-        return store(text, &R::SetString, &R::AddString, "text");
+        return store(std::move(text), &R::SetString, &R::AddString, "text");
     }
   }
 

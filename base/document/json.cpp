@@ -21,10 +21,15 @@ struct Json::Value {
 
 Result<Json> Json::parse(std::string_view json) {
   if (json.empty()) return failure("it is empty");  // its pointer may be null, which the parser would copy from
+  // A list is many small objects, and buffers of their own would cost more than parsing them.
+  constexpr std::size_t kSmall = 16 << 10;
+  thread_local simdjson::dom::parser kept_parser;
+  simdjson::dom::parser own_parser;
+  simdjson::dom::parser& parser = json.size() <= kSmall ? kept_parser : own_parser;
   auto document = std::make_shared<simdjson::dom::document>();
-  simdjson::dom::parser parser;
   simdjson::dom::element root;
-  auto error = parser.allocate(json.size(), kMaxNesting + 1);
+  auto error = parser.capacity() < json.size() ? parser.allocate(std::max(json.size(), kSmall), kMaxNesting + 1)
+                                               : simdjson::SUCCESS;
   if (error == simdjson::SUCCESS) error = parser.parse_into_document(*document, json.data(), json.size()).get(root);
   if (error == simdjson::DEPTH_ERROR) return nested_too_deeply();
   if (error != simdjson::SUCCESS) return failure("not JSON: {}", simdjson::error_message(error));
