@@ -12,7 +12,7 @@ import pytest
 from lab import numa
 from lab.agent import answer
 from lab.host import BUILD, run
-from lab.objects import container, pod, runtime_class
+from lab.objects import container, cpu_set, pod, runtime_class
 from lab.stage import Stage
 from lab.wait import until
 
@@ -53,7 +53,8 @@ def random_pod(name, rng):
 
 def bare(item):
     """Without what has no bearing on admission."""
-    spec = {key: [{name: each[name] for name in ("name", "resources", "restartPolicy") if name in each} for each in value]
+    kept = ("name", "resources", "restartPolicy")
+    spec = {key: [{name: each[name] for name in kept if name in each} for each in value]
             for key, value in item["spec"].items() if key in ("containers", "initContainers")}
     spec |= {key: item["spec"][key] for key in ("overhead", "nodeName") if key in item["spec"]}
     return {"kind": "Pod", "metadata": {key: item["metadata"][key] for key in ("name", "uid")}, "spec": spec,
@@ -63,12 +64,20 @@ def bare(item):
 def record_admission(stage, item, running):
     """The node before a pod, the pod, and what the kubelet made of it."""
     def settled():
-        return len(set(stage.assignments()) - {each["metadata"]["uid"] for each in running}) <= stage.kept_entries()
-    until(settled, 90)
-    before = numa.read_states(stage.worker) | {"pods": [bare(stage.current(each)) for each in running]}
+        states = numa.read_states(stage.worker)
+        checkpoint = json.loads(states["cpu_manager_state"])
+        entries = checkpoint.get("entries", {})
+        assert len(set(entries) - {each["metadata"]["uid"] for each in running}) <= stage.kept_entries()
+        # The kubelet frees CPUs in two writes, and between them they are in neither an entry nor the default set.
+        lists = [checkpoint["defaultCpuSet"], *(cpus for entry in entries.values() for cpus in entry.values())]
+        assert cpu_set(",".join(lists)) == set(range(8))
+        return states
+    before = until(settled, 90) | {"pods": [bare(stage.current(each)) for each in running]}
     created, reason = stage.submit(item)
-    cpus, memory, _ = ({} if reason else json.loads(text).get("entries", {}).get(created["metadata"]["uid"], {})
-                       for text in numa.read_states(stage.worker).values())
+    cpus, memory = {}, {}
+    if not reason:
+        cpus, memory, _ = (json.loads(text).get("entries", {}).get(created["metadata"]["uid"], {})
+                           for text in numa.read_states(stage.worker).values())
     nodes = {name: ",".join(map(str, blocks[0]["numaAffinity"])) for name, blocks in memory.items() if name != "init"}
     return created, before | {"pod": bare(created), "admitted": not reason, "reason": reason, "cpus": cpus,
                               "memoryNodes": nodes}
@@ -147,5 +156,6 @@ def test_the_live_agent_foretells_devices_huge_pages_and_a_failed_restart(equipp
     stage.worker.run(numa.set_hugepages([64, 160]))
     assert agent.await_finding("KubeletRestartUnsafe")["cause"] == "MemoryChanged"
     stage.worker.run("systemctl restart kubelet")
-    until(lambda: int(stage.worker.output("systemctl show --value -p NRestarts kubelet")) >= 2, 240, "it to keep failing")
+    until(lambda: int(stage.worker.output("systemctl show --value -p NRestarts kubelet")) >= 2, 240,
+          "it to keep failing")
     assert "Failed to start ContainerManager" in stage.worker.output("journalctl -u kubelet -n 300 | grep -i memory")

@@ -52,9 +52,10 @@ class Cluster(ControlPlane):
         """Swap the worker's kubelet, for as long as the cluster is up."""
         if self.kubelet_version() == version:
             return
+        minor = version.split(".")[1]
         self.worker.run(f"""systemctl stop kubelet; install {self.worker.share(kubelet_of(version))} /usr/local/bin/
             rm -f /var/lib/kubelet/*_manager_state
-            if [ {version.split(".")[1]} -lt 33 ]; then sed -i /strict-cpu-reservation/d /etc/kubernetes/kubelet.yaml; fi
+            if [ {minor} -lt 33 ]; then sed -i /strict-cpu-reservation/d /etc/kubernetes/kubelet.yaml; fi
             systemctl start kubelet""")
         until(lambda: self.kubelet_version() == version and self.is_schedulable(), 300, f"the kubelet {version}")
 

@@ -41,8 +41,9 @@ def equip(stage):
                    {"status": {key: dict.fromkeys(DEVICES) for key in ("capacity", "allocatable")}})
     stage.reconfigure_kubelet()
     stage.undo(f"systemctl stop plugins; rm -f {ROOT}/{STATES[2]}\n" + set_hugepages([0, 0]))
-    stage.worker.run(f"{set_hugepages(HUGEPAGES)}\n"
-                     f"systemd-run --collect --unit plugins -p Restart=always python3 {plugins} '{json.dumps(DEVICES)}'")
+    stage.worker.run(set_hugepages(HUGEPAGES))
+    stage.worker.run(f"systemd-run --collect --unit plugins -p Restart=always "
+                     f"python3 {plugins} '{json.dumps(DEVICES)}'")
 
 
 def configure(stage, **settings):
