@@ -34,6 +34,8 @@ def test_an_odd_deployment_runs_away_alone_and_waits_with_the_extender(stage, ag
     runaway = deployment(stage, "default-scheduler")
     until(lambda: len(stage.api.items("/api/v1/pods")) > 4, 90)
     stage.api.patch(object_path(runaway), {"spec": {"replicas": 0}})
+    # The advice depends on the node's room, of which a replica that awaits its rejection takes some.
+    until(lambda: {each["status"]["phase"] for each in agent.snapshot()["pods"].get("items", [])} == {"Failed"}, 90)
     found, = until(lambda: agent.report()["findings"], 90)
     assert (found["id"], found["cause"]) == ("AdmissionRunaway", "SMTAlignmentError")
     assert "ReplicaSet default/odd-" in found["message"] and "4 CPUs instead of 3" in found["fix"]
@@ -42,7 +44,8 @@ def test_an_odd_deployment_runs_away_alone_and_waits_with_the_extender(stage, ag
 
     Scheduler(stage)
     deployment(stage, scheduler.NAME)
-    waiting, = until(lambda: stage.api.items("/api/v1/pods"), 60)
+    listed, = until(lambda: stage.api.items("/api/v1/pods"), 60)
+    waiting = {"apiVersion": "v1", "kind": "Pod", **listed}
     save("failed-scheduling.txt", stage.await_refusal(waiting))
     assert "whole cores" in stage.await_refusal(waiting)
     throughout(lambda: [each["status"]["phase"] for each in stage.api.items("/api/v1/pods")] == ["Pending"], 30,
@@ -55,13 +58,16 @@ def random_pod(name, rng, by):
         lambda: scheduled(name, app, by=by),
         lambda: scheduled(name, app, by=by),
         lambda: scheduled(name, app, guaranteed(rng.choice(["200m", 2]), "second"), by=by),
-        lambda: scheduled(name, app, by=by, initContainers=[guaranteed(rng.choice(["100m", 2]), "init", script="true")]),
+        lambda: scheduled(name, app, by=by,
+                          initContainers=[guaranteed(rng.choice(["100m", 2]), "init", script="true")]),
     ])()
 
 
 def send_bursts(stage, agent, by):
     """How many pods ran, how many the kubelet rejected, and the longest that one which fitted waited for a node."""
-    rng, running, ran, rejected, longest = random.Random(7), [], 0, 0, 0
+    # Deletions draw from a generator of their own, so that both schedulers are sent the same pods.
+    rng, deletions = random.Random(7), random.Random(8)
+    running, ran, rejected, longest = [], 0, 0, 0
 
     def fits(item):
         return answer(agent.ask("fit", "-", "-o", "json", stdin=json.dumps(item)))["verdict"] in ("FITS", "AT_RISK")
@@ -87,11 +93,12 @@ def send_bursts(stage, agent, by):
         outcome = until(settled, 240)
         rejected += sum(each["status"]["phase"] == "Failed" for each in outcome)
         ran += sum(each["status"]["phase"] == "Running" for each in outcome)
-        for each in sorted(outcome, key=lambda each: "nodeName" in each["spec"]):
-            running.append(each) if each["status"]["phase"] == "Running" else stage.remove(each)
-        for each in [each for each in running if rng.random() < 0.6]:
-            running.remove(each)
-            stage.remove(each)
+        # Those that wait go first, or they would take the room that the others leave.
+        stage.remove(*(each for each in outcome if "nodeName" not in each["spec"]))
+        running = [each for each in running + outcome if "nodeName" in each["spec"]]
+        leaving = [each for each in running if each["status"]["phase"] != "Running" or deletions.random() < 0.6]
+        running = [each for each in running if each not in leaving]
+        stage.remove(*leaving)
     return ran, rejected, longest
 
 
@@ -138,12 +145,13 @@ def test_a_pod_goes_to_the_disk_that_holds_it_and_all_fails_open(stage, agent):
 
 
 def test_the_topology_object_is_kept_confined_and_removed(cluster, stage, agent):
-    stage.create(manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"noderesourcetopologies.{TOPOLOGY}", spec={
-        "group": TOPOLOGY, "scope": "Cluster", "names": {"plural": "noderesourcetopologies", "kind": "NodeResourceTopology"},
-        "versions": [{"name": "v1alpha2", "served": True, "storage": True, "schema": {
-            "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}}]})
-        | {"metadata": {"name": f"noderesourcetopologies.{TOPOLOGY}",
-                        "annotations": {"api-approved.kubernetes.io": "unapproved, for tests"}}})
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    crd = manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"noderesourcetopologies.{TOPOLOGY}", spec={
+        "group": TOPOLOGY, "scope": "Cluster",
+        "names": {"plural": "noderesourcetopologies", "kind": "NodeResourceTopology"},
+        "versions": [{"name": "v1alpha2", "served": True, "storage": True, "schema": schema}]})
+    crd["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved, for tests"}
+    stage.create(crd)
     values = {"config": {"resourceTopology": True}}
     account, *_ = [stage.create(item) for name in ("rbac.yaml", "admission-policy.yaml")
                    for item in chart_objects(name, values)]
@@ -169,7 +177,8 @@ def test_the_topology_object_is_kept_confined_and_removed(cluster, stage, agent)
     until(lambda: free_cpus() == ["2", "4"], 60)
     stage.run(pod("exclusive", guaranteed(4)))
     until(lambda: free_cpus() == ["2", "0"], 20)
-    assert stage.api.get(path + "/w0")["metadata"]["ownerReferences"][0]["uid"] == stage.api.get(NODE_PATH)["metadata"]["uid"]
+    owner, = stage.api.get(path + "/w0")["metadata"]["ownerReferences"]
+    assert owner["uid"] == stage.api.get(NODE_PATH)["metadata"]["uid"]
     agent.stop()
     assert cluster.headroom("cleanup", "--all").returncode == 0
     assert stage.api.items(path) == []

@@ -1,4 +1,4 @@
-"""The chart's second scheduler and its extender, run beside the API server with the chart's configuration and rights."""
+"""The chart's second scheduler and its extender, beside the API server, with the chart's configuration and rights."""
 import json
 
 import yaml

@@ -51,9 +51,11 @@ class Stage(contextlib.ExitStack):
     def run(self, pod):
         return self.await_running(self.create(pod))
 
-    def remove(self, pod):
-        self.api.delete(object_path(pod))
-        until(lambda: not self.api.find(object_path(pod)), POD_SECONDS, f"{name_of(pod)} to go")
+    def remove(self, *pods):
+        for each in pods:
+            self.api.delete(object_path(each))
+        for each in pods:
+            until(lambda: not self.api.find(object_path(each)), POD_SECONDS, f"{name_of(each)} to go")
 
     def submit(self, item):
         """The pod as created, and the kubelet's reason for rejecting it, or "" once it runs."""
