@@ -4,18 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from lab.agent import CONFIG, CPU_CONDITION, DISK_CONDITION, KUBELET_KUBECONFIG, TAINT, named
+from lab.agent import CONFIG, CPU_CONDITION, KUBELET_KUBECONFIG, TAINT, named
 from lab.api import ApiError
 from lab.control_plane import NODE
-from lab.host import BUILD, REPOSITORY, run, tool
+from lab.host import REPOSITORY, run
 from lab.objects import MIB, guaranteed, manifest, name_of, pod, scratch_pod
+from lab.release import CURRENT, await_end, await_healthy, helm, install_chart
 from lab.stage import NODE_PATH
 from lab.wait import until
-
-
-def package(kind, directory):
-    environment = {**os.environ, "HEADROOM_BUILD": str(BUILD), "HEADROOM_DIST": str(directory)}
-    return Path(run(REPOSITORY / "tools/package", kind, env=environment).stdout.strip())
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -27,28 +23,19 @@ def bare_worker(installed_agent):
 
 @pytest.fixture(scope="module")
 def image(cluster, tmp_path_factory):
-    archive = cluster.worker.share(package("image", tmp_path_factory.mktemp("dist")))
-    cluster.worker.run(f"ctr -n k8s.io images import {archive}")
-    yield
-    cluster.worker.run("ctr -n k8s.io images rm --sync $(ctr -n k8s.io images ls -q | grep -v lab.test)")
-
-
-def await_healthy(agent):
-    agent.await_condition(CPU_CONDITION, "False", 180)
-    agent.await_condition(DISK_CONDITION, "False")
-    assert agent.sources("FAILED") == set()
-    assert {"kubelet", "checkpoint", "podresources", "cri", "cgroups", "usage"} <= agent.sources("OK")
+    with CURRENT.image_on(cluster.worker, tmp_path_factory.mktemp("dist")):
+        yield
 
 
 def clean_up_as_documented(cluster, agent):
-    until(lambda: agent.worker.run("pgrep -x headroomd", check=False).returncode == 1, 120, "the agent to end")
+    await_end(agent)
     assert cluster.headroom("cleanup", "--all").returncode == 0
     assert agent.traces() == set()
 
 
 def test_the_debian_package(cluster, stage, agent, tmp_path, record_property):
     stage.undo("dpkg --purge headroom")
-    agent.worker.run(f"dpkg -i {agent.worker.share(package('deb', tmp_path))}")
+    agent.worker.run(f"dpkg -i {agent.worker.share(CURRENT.package('deb', tmp_path))}")
     assert (agent.unit("UnitFileState"), agent.unit("ActiveState")) == ("enabled", "active")
     agent.worker.run(f"sed -i 's/^#kubeconfig:/kubeconfig:/' {CONFIG}; systemctl restart headroomd")
     await_healthy(agent)
@@ -60,14 +47,10 @@ def test_the_debian_package(cluster, stage, agent, tmp_path, record_property):
 
 
 def test_the_helm_chart(cluster, stage, agent, image, record_property):
-    def helm(*arguments, **options):
-        return cluster.run(tool("helm"), "--namespace", "headroom-helm", *arguments, **options)
-
     # It holds every CPU that can be had, so any request of the agent's would displace it.
     stage.reconfigure_kubelet(cpuManagerPolicyOptions={"full-pcpus-only": "true"})
     whole_node = stage.run(pod("whole-node", guaranteed(6)))
-    helm("install", "headroom", REPOSITORY / "packaging/helm/headroom", "--create-namespace")
-    stage.callback(helm, "uninstall", "headroom", check=False)
+    install_chart(stage, CURRENT)
     await_healthy(agent)
     assert stage.current(whole_node)["status"]["containerStatuses"] == whole_node["status"]["containerStatuses"]
     stage.remove(whole_node)
@@ -90,7 +73,7 @@ def test_the_helm_chart(cluster, stage, agent, image, record_property):
     record_property("resident memory in a pod", agent.worker.output(
         "grep VmRSS /proc/$(pgrep -x headroomd)/status | cut -f2"))
 
-    helm("uninstall", "headroom")
+    helm(cluster, "uninstall", "headroom")
     clean_up_as_documented(cluster, agent)
 
 

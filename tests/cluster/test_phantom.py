@@ -3,28 +3,9 @@ import json
 import time
 
 from lab.agent import CPU_CONDITION, DEFAULT_INTERVAL, DISK_CONDITION, answer, finding
-from lab.objects import container, guaranteed, name_of, pod
+from lab.objects import guaranteed, name_of, pod
+from lab.scenes import SECRET, run_pinned_infra
 from lab.wait import until
-
-SECRET = "correct-horse-battery-staple"
-
-
-def infra_pod(name, cpu):
-    requests = {"memory": "200Mi", **({"cpu": cpu} if cpu else {})}
-    env = [{"name": "PASSWORD", "value": SECRET}]
-    item = pod(name, container(name, requests=requests, env=env), container(f"{name}-monitor", requests=requests),
-               namespace="infra", node=None, priorityClassName="system-node-critical",
-               initContainers=[container(f"render-config-{name}", "true")])
-    item["metadata"]["annotations"] = {
-        "target.workload.openshift.io/management": '{"effect": "PreferredDuringScheduling"}'}
-    return item
-
-
-def run_pinned_infra(stage, cpu):
-    mirrors = stage.run_static(infra_pod("coredns", cpu), infra_pod("keepalived", cpu))
-    for mirror in mirrors:
-        stage.pin(mirror, "0-1")
-    return mirrors
 
 
 def capture_and_report(agent):

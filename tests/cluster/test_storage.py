@@ -1,45 +1,38 @@
 """Disk accounts and forecasts, against what the kubelet then counts and does."""
 import time
 
+import pytest
+
 from lab.agent import DEFAULT_INTERVAL, DISK_CONDITION, RIGHTS, TAINT, finding, named
+from lab.guests import GUEST
 from lab.objects import MIB, manifest, name_of, paced, pod, scratch_pod
+from lab.scenes import disk_holder, hidden_writer, leave_room, room
 from lab.stage import NODE_PATH
 from lab.wait import throughout, until
 
 BALLAST = "/var/tmp/ballast"
 
 
-def filesystem(stage):
-    """The bytes and inodes that can be used before the kubelet's default thresholds are met."""
-    size, blocks, free, inodes, free_inodes = map(int, stage.worker.output("stat -f -c '%S %b %a %c %d' /").split())
-    return int(size * (free - 0.15 * blocks)), int(free_inodes - 0.05 * inodes)
-
-
-def holder(name, mebibytes, **options):
-    return scratch_pod(name, f"fallocate -l {mebibytes * MIB} data", namespace="shop", **options)
-
-
 def evicted(stage, item):
     return stage.current(item)["status"].get("reason") == "Evicted"
 
 
-def test_the_hidden_writer_is_named_and_its_victims_predicted(cluster, stage, agent, save, record_property):
-    rate, seconds = 8 * MIB, 300
+@pytest.mark.parametrize("disk", dict.fromkeys([GUEST.volumes, GUEST.layers]), ids=lambda disk: disk.signal)
+def test_the_hidden_writer_is_named_and_its_victims_predicted(cluster, stage, agent, disk, save, record_property):
+    seconds = 300
     stage.create(manifest("scheduling.k8s.io/v1", "PriorityClass", "important", value=1000))
+    held = room(stage, disk)[0] - 1000 * MIB
     bystanders = [stage.create(each) for each in [
-        holder("database", 300, limits={"cpu": "200m", "memory": "64Mi"}),
-        holder("cache", 100),
-        holder("within-request", 400, requests={"ephemeral-storage": "500Mi"}),
-        holder("important", 200, priorityClassName="important")]]
-    until(lambda: int(stage.worker.output("du -sm /var/lib/kubelet/pods | cut -f1")) >= 1000, 180, "the pods' data")
-    stage.undo(f"rm -f {BALLAST}")
-    stage.worker.run(f"fallocate -l {filesystem(stage)[0] - rate * seconds} {BALLAST}")
+        disk_holder("database", 300, disk, limits={"cpu": "200m", "memory": "64Mi"}),
+        disk_holder("cache", 100, disk),
+        disk_holder("within-request", 400, disk, requests={"ephemeral-storage": "500Mi"}),
+        disk_holder("important", 200, disk, priorityClassName="important")]]
+    until(lambda: room(stage, disk)[0] <= held + 50 * MIB, 180, "the pods' data")
+    leave_room(stage, seconds, disk)
     agent.start(interval=DEFAULT_INTERVAL)
     agent.await_condition(DISK_CONDITION, "False")
 
-    writer = stage.run(scratch_pod(
-        "log-shipper", "exec 3>spool; rm spool; " + paced(f"dd if=/dev/zero bs={rate} count=$due >&3 2>/dev/null"),
-        namespace="shop"))
+    writer = stage.run(hidden_writer(disk))
     culprit, started_at = name_of(writer), time.monotonic()
     condition = agent.await_condition(DISK_CONDITION, "True", seconds)
     warned_at = time.monotonic()
@@ -49,7 +42,7 @@ def test_the_hidden_writer_is_named_and_its_victims_predicted(cluster, stage, ag
     save("nodes-hidden-writer.txt", cluster.headroom("nodes").stdout)
     predicted = report["storage"]["evictionOrder"]
     usage = named(report["storage"]["pods"], "pod", culprit)
-    forecast = named(report["signals"], "name", "imagefs.available")["pressure"]
+    forecast = named(report["signals"], "name", disk.signal)["pressure"]
     summary = agent.summary()
 
     until(lambda: cluster.status("DiskPressure") == "True", seconds + 60, "the kubelet's DiskPressure")
@@ -77,7 +70,7 @@ def test_the_hosts_own_file_is_named_and_no_pod_is(cluster, stage, agent, save, 
     agent.start(interval=DEFAULT_INTERVAL)
     agent.await_condition(DISK_CONDITION, "False")
     stage.undo("rm -rf /var/crash")
-    stage.worker.run(f"mkdir -p /var/crash; fallocate -l {filesystem(stage)[0] + 50 * MIB} /var/crash/vmcore")
+    stage.worker.run(f"mkdir -p /var/crash; fallocate -l {room(stage)[0] + 50 * MIB} /var/crash/vmcore")
     written_at = time.monotonic()
 
     def directory_is_named():
@@ -130,7 +123,7 @@ def test_a_limit_and_inode_exhaustion_are_foreseen_and_the_taint_is_honoured(clu
     """The two incidents run side by side, because each takes minutes."""
     files_per_second, inode_seconds, limit_seconds = 40, 290, 250
     stage.undo(f"rm -rf {BALLAST}")
-    spare_inodes = filesystem(stage)[1] - files_per_second * inode_seconds
+    spare_inodes = room(stage)[1] - files_per_second * inode_seconds
     stage.worker.run(f"mkdir {BALLAST}; cd {BALLAST}; seq {spare_inodes} | xargs touch")
     stage.taint("example.test/other", "PreferNoSchedule")
     account = stage.account("agent", {**RIGHTS, "/nodes": ["list", "watch", "patch"]})

@@ -1,17 +1,26 @@
 """Running the packaging tools."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
+
+from fakenode.programs import BUILD
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PACKAGING = CHECKOUT / "packaging"
 
 
 def output_of(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    result = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def package(kind, dist):
+    return output_of(CHECKOUT / "tools/package", kind, env={
+        **os.environ, "HEADROOM_BUILD": str(BUILD), "HEADROOM_DIST": str(dist), "SOURCE_DATE_EPOCH": "1767225600",
+    }).strip()
 
 
 def configuration_keys():

@@ -4,22 +4,15 @@ import gzip
 import hashlib
 import io
 import json
-import os
 import re
 import tarfile
 
 import pytest
 import yaml
-from commands import CHECKOUT, PACKAGING, output_of
+from commands import CHECKOUT, PACKAGING, output_of, package
 from fakenode.programs import BUILD
 
 PROGRAMS = ["headroom", "headroomd", "headroom-extender"]
-
-
-def package(kind, dist):
-    return output_of(CHECKOUT / "tools/package", kind, env={
-        **os.environ, "HEADROOM_BUILD": str(BUILD), "HEADROOM_DIST": str(dist), "SOURCE_DATE_EPOCH": "1767225600",
-    }).strip()
 
 
 def files_below(root):

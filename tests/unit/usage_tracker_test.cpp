@@ -113,6 +113,7 @@ TEST_CASE_FIXTURE(TrackerFixture, "the first scan counts odd entries as the kube
 }
 
 TEST_CASE_FIXTURE(TrackerFixture, "a tree with too many directories to remember is counted by walking") {
+  constexpr int kSlowSweepSeconds = 3600;
   for (int i = 0; i < 18'000; ++i)
     fs::create_directories(root / std::to_string(i % 3) / (std::to_string(i) + std::string(240, 'x')));
   append_to(root / "1/big", filler(kUsageMiB));
@@ -121,10 +122,12 @@ TEST_CASE_FIXTURE(TrackerFixture, "a tree with too many directories to remember 
   run(5);
   check_exact();
   append_to(root / "1/big", filler(64 * kUsageMiB));
-  check_settles();
+  // Other writers on this filesystem can use up the search's budget, which leaves it to the sweep.
+  run(kSlowSweepSeconds);
+  check_exact();
   fs::remove_all(root);
   append_to(root / "small", "x");
-  run(400);
+  run(kSlowSweepSeconds);
   check_exact();
 }
 

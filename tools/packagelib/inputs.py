@@ -1,7 +1,7 @@
 """What every package is made from: the checkout and the built programs."""
 
+import json
 import os
-import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -38,22 +38,19 @@ def source_date() -> int:
 class Build:
     directory: Path
 
-    def program(self, name: str) -> Path:
+    def file(self, name: str) -> Path:
         path = self.directory / name
         if not path.is_file():
             raise PackagingError(f"{path} is missing: build it first, or set HEADROOM_BUILD")
         return path
 
     def version(self) -> str:
-        said = output_of(self.program("headroomd"), "--version")
-        match = re.search(r"\d+\.\d+\.\d+", said)
-        if not match:
-            raise PackagingError(f"headroomd --version gave no version: {said!r}")
-        return match.group()
+        project = json.loads(self.file("meson-info/intro-projectinfo.json").read_text())
+        return str(project["version"])
 
     def install_programs(self, root: Path) -> list[Path]:
         installed = [root / "usr/bin" / name for name in ("headroom", "headroomd", "headroom-extender")]
         for target in installed:
-            install(self.program(target.name), target, 0o755)
+            install(self.file(target.name), target, 0o755)
             output_of("strip", "--remove-section=.comment", "--remove-section=.note", target)
         return installed

@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import json
 import os
-import platform
 import shlex
 import subprocess
 import tarfile
@@ -14,6 +13,8 @@ from pathlib import Path
 from .inputs import CHECKOUT, Build, PackagingError, install, output_of, source_date
 
 NAME = "kubectl-headroom"
+COMPILER = shlex.split(os.environ.get("CXX", "g++"))
+ARCHITECTURES = {"x86_64-linux-gnu": "amd64", "aarch64-linux-gnu": "arm64"}
 LIBRARIES = ["grpc++", "protobuf", "libcurl", "hwloc", "simdjson", "fmt", "libcgroup", "yaml-0.1", "libxxhash"]
 # Whose code comes from Debian's own archives.
 PACKAGES = ["libabsl-dev", "libc-ares-dev", "libc6-dev", "libcgroup-dev", "libcli11-dev", "libgrpc-dev",
@@ -29,7 +30,7 @@ def link(build: Build, libraries: Path, target: Path) -> None:
     flags = subprocess.run(["pkg-config", "--static", "--libs", *LIBRARIES], env=environment, check=True,
                            stdout=subprocess.PIPE, text=True).stdout
     # glibc warns of each function that could load one of its modules.
-    done = subprocess.run(["g++", "-static-pie", "-s", "-Wl,--gc-sections", "-o", target, *objects,
+    done = subprocess.run([*COMPILER, "-static-pie", "-s", "-Wl,--gc-sections", "-o", target, *objects,
                            "-Wl,--start-group", *sorted(build.directory.glob("**/lib*.a")), *shlex.split(flags),
                            "-Wl,--end-group"], stderr=subprocess.PIPE, text=True)
     if done.returncode != 0:
@@ -50,25 +51,30 @@ def digest_of(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def krew_manifest(version: str, architecture: str, archive: Path) -> str:
+def krew_manifest(version: str, archives: dict[str, Path]) -> str:
     """JSON, which is YAML too."""
     base = os.environ.get("HEADROOM_RELEASE_URL", "")
+    platforms = [{"selector": {"matchLabels": {"os": "linux", "arch": architecture}}, "bin": NAME,
+                  "uri": f"{base.rstrip('/')}/{archive.name}" if base else archive.name, "sha256": digest_of(archive)}
+                 for architecture, archive in archives.items()]
     return json.dumps({
         "apiVersion": "krew.googlecontainertools.github.com/v1alpha2", "kind": "Plugin",
         "metadata": {"name": "headroom"},
         "spec": {"version": f"v{version}", "shortDescription": "Show what nodes can really still take",
                  "description": "Says where a pod fits, why one failed, and whether a drain would finish.",
-                 "platforms": [{"selector": {"matchLabels": {"os": "linux", "arch": architecture}}, "bin": NAME,
-                                "uri": f"{base.rstrip('/')}/{archive.name}" if base else archive.name,
-                                "sha256": digest_of(archive)}]}}, indent=2) + "\n"
+                 "platforms": platforms}}, indent=2) + "\n"
 
 
 def write(build: Build, dist: Path) -> Path:
-    libraries = Path(os.environ.get("HEADROOM_TOOLS", Path.home() / ".cache/headroom"), "static")
+    """The manifest and the checksums also cover the other architectures' archives in `dist`."""
+    triplet = output_of(*COMPILER, "-dumpmachine").strip()
+    if triplet not in ARCHITECTURES:
+        raise PackagingError(f"the plugin is built for {' and '.join(ARCHITECTURES)}, and not for {triplet}")
+    libraries = Path(os.environ.get("HEADROOM_TOOLS", Path.home() / ".cache/headroom"), "static", triplet)
     subprocess.run([CHECKOUT / "tools/deps", "static"], check=True)
     output_of(CHECKOUT / "tools/static-libs", libraries)
-    architecture = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
-    archive = dist / f"{NAME}-{build.version()}-linux-{architecture}.tar.gz"
+    archives = {each: dist / f"{NAME}-{build.version()}-linux-{each}.tar.gz" for each in ARCHITECTURES.values()}
+    archive = archives[ARCHITECTURES[triplet]]
     with tempfile.TemporaryDirectory() as directory:
         root = Path(directory)
         link(build, libraries, root / NAME)
@@ -81,7 +87,8 @@ def write(build: Build, dist: Path) -> Path:
         pack(root, archive)
     manifest = dist / "krew/headroom.yaml"
     manifest.parent.mkdir(exist_ok=True)
-    manifest.write_text(krew_manifest(build.version(), architecture, archive))
+    built = {architecture: path for architecture, path in archives.items() if path.exists()}
+    manifest.write_text(krew_manifest(build.version(), built))
     (dist / "SHA256SUMS").write_text("".join(f"{digest_of(path)}  {path.relative_to(dist)}\n"
-                                             for path in (archive, manifest)))
+                                             for path in (*built.values(), manifest)))
     return archive

@@ -1,6 +1,8 @@
 """headroomd on the worker, under the project's own systemd unit."""
 import json
+import re
 import shlex
+from pathlib import Path
 
 from .host import BUILD, REPOSITORY, run
 from .objects import cpu_set
@@ -34,8 +36,16 @@ class Agent:
     def install(self):
         programs = [self.worker.share(BUILD / name) for name in ["headroom", "headroomd"]]
         self.worker.run(f"install {' '.join(programs)} /usr/bin/")
+        self._lend_libraries()
         self.worker.write(UNIT, (REPOSITORY / "systemd/headroomd.service").read_text())
         self.worker.run("systemctl daemon-reload")
+
+    def _lend_libraries(self):
+        """The programs are built here, and a newer guest has other releases of some of their libraries."""
+        present = self.worker.output("ldconfig -p").split()
+        needed = re.findall(r"=> (/\S+)", run("ldd", BUILD / "headroom", BUILD / "headroomd").stdout)
+        if missing := [self.worker.share(path) for path in set(map(Path, needed)) if path.name not in present]:
+            self.worker.run(f"install {' '.join(missing)} /usr/local/lib/; ldconfig")
 
     def uninstall(self):
         self.worker.run(f"rm -rf /usr/bin/headroom /usr/bin/headroomd {UNIT}; systemctl daemon-reload")

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from .control_plane import NODE, ControlPlane
+from .guests import GUEST
 from .host import kubelet_of
 from .image import Image
 from .wait import until
@@ -16,7 +17,7 @@ class Cluster(ControlPlane):
     def __init__(self):
         self.state = Path(os.environ.get("HEADROOM_CLUSTER_DIR", "/var/tmp/headroom-cluster")).resolve()
         super().__init__(self.state / "run")
-        self.image = Image(self.state / "image")
+        self.image = Image(self.state / GUEST.name)
         self.worker = Worker(self, self.image)
 
     def lock(self):

@@ -1,10 +1,12 @@
 """The worker's disk image. It is built once, and again when its recipe changes."""
 import hashlib
 import json
+import platform
 import shutil
 import tempfile
 from pathlib import Path
 
+from .guests import GUEST
 from .host import read_list, run, tool
 
 HERE = Path(__file__).resolve().parent
@@ -25,9 +27,9 @@ class Image:
 
     def build(self):
         self.directory.mkdir(parents=True, exist_ok=True)
-        self._when_changed("packages", [HERE / "packages.txt"], self._bootstrap)
-        files = sorted(path for path in HERE.glob("guest/**/*") if path.is_file())
-        self._when_changed("disk", [HERE / "packages.txt", Path(__file__), tool("kubelet"), *files], self._make_disk)
+        self._when_changed("packages", [HERE / GUEST.packages], self._bootstrap)
+        files = sorted(path for name in GUEST.overlays for path in HERE.glob(f"{name}/**/*") if path.is_file())
+        self._when_changed("disk", [HERE / GUEST.packages, Path(__file__), tool("kubelet"), *files], self._make_disk)
 
     def _when_changed(self, name, inputs, build):
         digest = hashlib.sha256()
@@ -41,15 +43,19 @@ class Image:
 
     def _bootstrap(self):
         run("rm", "-rf", "--one-file-system", self.root)
-        apt = Path("/etc/apt")
-        sources = [*apt.glob("sources.list"), *apt.glob("sources.list.d/*.list"), *apt.glob("sources.list.d/*.sources")]
-        run("mmdebstrap", "--variant=apt", "--include=" + ",".join(read_list(HERE / "packages.txt")),
-            "bookworm", self.root, *sources, timeout=1800)
+        # This machine's mirrors, with the guest's release in place of its own.
+        release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+        mirrors = run("apt-get", "indextargets", "--no-release-info", "--format", "deb $(REPO_URI) $(RELEASE) main",
+                      "Identifier: Packages").stdout.splitlines()
+        sources = sorted({line.replace(f" {release}", f" {GUEST.suite}") for line in mirrors if f" {release}" in line})
+        run("mmdebstrap", "--variant=apt", "--include=" + ",".join(read_list(HERE / GUEST.packages)),
+            GUEST.suite, self.root, *sources, timeout=1800)
 
     def _make_disk(self):
         if not self.key.exists():
             run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.key)
-        run("cp", "-r", "--no-preserve=mode", "--remove-destination", f"{HERE}/guest/.", self.root)
+        for name in GUEST.overlays:
+            run("cp", "-r", "--no-preserve=mode", "--remove-destination", f"{HERE}/{name}/.", self.root)
         run("install", "-m755", tool("kubelet"), self.root / "usr/local/bin/kubelet")
         run("install", "-Dm600", f"{self.key}.pub", self.root / "root/.ssh/authorized_keys")
         write_busybox_image(self.root / "opt/busybox.tar")

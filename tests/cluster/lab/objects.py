@@ -1,5 +1,6 @@
 """Builders of Kubernetes objects and of the scripts that pods run."""
 from .control_plane import NODE
+from .guests import GUEST
 from .image import BUSYBOX
 
 MIB = 1 << 20
@@ -42,7 +43,7 @@ def paced(step):
 
 
 def runtime_class(name, **overhead):
-    return manifest("node.k8s.io/v1", "RuntimeClass", name, handler="crun", overhead={"podFixed": overhead})
+    return manifest("node.k8s.io/v1", "RuntimeClass", name, handler=GUEST.runtime, overhead={"podFixed": overhead})
 
 
 def name_of(item):

@@ -4,6 +4,7 @@ import shlex
 import shutil
 
 from .control_plane import NODE
+from .guests import GUEST
 from .host import run
 from .wait import until
 
@@ -54,8 +55,12 @@ class Worker:
                 "-o", "ConnectTimeout=20", *options, f"root@{ADDRESS}"]
 
     def _start_qemu(self):
-        disk = self.directory / "worker.qcow2"
-        run("qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", self.image.disk, disk)
+        disks = [self.directory / "worker.qcow2"]
+        run("qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", self.image.disk, disks[0])
+        if GUEST.has_runtime_disk:
+            disks.append(self.directory / "runtime.qcow2")
+            run("qemu-img", "create", "-q", "-f", "qcow2", disks[1], "6G")
+        drives = [word for disk in disks for word in ("-drive", f"file={disk},if=virtio,cache=unsafe")]
         self.namespace.start(
             "qemu", "qemu-system-x86_64", "-accel", "tcg,thread=single", "-cpu", "Westmere",
             "-m", "4G", "-nographic", "-no-reboot", "-smp", "sockets=2,cores=2,threads=2",
@@ -63,6 +68,6 @@ class Worker:
             "-object", "memory-backend-ram,id=m1,size=2G", "-numa", "node,nodeid=1,cpus=4-7,memdev=m1",
             "-kernel", self.image.boot_file("vmlinuz-*"), "-initrd", self.image.boot_file("initrd.img-*"),
             "-append", "root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 mitigations=off apparmor=0",
-            "-drive", f"file={disk},if=virtio,cache=unsafe", "-device", "virtio-rng-pci",
+            *drives, "-device", "virtio-rng-pci",
             "-netdev", "tap,id=net,ifname=tap0,script=no,downscript=no", "-device", "virtio-net-pci,netdev=net",
             "-virtfs", f"local,path={self.shared},mount_tag=host,security_model=none,readonly=on")
