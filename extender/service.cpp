@@ -77,7 +77,8 @@ class PodSink final : public LedgerSink {
 
   void begin_list() override { listed_.clear(); }
   Status add_listed(const Json& object) override {
-    const v1::Pod pod = decode_listed_pod(object);
+    v1::Pod pod;
+    decode_listed_pod(object, pod);
     if (!pod.spec().node_name().empty() && !is_finished(pod))
       listed_.push_back({PodFacts(pod), pod.spec().node_name()});
     return {};
@@ -87,7 +88,8 @@ class PodSink final : public LedgerSink {
     mark_listed();
   }
   Status change(const Json& object, bool deleted) override {
-    const v1::Pod pod = decode_listed_pod(object);
+    v1::Pod pod;
+    decode_listed_pod(object, pod);
     const BoundPod bound{PodFacts(pod), pod.spec().node_name()};
     const bool gone = deleted || is_finished(pod);
     if (gone || !bound.node.empty())

@@ -95,7 +95,8 @@ namespace {
 // A pod's author chooses its size, and must not choose the agent's.
 Result<ObjectCache::Entry> encode_pod(const Json& object, const std::function<std::size_t()>& room) {
   constexpr std::size_t kShare = std::size_t{24} << 10;
-  v1::Pod pod = decode_listed_pod(object);
+  v1::Pod pod;
+  decode_listed_pod(object, pod);
   keep_node_side(pod);
   const std::size_t size = v1::Pod(pod).SpaceUsedLong();  // of a copy, since clearing keeps the memory
   if (size <= kShare || size <= room()) return ObjectCache::Entry{stable_bytes(pod), size <= kShare ? 0 : size};

@@ -56,10 +56,7 @@ Status visit_objects(const Json& object, const std::string& implied_kind, const 
   return {};
 }
 
-}  // namespace
-
-Result<v1::Pod> decode_pod(const Json& object, std::size_t most_values) {
-  v1::Pod pod;
+Status decode_pod_into(const Json& object, v1::Pod& pod, std::size_t most_values) {
   const auto named = [&](const Error& error) {
     return error.within("pod " + in_quotes(object["metadata"]["name"].text()));
   };
@@ -72,20 +69,27 @@ Result<v1::Pod> decode_pod(const Json& object, std::size_t most_values) {
   if (const auto parsed = Pod::view(pod); !parsed) return named(parsed.error());
   std::ranges::for_each(*pod.mutable_spec()->mutable_init_containers(), default_requests);
   std::ranges::for_each(*pod.mutable_spec()->mutable_containers(), default_requests);
+  return {};
+}
+
+}  // namespace
+
+Result<v1::Pod> decode_pod(const Json& object, std::size_t most_values) {
+  v1::Pod pod;
+  HEADROOM_TRY(decode_pod_into(object, pod, most_values));
   return pod;
 }
 
-v1::Pod decode_listed_pod(const Json& object) {
-  auto pod = decode_pod(object);
-  if (pod) return *std::move(pod);
-  v1::Pod stub;
-  stub.mutable_metadata()->set_name(object["metadata"]["name"].text());
-  stub.mutable_metadata()->set_namespace_(object["metadata"]["namespace"].text());
-  stub.mutable_metadata()->set_uid(object["metadata"]["uid"].text());
-  (*stub.mutable_metadata()->mutable_annotations())[kUnreadableAnnotation] = pod.error().message;
-  stub.mutable_spec()->set_node_name(object["spec"]["nodeName"].text());
-  stub.mutable_status()->set_phase(object["status"]["phase"].text());
-  return stub;
+void decode_listed_pod(const Json& object, v1::Pod& pod) {
+  const Status decoded = decode_pod_into(object, pod, kMostObjectValues);
+  if (decoded) return;
+  pod.Clear();
+  pod.mutable_metadata()->set_name(object["metadata"]["name"].text());
+  pod.mutable_metadata()->set_namespace_(object["metadata"]["namespace"].text());
+  pod.mutable_metadata()->set_uid(object["metadata"]["uid"].text());
+  (*pod.mutable_metadata()->mutable_annotations())[kUnreadableAnnotation] = decoded.error().message;
+  pod.mutable_spec()->set_node_name(object["spec"]["nodeName"].text());
+  pod.mutable_status()->set_phase(object["status"]["phase"].text());
 }
 
 Result<v1::Node> decode_node(const Json& object) {

@@ -17,7 +17,7 @@ inline constexpr std::size_t kMostObjectValues = 300'000;
 Result<v1::Pod> decode_pod(const Json& object, std::size_t most_values = kMostObjectValues);
 // For a list in which one pod must not hide the others. One that cannot be decoded keeps its names, its node and its
 // phase, and says why: `Pod::parse` refuses it with that reason.
-v1::Pod decode_listed_pod(const Json& object);
+void decode_listed_pod(const Json& object, v1::Pod& pod);
 Result<v1::Node> decode_node(const Json& object);
 Result<Vm> decode_vm(const Json& object);
 
