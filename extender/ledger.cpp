@@ -11,8 +11,6 @@ constexpr std::size_t kMostClaims = 128;
 // For one pod. Once a node has passed, those that would need more are held back: the scheduler needs only a choice.
 constexpr std::size_t kMostPlacements = 100;
 
-absl::string_view as_key(std::string_view name) { return {name.data(), name.size()}; }
-
 }  // namespace
 
 void Ledger::settle(NodeAccount& account, Instant now) {
@@ -23,28 +21,29 @@ void Ledger::settle(NodeAccount& account, Instant now) {
 void Ledger::set_node(const Node& node, Instant now) {
   const v1::Fleet::Node report = read_report(node, now);
   if (report.agent() != v1::Fleet::Node::FRESH || report.report().estimate()) return remove_node(node.name(), now);
-  NodeAccount& account = nodes_[node.name()];
+  NodeAccount& account = nodes_[id_of(node.name())];
   account.set_report(NodeReport(published_capacity(node, report, reader_), report, now));
   settle(account, now);
 }
 
-void Ledger::remove_node(const std::string& name, Instant now) {
-  const auto found = nodes_.find(name);
+void Ledger::remove_node(const std::string& name, Instant now) { drop_report(id_of(name), now); }
+
+void Ledger::drop_report(std::uint64_t node, Instant now) {
+  const auto found = nodes_.find(node);
   if (found == nodes_.end()) return;
   found->second.set_report(std::nullopt);
   found->second.pods().empty() ? nodes_.erase(found) : settle(found->second, now);
 }
 
 void Ledger::keep_nodes(const std::set<std::string>& names, Instant now) {
-  std::vector<std::string> gone;
-  for (const auto& [name, account] : nodes_) {
-    if (!names.contains(name)) gone.push_back(name);
-  }
-  for (const std::string& name : gone) remove_node(name, now);
+  std::set<std::uint64_t> gone;
+  for (const auto& [node, account] : nodes_) gone.insert(node);
+  for (const std::string& name : names) gone.erase(id_of(name));
+  for (const std::uint64_t node : gone) drop_report(node, now);
 }
 
 void Ledger::link(const BoundPod& pod) {
-  nodes_[pod.node].pods().push_back(&pod.facts);
+  nodes_[id_of(pod.node)].pods().push_back(&pod.facts);
   if (pod.facts.vm != 0) launchers_.emplace(pod.facts.vm, &pod);
   release_claims(pod.facts.id);
 }
@@ -53,12 +52,12 @@ void Ledger::set_pod(BoundPod pod, Instant now) {
   const auto known = pods_.find(pod.facts.id);
   if (known != pods_.end() && known->second.node == pod.node && known->second.facts.vm == pod.facts.vm) {
     known->second = std::move(pod);
-    return settle(nodes_[known->second.node], now);
+    return settle(nodes_[id_of(known->second.node)], now);
   }
   remove_pod(pod.facts.id, now);
   const BoundPod& added = pods_.emplace(pod.facts.id, pod).first->second;
   link(added);
-  settle(nodes_[added.node], now);
+  settle(nodes_[id_of(added.node)], now);
 }
 
 void Ledger::remove_pod(std::uint64_t id, Instant now) {
@@ -68,22 +67,22 @@ void Ledger::remove_pod(std::uint64_t id, Instant now) {
   const BoundPod& pod = found->second;
   for (auto [each, end] = launchers_.equal_range(pod.facts.vm); each != end;)
     each = each->second == &pod ? launchers_.erase(each) : std::next(each);
-  NodeAccount& account = nodes_[pod.node];
+  NodeAccount& account = nodes_[id_of(pod.node)];
   std::erase(account.pods(), &pod.facts);
   settle(account, now);
-  if (account.pods().empty() && !account.has_report()) nodes_.erase(pod.node);
+  if (account.pods().empty() && !account.has_report()) nodes_.erase(id_of(pod.node));
   pods_.erase(found);
 }
 
 void Ledger::replace_pods(std::deque<BoundPod> pods, Instant now) {
-  for (auto& [name, account] : nodes_) account.pods().clear();
+  for (auto& [node, account] : nodes_) account.pods().clear();
   launchers_.clear();
   pods_.clear();
   for (; !pods.empty(); pods.pop_front()) {
     const std::uint64_t id = pods.front().facts.id;
     if (const auto [added, is_new] = pods_.try_emplace(id, std::move(pods.front())); is_new) link(added->second);
   }
-  for (auto& [name, account] : nodes_) settle(account, now);
+  for (auto& [node, account] : nodes_) settle(account, now);
 }
 
 void Ledger::release_claims(std::uint64_t pod, std::optional<Uptime> now) {
@@ -97,14 +96,25 @@ std::int64_t Ledger::writes_of(const PodFacts& pod) const {
   std::int64_t writes = pod.declared_writes;
   for (auto [each, end] = launchers_.equal_range(pod.migrating ? pod.vm : 0); each != end; ++each) {
     const BoundPod& source = *each->second;
-    if (source.facts.id != pod.id) writes = std::max(writes, nodes_.at(source.node).vm_disk_bytes(source.facts.name));
+    if (source.facts.id != pod.id)
+      writes = std::max(writes, nodes_.at(id_of(source.node)).vm_disk_bytes(source.facts.name));
   }
   return writes;
 }
 
-const NodeAccount* Ledger::believed(std::string_view name, Instant now) const {
-  const auto found = nodes_.find(as_key(name));
-  return found != nodes_.end() && found->second.is_believed(now) ? &found->second : nullptr;
+// Thousands of accounts are seldom in the CPU's cache. In short loops, the waits for them overlap.
+std::vector<NodeAccount*> Ledger::believed(Names names, Instant now) {
+  std::vector<std::uint64_t> ids(names.size());
+  std::ranges::transform(names, ids.begin(), id_of);
+  std::vector<NodeAccount*> accounts(names.size());
+  std::ranges::transform(ids, accounts.begin(), [this](std::uint64_t id) {
+    const auto found = nodes_.find(id);
+    return found != nodes_.end() ? &found->second : nullptr;
+  });
+  for (NodeAccount*& account : accounts) {
+    if (account != nullptr && !account->is_believed(now)) account = nullptr;
+  }
+  return accounts;
 }
 
 std::vector<const std::string*> Ledger::filter(const PodFacts& pod, Names nodes, Now now) {
@@ -114,30 +124,28 @@ std::vector<const std::string*> Ledger::filter(const PodFacts& pod, Names nodes,
   const std::size_t placements_before = rooms_->placements();
   std::vector<const std::string*> objections(nodes.size());
   std::vector<NodeAccount*> passed;
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    const auto found = nodes_.find(as_key(nodes[i]));
-    if (found == nodes_.end() || !found->second.is_believed(now.wall)) continue;
-    objections[i] = found->second.objection(
+  const std::vector<NodeAccount*> accounts = believed(nodes, now.wall);
+  for (std::size_t i = 0; i < accounts.size(); ++i) {
+    if (accounts[i] == nullptr) continue;
+    objections[i] = accounts[i]->objection(
         *claim, *rooms_, passed.empty() || rooms_->placements() - placements_before < kMostPlacements);
-    if (objections[i] == nullptr) passed.push_back(&found->second);
+    if (objections[i] == nullptr) passed.push_back(accounts[i]);
   }
   for (NodeAccount* account : passed) account->add_claim(claim);
   if (!passed.empty()) claims_.push_back(claim);
   return objections;
 }
 
-std::vector<int> Ledger::prioritize(const PodFacts& pod, Names nodes, Instant now) const {
+std::vector<int> Ledger::prioritize(const PodFacts& pod, Names nodes, Instant now) {
   std::vector<int> scores;
   scores.reserve(nodes.size());
-  for (const std::string_view name : nodes) {
-    const NodeAccount* account = believed(name, now);
+  for (const NodeAccount* account : believed(nodes, now))
     scores.push_back(account != nullptr ? account->score(pod) : NodeAccount::kMiddlingScore);
-  }
   return scores;
 }
 
-bool Ledger::vetoes_preemption(const PodFacts& pod, std::string_view node, Instant now) const {
-  const NodeAccount* account = believed(node, now);
+bool Ledger::vetoes_preemption(const PodFacts& pod, std::string_view node, Instant now) {
+  const NodeAccount* account = believed({&node, 1}, now).front();
   return account != nullptr && account->refuses_even_empty({pod, writes_of(pod)});
 }
 

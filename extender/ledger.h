@@ -34,9 +34,9 @@ class Ledger {
   static bool has_view_on(const PodFacts& pod) { return !pod.shape.bytes.empty() || pod.has_disk_need(); }
   // For each node why not, or null. The pod is charged on every node that passes. The texts last until `shed_memory`.
   std::vector<const std::string*> filter(const PodFacts& pod, Names nodes, Now now);
-  std::vector<int> prioritize(const PodFacts& pod, Names nodes, Instant now) const;
+  std::vector<int> prioritize(const PodFacts& pod, Names nodes, Instant now);
   // Whether no eviction could make the node take it.
-  bool vetoes_preemption(const PodFacts& pod, std::string_view node, Instant now) const;
+  bool vetoes_preemption(const PodFacts& pod, std::string_view node, Instant now);
 
   // What was remembered, once that is much, for the caller to free at leisure.
   std::unique_ptr<Rooms> shed_memory() {
@@ -51,7 +51,9 @@ class Ledger {
   Counts count(Now now);
 
  private:
-  const NodeAccount* believed(std::string_view name, Instant now) const;
+  // Null for a node whose report cannot be believed.
+  std::vector<NodeAccount*> believed(Names names, Instant now);
+  void drop_report(std::uint64_t node, Instant now);
   std::int64_t writes_of(const PodFacts& pod) const;
   void settle(NodeAccount& account, Instant now);
   void link(const BoundPod& pod);
@@ -59,7 +61,7 @@ class Ledger {
 
   AdmissionReader reader_;
   std::unique_ptr<Rooms> rooms_ = std::make_unique<Rooms>();
-  absl::node_hash_map<std::string, NodeAccount> nodes_;
+  absl::node_hash_map<std::uint64_t, NodeAccount> nodes_;  // by the id of the name
   absl::node_hash_map<std::uint64_t, BoundPod> pods_;
   std::multimap<std::uint64_t, const BoundPod*> launchers_;  // by VM
   std::deque<std::shared_ptr<Claim>> claims_;                // oldest first

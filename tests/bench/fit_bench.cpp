@@ -1,5 +1,6 @@
 // Times a typical fit on large generated machines. Exits with 1 if a median misses the target.
 // A fit never waits, so its CPU time is its whole cost, and is less disturbed by other programs.
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
@@ -64,13 +65,13 @@ constexpr BenchPolicy kPolicies[] = {
 v1::Snapshot busy_node(const BenchMachine& machine, const BenchPolicy& policy) {
   const std::vector pages(static_cast<std::size_t>(machine.numa_nodes), policy.all_managers ? 1 : 0);
   const std::string hardware = fmt::format("machine: {{{}, numa: {}, hugepages: [{}]}}", machine.yaml,
-                                           machine.numa_nodes, fmt::join(pages, ", "));
+                                           machine.numa_nodes, absl::StrJoin(pages, ", "));
   std::vector<int> nics(pages.size());
   std::iota(nics.begin(), nics.end(), 0);
   const std::string managers = fmt::format(
       "{{devices: {{example.com/nic: [{}]}}, "
       "config: {{memoryManagerPolicy: Static, reservedMemory: [{{limits: {{memory: 100Mi}}}}]}}}}",
-      fmt::join(nics, ", "));
+      absl::StrJoin(nics, ", "));
   const int cores = scene_snapshot({hardware}).topology().cpus_size() / 2;
   std::string pods = "pods:\n";
   for (int i = 0; i < kPodCount; ++i) {

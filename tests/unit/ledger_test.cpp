@@ -40,7 +40,7 @@ struct Scheduling {
     const std::string* objection = ledger.filter(pod, {&node, 1}, now).front();
     return objection == nullptr ? "" : *objection;
   }
-  int score(const PodFacts& pod, std::string_view node = "w0") const {
+  int score(const PodFacts& pod, std::string_view node = "w0") {
     return ledger.prioritize(pod, {&node, 1}, now.wall).front();
   }
 
@@ -152,6 +152,26 @@ TEST_CASE("whatever passes a burst is admitted in the order of its binding") {
       const Admission admission = admit(capacity, demand);
       RC_ASSERT(admission.refusals.empty());
       if (admission.admitted()) charge(capacity, demand, admission);
+    }
+  });
+}
+
+TEST_CASE("a verdict remembered from another state of the node is the one that admit() gives") {
+  check_property([] {
+    const Analysis node(any_busy_node());
+    Rooms rooms;
+    std::vector<RoomRef> states{room_of(emptied(node.facts.capacity)), room_of(node.facts.capacity)};
+    std::vector<PodShape> shapes;
+    for (int number = 0; number < 6; ++number) {
+      const PodShape shape = PodFacts(*any_pod().object).shape;
+      if (shape.bytes.empty()) continue;
+      shapes.push_back(shape);
+      for (const RoomRef& room : std::vector(states)) states.push_back(rooms.after(room, shape));
+    }
+    for (const PodShape& shape : shapes) {
+      const PodDemand demand = shape.demand();
+      for (const RoomRef& room : states)
+        RC_ASSERT((rooms.refusal(*room, shape) == nullptr) == admit(room->capacity, demand).refusals.empty());
     }
   });
 }
