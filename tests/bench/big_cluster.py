@@ -1,4 +1,4 @@
-"""A generated cluster at Kubernetes' stated limits: 5,000 nodes and 150,000 pods. No two nodes are in the same state."""
+"""A generated cluster at Kubernetes' stated limits: 5,000 nodes and 150,000 pods. No two nodes are alike."""
 import json
 import random
 import time

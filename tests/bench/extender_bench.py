@@ -86,7 +86,8 @@ def run(directory, pods, memory_manager):
     with Extender(directory / "kubeconfig") as extender:
         extender.await_status("/readyz", 300)
         plain = [big_cluster.pod(2_000_000 + number, None, {"requests": {"cpu": "100m"}}) for number in range(CALLS)]
-        rows = {"filter, each pod then bound": measure(extender, "filter", (new_pod(n, rng) for n in range(CALLS)), bind),
+        bound = (new_pod(n, rng) for n in range(CALLS))
+        rows = {"filter, each pod then bound": measure(extender, "filter", bound, bind),
                 "filter, none ever bound": measure(extender, "filter", (new_pod(CALLS + n, rng) for n in range(CALLS))),
                 "filter, no view on the pod": measure(extender, "filter", plain),
                 "prioritize": measure(extender, "prioritize", plain)}
