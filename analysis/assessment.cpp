@@ -34,6 +34,10 @@ NodeCapacity capacity_of(const Assessment& facts) {
   capacity.requested = node.requested;
   if (auto gap = first_failure(node, {Source::kPodList})) capacity.requested = *gap;
   for (const PodState& pod : node.pods) std::ranges::move(host_ports_of(pod), std::back_inserter(capacity.ports));
+  capacity.phantoms.cpu = Quantity::from_millis(facts.cpu.phantom_millis.value_or(0));
+  for (const CpuAccounts::Correction& each : facts.cpu.corrections) {
+    if (each.millis > 0) capacity.phantoms.pods.push_back(each.pod);
+  }
   if (const KubeletPolicy* policy = node.policy.get()) capacity.policy = policy->admission;
   capacity.cpus = node.pool;
   // PodResources stands in for the figures, but lacks the CPUs that init containers keep.

@@ -38,6 +38,12 @@ struct PressureState {
   std::vector<Signal> forecast;  // the most urgent of each kind
 };
 
+// The part of the requested CPU that pods on the reserved CPUs hold. It changes no verdict, only the advice.
+struct PhantomRequests {
+  Quantity cpu;
+  std::vector<std::string> pods;  // an annotation may not name them all
+};
+
 struct NodeCapacity {
   explicit NodeCapacity(const Gap& all)
       : node(all),
@@ -56,6 +62,7 @@ struct NodeCapacity {
   Known<ResourceList> allocatable;  // a resource whose amount cannot be told is missing
   Known<ResourceList> requested;
   std::vector<HostPort> ports;  // of the same pods
+  PhantomRequests phantoms;
   Known<AdmissionPolicy> policy;
   Known<CpuPool> cpus;  // known only with the policy
   Known<MemoryPool> memory;

@@ -23,6 +23,7 @@ bool is_plausible(const v1::NodeSummary& summary) {
   const v1::NodeSummary::Storage& disk = summary.storage();
   return summary.format_version() == kSummaryFormat && is_count(cpus / 2) && is_count(summary.cpu().lost_cpus()) &&
          is_count(summary.cpu().cpus_per_core()) && is_count(summary.cpu().exclusive_cpus_now()) &&
+         is_size(summary.cpu().phantom_millis()) &&
          std::ranges::all_of(
              std::array{disk.allocatable_bytes(), disk.writable_bytes(), disk.corrected_allocatable_bytes(),
                         disk.promised_bytes(), disk.layer_writable_bytes(), disk.layer_promised_bytes()},
@@ -129,6 +130,10 @@ NodeCapacity published_capacity(const Node& node, const FleetRow& report, Admiss
   reader.read(summary, capacity);
   // Which pods hold CPUs is then a guess.
   if (summary.estimate()) capacity.cpus = Gap{kPodList, "its agent could only estimate them", true};
+  capacity.phantoms.cpu = Quantity::from_millis(summary.cpu().phantom_millis());
+  for (const v1::NodeSummary::FindingRef& each : summary.findings()) {
+    if (each.id() == "PhantomCpuRequest") capacity.phantoms.pods.push_back(each.pod());
+  }
   read_disks(summary, capacity);
   capacity.pressure = pressure_in(summary);
   return capacity;

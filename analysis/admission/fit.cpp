@@ -38,18 +38,13 @@ void list_unchecked(const NodeCapacity& node, const PodDemand& demand, const Adm
   fit.add_not_checked("volumes, sysctls, security settings, LimitRange defaults and the scheduler's own rules");
 }
 
-// Where other pods' requests are all that stand in the way, they are what to change.
+// Where other pods' requests are all that stand in the way, they are what to change, phantom ones first.
 std::optional<std::string> blame_requests(const Assessment& facts, const Admission& admission) {
   const auto* short_of =
       admission.refusals.size() == 1 ? std::get_if<reason::OutOf>(admission.refusals.data()) : nullptr;
   if (short_of == nullptr || short_of->resource != kCpu) return std::nullopt;
   const Quantity missing = short_of->amount - short_of->spare;
-  std::vector<std::string> phantoms;
-  for (const CpuAccounts::Correction& each : facts.cpu.corrections) {
-    if (each.millis > 0) phantoms.push_back(each.pod);
-  }
-  if (missing.millis() <= facts.cpu.phantom_millis)
-    return fmt::format("Remove the phantom requests of {}: without them the pod fits.", join_some(phantoms, 4));
+  if (missing <= facts.capacity.phantoms.cpu) return std::nullopt;
   const auto& held = facts.cpu.held_back;
   if (!held || !admission.free_cpus || missing > held->requested) return std::nullopt;
   return fmt::format("Shared requests hold back whole CPUs: {}. Take {} of them off this node, and the pod fits.",

@@ -128,7 +128,8 @@ class Wording {
                      fmt::format("Lower its {} request by {}, or free that much on the node.", why.resource,
                                  (why.amount - why.spare).str())};
     if (why.resource == kPods) text.fix = "Remove a pod from this node, or raise maxPods.";
-    if (why.resource == kCpu) text.fix = resize_advice("").value_or(text.fix);
+    if (why.resource == kCpu)
+      text.fix = fits_without_phantoms() ? phantom_advice() : resize_advice("").value_or(text.fix);
     if (is_extended(why.resource) && !all.positive()) text.fix = (*this)(reason::NotAdvertised{why.resource}).fix;
     return text;
   }
@@ -221,6 +222,21 @@ class Wording {
         set_cpu(each, Quantity::from_millis(900));
     }
     return admit(node_, PodDemand(pod), Detail::kVerdict).admitted();
+  }
+
+  bool fits_without_phantoms() const {
+    if (!node_.phantoms.cpu.positive()) return false;
+    ResourceList requested = *node_.requested.get();
+    requested.set(kCpu, std::max(requested[kCpu] - node_.phantoms.cpu, Quantity()));
+    NodeCapacity corrected = node_;
+    corrected.requested = std::move(requested);
+    return admit(corrected, demand_, Detail::kVerdict).admitted();
+  }
+
+  std::string phantom_advice() const {
+    const auto& [cpu, pods] = node_.phantoms;
+    return fmt::format("Remove the {} of phantom requests{}: without them the pod fits.", cpu.str(),
+                       pods.empty() ? "" : " (" + join_some(pods, 4) + ")");
   }
 
   // The nearest size of the container at fault, or else of the largest, with which the pod is admitted.

@@ -42,6 +42,17 @@ def test_a_pending_pod(items, codes):
     assert answer["fix"]
 
 
+@table("cpus, phantoms, fix", {
+    "they are all that is missing": (2, ["infra/dns"], "Remove the 400m of phantom requests (infra/dns)"),
+    "the annotation does not name them": (2, [], "Remove the 400m of phantom requests: "),
+    "it would not fit without them": (3, ["infra/dns"], "Lower its cpu request"),
+})
+def test_phantom_requests_are_the_fix_only_where_the_pod_would_then_fit(cpus, phantoms, fix):
+    node = with_report(SMALL, cpu={"policy": "none", "topologyPolicy": "none", "phantomMillis": "400"},
+                       findings=[{"id": "PhantomCpuRequest", "pod": name} for name in phantoms])
+    assert explain(pending(container(cpus)), node, pod("load", container("400m")))["fix"].startswith(fix)
+
+
 def rejected(code, *containers):
     return failed(code, "Pod was rejected: Allocate failed", *containers)
 
