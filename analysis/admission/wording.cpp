@@ -225,7 +225,7 @@ class Wording {
   }
 
   bool fits_without_phantoms() const {
-    if (!node_.phantoms.cpu.positive()) return false;
+    if (!node_.phantoms.cpu.positive() || node_.requested.get() == nullptr) return false;
     ResourceList requested = *node_.requested.get();
     requested.set(kCpu, std::max(requested[kCpu] - node_.phantoms.cpu, Quantity()));
     NodeCapacity corrected = node_;
