@@ -9,6 +9,7 @@ from .host import run
 from .wait import until
 
 ADDRESS = "192.0.2.10"
+POD_NETWORK = "10.88.0.0/24"
 AGENT_SOCKET = "/run/headroom/headroom.sock"
 
 
@@ -61,6 +62,7 @@ class Worker:
             disks.append(self.directory / "runtime.qcow2")
             run("qemu-img", "create", "-q", "-f", "qcow2", disks[1], "6G")
         drives = [word for disk in disks for word in ("-drive", f"file={disk},if=virtio,cache=unsafe")]
+        self.namespace.run("ip", "route", "replace", POD_NETWORK, "via", ADDRESS)
         self.namespace.start(
             "qemu", "qemu-system-x86_64", "-accel", "tcg,thread=single", "-cpu", "Westmere",
             "-m", "4G", "-nographic", "-no-reboot", "-smp", "sockets=2,cores=2,threads=2",
