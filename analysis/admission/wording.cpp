@@ -303,8 +303,7 @@ std::pair<std::string, std::string> name_reason(const Reason& any) {
                          "without its CPUs, memory and devices on the same NUMA node: ask for less of them");
           },
           [](const PartOfCore&) {
-            return Names("SMTAlignmentError",
-                         "that give only whole cores: ask for a multiple of the threads in a core");
+            return Names("SMTAlignmentError", "giving only whole cores: ask for a multiple of the threads in a core");
           },
           [](const FewWholeCores&) {
             return Names("SMTAlignmentError", "with too few whole cores free: ask for fewer CPUs");

@@ -20,6 +20,7 @@ def old(tmp_path_factory):
     checkout = tmp_path_factory.mktemp("last-release")
     run("git", "-C", REPOSITORY, "archive", "-o", checkout / "source.tar", LAST_RELEASE)
     run("tar", "-C", checkout, "-xf", checkout / "source.tar")
+    run(checkout / "tools/deps", "build")
     if build := os.environ.get("HEADROOM_OLD_BUILD"):
         return Release(checkout, Path(build).resolve())
     run("meson", "setup", "build", cwd=checkout)

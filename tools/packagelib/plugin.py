@@ -23,16 +23,15 @@ PACKAGES = ["libabsl-dev", "libc-ares-dev", "libc6-dev", "libcgroup-dev", "libcl
 
 
 def link(build: Build, libraries: Path, target: Path) -> None:
-    objects = sorted(build.directory.glob("headroom.p/*.o"))
-    if not objects:
-        raise PackagingError(f"{build.directory} has no objects of headroom: build it first")
+    words = output_of("ninja", "-C", build.directory, "-t", "query", "headroom").split()
+    objects, archives = ([build.directory / word for word in words if word.endswith(kind)] for kind in (".o", ".a"))
     environment = os.environ | {"PKG_CONFIG_PATH": str(libraries / "lib/pkgconfig")}
     flags = subprocess.run(["pkg-config", "--static", "--libs", *LIBRARIES], env=environment, check=True,
                            stdout=subprocess.PIPE, text=True).stdout
     # glibc warns of each function that could load one of its modules.
     done = subprocess.run([*COMPILER, "-static-pie", "-s", "-Wl,--gc-sections", "-o", target, *objects,
-                           "-Wl,--start-group", *sorted(build.directory.glob("**/lib*.a")), *shlex.split(flags),
-                           "-Wl,--end-group"], stderr=subprocess.PIPE, text=True)
+                           "-Wl,--start-group", *archives, *shlex.split(flags), "-Wl,--end-group"],
+                          stderr=subprocess.PIPE, text=True)
     if done.returncode != 0:
         raise PackagingError(f"{NAME} did not link:\n{done.stderr}")
 
