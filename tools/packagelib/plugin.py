@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import io
 import json
 import os
 import shlex
@@ -41,9 +42,11 @@ def pack(root: Path, archive: Path) -> None:
         member.uid, member.gid, member.uname, member.gname, member.mtime = 0, 0, "", "", source_date()
         return member
 
-    with gzip.GzipFile(archive, "wb", mtime=0) as stream, tarfile.open(fileobj=stream, mode="w") as tar:
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w") as tar:
         for path in sorted(root.iterdir()):
             tar.add(path, path.name, filter=as_released)
+    archive.write_bytes(gzip.compress(stream.getvalue(), mtime=0))
 
 
 def digest_of(path: Path) -> str:
