@@ -143,7 +143,7 @@ std::span<const ClusterKind> cluster_kinds() { return kClusterKinds; }
 Status add_to_cluster(std::string_view kind, const Json& object, Cluster& cluster) {
   const auto* known = std::ranges::find(kClusterKinds, kind, &ClusterKind::kind);
   if (known == kClusterKinds.end() && !kind.empty()) return {};
-  const Status added = kind.empty() ? failure("it has no kind") : known->add(object, cluster);
+  Status added = kind.empty() ? failure("it has no kind") : known->add(object, cluster);
   if (added || kind == "Node") return added;
   return added.within(fmt::format("{} {}", kind.empty() ? "object" : kind, in_quotes(name_in(object))));
 }
