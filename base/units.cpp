@@ -20,10 +20,10 @@ std::string_view take_span(std::string_view& text, std::string_view set) {
   return head;
 }
 
-// Every date with every time of day and zone, the commonest first. The year comes first: 01/02 could be either day.
+// Every date with every time of day and zone, the commonest first. 01/02/2026 is left out: it could be either day.
 std::vector<std::string> instant_formats() {
   std::vector<std::string> formats;
-  for (const char* date : {"%E4Y-%m-%d", "%E4Y/%m/%d", "%E4Y.%m.%d", "%E4Y%m%d"}) {
+  for (const char* date : {"%E4Y-%m-%d", "%E4Y/%m/%d", "%E4Y.%m.%d", "%E4Y%m%d", "%d.%m.%E4Y", "%d %b %E4Y"}) {
     for (const char* time : {"%ET%H:%M:%E*S", " %H:%M:%E*S", "_%H:%M:%E*S", "%ET%H:%M", " %H:%M", " %I:%M:%E*S %p",
                              " %I:%M %p", "%ET%H%M%E*S", ""}) {
       for (const char* zone : {" %Ez", "", " UTC", " GMT", " %Ez UTC"})

@@ -156,7 +156,7 @@ class SeriesTable {
   }
 
   Result<std::vector<SeriesRow>> finish() && {
-    if (rows_.empty()) return failure("it has no rows below its heading");
+    if (rows_.empty()) return failure("it has no rows with a reading below its heading");
     std::size_t steps_back = 0;
     std::size_t repeats = 0;
     for (std::size_t i = 1; i < rows_.size(); ++i) {
