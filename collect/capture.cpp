@@ -35,7 +35,8 @@ Status check_scalar(const google::protobuf::Message& message, const FieldInfo& f
 Status check_usage_total(const v1::DiskUsage& usage) {
   double total = 0;
   const auto add = [&](const auto& items) {
-    for (const auto& item : items) total += static_cast<double>(std::max(item.bytes(), item.inodes()));
+    for (const auto& item : items)
+      total += static_cast<double>(std::max({item.bytes(), item.inodes(), item.unwritten_bytes()}));
   };
   add(usage.unowned());
   for (const auto& pod : usage.pods()) add(pod.items());

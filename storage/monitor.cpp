@@ -34,6 +34,7 @@ class UsageBuilder {
     added.set_name(target.name);
     added.set_bytes(root.bytes);
     added.set_inodes(root.inodes);
+    added.set_unwritten_bytes(root.unwritten_bytes);
     added.set_promised_bytes(root.promised_bytes);
     for (const SparseFile& file : root.sparse_files) {
       v1::SparseFile& sparse = *added.add_sparse_files();
@@ -49,6 +50,7 @@ class UsageBuilder {
     added.set_name(shown_path(deleted.largest_path));
     added.set_bytes(deleted.bytes);
     added.set_inodes(deleted.inodes);
+    added.set_unwritten_bytes(deleted.unwritten_bytes);
     added.set_pid(deleted.largest_pid);
   }
 

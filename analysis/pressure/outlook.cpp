@@ -64,11 +64,12 @@ struct Forecaster {
     return eviction;
   }
 
-  // Page cache moves the threshold rather than the series: it is room that is gone, but it is no growth.
+  // Page cache and disk allocated in advance move the threshold rather than the series: they are room that is gone,
+  // but no growth.
   Trend follow(const std::string& key, const SignalState& signal, std::int64_t available) const {
-    return recall.follow("signal/" + key, node.read_at(signal.source()),
-                         static_cast<double>(available + signal.reclaimable),
-                         static_cast<double>(signal.line() ? *signal.line() + signal.reclaimable : 0), node.horizon());
+    const std::int64_t idle = signal.reclaimable + signal.unwritten;
+    return recall.follow("signal/" + key, node.read_at(signal.source()), static_cast<double>(available + idle),
+                         static_cast<double>(signal.line() ? *signal.line() + idle : 0), node.horizon());
   }
 
   Outlook outlook_of(const SignalState& configured) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/allocatable.h"
+#include "analysis/storage/usage.h"
 
 namespace headroom {
 namespace {
@@ -64,6 +65,8 @@ std::vector<SignalState> observe_signals(const NodeState& node) {
     if (disk == nullptr) return;
     signals.push_back(
         with_thresholds({ids.first, disk, disk->capacity_bytes(), disk->available_bytes()}, node, configured_as.first));
+    for (const PodState& pod : node.pods)
+      signals.back().unwritten += sum_usage(pod, kActualKinds, {disk->device()}).unwritten;
     if (disk->inodes() > 0)
       signals.push_back(
           with_thresholds({ids.second, disk, disk->inodes(), disk->inodes_free()}, node, configured_as.second));

@@ -11,6 +11,11 @@ namespace {
 
 using Limit = StorageLimit;
 
+struct Limits {
+  std::vector<Limit> rows;
+  std::vector<std::int64_t> unwritten;  // of each row's use
+};
+
 // Only the fullest limits keep a history, which bounds it.
 constexpr std::size_t kMostFollowed = 64;
 constexpr double kFollowedShare = 0.01;
@@ -39,10 +44,11 @@ std::int64_t tmpfs_bytes(const NodeState& node, const PodState& pod, Quantity si
   return (std::min(size.value(), std::int64_t{1} << 62) + kPage - 1) / kPage * kPage;
 }
 
-void list_limits(const NodeState& node, const PodState& pod, std::vector<Limit>& limits) {
+void list_limits(const NodeState& node, const PodState& pod, Limits& limits) {
   const auto add = [&](Limit::Kind kind, const std::string& name, Quantity most, UsageSum used, std::string exemption) {
     if (auto general = pod_exemption(node, *pod.object); !general.empty()) exemption = std::move(general);
-    Limit& limit = limits.emplace_back();
+    limits.unwritten.push_back(used.unwritten);
+    Limit& limit = limits.rows.emplace_back();
     limit.set_pod(pod.name);
     limit.set_kind(kind);
     limit.set_name(name);
@@ -79,22 +85,24 @@ double fullness(const Limit* limit) {
 }  // namespace
 
 std::vector<StorageLimit> foresee_limits(const NodeState& node, Recall& recall) {
-  std::vector<Limit> limits;
+  Limits limits;
   for (const PodState& pod : node.pods) {
     if (pod.usage != nullptr && !pod.usage->incomplete()) list_limits(node, pod, limits);
   }
   std::vector<Limit*> fullest;
-  fullest.reserve(limits.size());
-  for (Limit& limit : limits) fullest.push_back(&limit);
+  fullest.reserve(limits.rows.size());
+  for (Limit& limit : limits.rows) fullest.push_back(&limit);
   std::ranges::stable_sort(fullest, std::greater(), fullness);
   for (std::size_t i = 0; i < fullest.size() && fullness(fullest[i]) >= kFollowedShare; ++i) {
     Limit& limit = *fullest[i];
     if (i >= kMostFollowed && limit.used_bytes() <= limit.limit_bytes()) break;
     const std::string key = fmt::format("limit/{}/{}/{}", limit.pod(), Limit::Kind_Name(limit.kind()), limit.name());
+    const auto unwritten = static_cast<double>(limits.unwritten[static_cast<std::size_t>(&limit - limits.rows.data())]);
     const auto left = static_cast<double>(limit.limit_bytes() - limit.used_bytes());
-    *limit.mutable_forecast() = to_forecast(recall.follow(key, node.read_at(Source::kUsage), left, 0, node.horizon()));
+    *limit.mutable_forecast() =
+        to_forecast(recall.follow(key, node.read_at(Source::kUsage), left + unwritten, unwritten, node.horizon()));
   }
-  return limits;
+  return std::move(limits.rows);
 }
 
 }  // namespace headroom

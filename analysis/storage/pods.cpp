@@ -44,7 +44,7 @@ void follow_growth(const NodeState& node, const std::vector<Device>& devices, Re
       return recall.rate(fmt::format("{}/{}/{}", unit, pod.uid, device.device()), node.read_at(Source::kUsage),
                          static_cast<double>(amount));
     };
-    const auto bytes = rate("bytes", held.bytes, kFollowedBytes);
+    const auto bytes = rate("bytes", held.bytes - held.unwritten, kFollowedBytes);
     const auto inodes = rate("inodes", held.inodes, kFollowedInodes);
     if (bytes) row.set_growth_bytes_per_second(row.growth_bytes_per_second() + *bytes);
     if (inodes) row.set_growth_inodes_per_second(row.growth_inodes_per_second() + *inodes);

@@ -20,6 +20,7 @@ struct UsageSum {
   UsageSum& operator+=(const UsageSum& other) {
     bytes += other.bytes;
     inodes += other.inodes;
+    unwritten += other.unwritten;
     // Pods choose their files' virtual sizes.
     constexpr std::int64_t kMostPromised = std::int64_t{1} << 61;
     promised = std::min(promised + std::min(other.promised, kMostPromised), kMostPromised);
@@ -29,6 +30,8 @@ struct UsageSum {
   std::int64_t bytes = 0;
   std::int64_t inodes = 0;
   std::int64_t promised = 0;
+  // Of `bytes`. XFS allocates ahead of a writer in ever larger steps, and only what is written shows its pace.
+  std::int64_t unwritten = 0;
 };
 
 struct UsageFilter {
@@ -42,7 +45,8 @@ inline UsageSum sum_items(const google::protobuf::RepeatedPtrField<UsageItem>& i
   for (const UsageItem& item : items) {
     if (std::ranges::find(kinds, item.kind()) == kinds.end()) continue;
     if (!filter.device.empty() && item.device() != filter.device) continue;
-    if (filter.name.empty() || item.name() == filter.name) sum += {item.bytes(), item.inodes(), item.promised_bytes()};
+    if (filter.name.empty() || item.name() == filter.name)
+      sum += {item.bytes(), item.inodes(), item.promised_bytes(), item.unwritten_bytes()};
   }
   return sum;
 }

@@ -22,6 +22,9 @@ struct FileStatus {
   std::int64_t size_bytes = 0;
   std::int64_t ctime_ns = 0;  // moves whenever mtime does, and the file's owner cannot set it back
   std::int64_t birth_ns = 0;  // 0 where the filesystem does not keep it
+
+  // Allocated past the end. Less than a MiB is only rounding and metadata.
+  std::int64_t unwritten_bytes() const { return bytes - size_bytes >= 1 << 20 ? bytes - size_bytes : 0; }
 };
 
 // These leave errno set when they fail.

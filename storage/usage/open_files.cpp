@@ -134,14 +134,16 @@ void OpenFileSearch::note_deleted(const OwnedProcess& process, const char* descr
   deleted.descriptor = descriptor;
   deleted.path = path;
   deleted.search = searches_ + 1;
-  set_state(deleted, true, file.bytes);
+  set_state(deleted, file);
 }
 
-void OpenFileSearch::set_state(DeletedFile& file, bool held, std::int64_t bytes) {
-  const DiskAmount change = DiskAmount{bytes, held ? 1 : 0} - DiskAmount{file.bytes, file.held ? 1 : 0};
-  if (change == DiskAmount{}) return;
-  file.held = held;
-  file.bytes = bytes;
+void OpenFileSearch::set_state(DeletedFile& file, const std::optional<FileStatus>& held) {
+  const FileStatus status = held.value_or(FileStatus());
+  const DiskAmount change = DiskAmount{status.bytes, held ? 1 : 0} - DiskAmount{file.bytes, file.held ? 1 : 0};
+  if (change == DiskAmount{} && status.unwritten_bytes() == file.unwritten_bytes) return;
+  file.held = held.has_value();
+  file.bytes = status.bytes;
+  file.unwritten_bytes = status.unwritten_bytes();
   file.grew_at_seconds = ledger_.now_seconds;
   if (searched()) ledger_.record(change);
   ledger_.changed = true;
@@ -151,7 +153,7 @@ void OpenFileSearch::finish() {
   deleted_per_owner_.clear();
   for (auto entry = deleted_.begin(); entry != deleted_.end();) {
     DeletedFile& file = entry->second;
-    if (file.search != searches_ + 1) set_state(file, false, 0);
+    if (file.search != searches_ + 1) set_state(file, std::nullopt);
     if (file.held) ++deleted_per_owner_[file.owner];
     entry = file.held ? std::next(entry) : deleted_.erase(entry);
   }
@@ -189,13 +191,14 @@ bool OpenFileSearch::refresh(const FileKey& key, DeletedFile& file) {
   ledger_.work += 3;
   const auto status = status_of_target(AT_FDCWD, (process_path(file.pid) + "/fd/" + file.descriptor).c_str());
   const bool held = status && FileKey{status->device, status->inode} == key && status->links == 0;
-  set_state(file, held, held ? status->bytes : 0);
+  set_state(file, held ? status : std::nullopt);
   return held;
 }
 
 void OpenFileSearch::report(TrackedUsage& usage) const {
   struct Total {
     DiskAmount amount;
+    std::int64_t unwritten_bytes = 0;
     const DeletedFile* largest = nullptr;
   };
   std::map<std::string_view, Total> totals;
@@ -203,12 +206,14 @@ void OpenFileSearch::report(TrackedUsage& usage) const {
     if (!file.held) continue;
     Total& total = totals[file.owner];
     total.amount += {file.bytes, 1};
+    total.unwritten_bytes += file.unwritten_bytes;
     if (total.largest == nullptr || file.bytes > total.largest->bytes) total.largest = &file;
   }
   for (const auto& [owner, total] : totals) {
     usage.deleted.push_back({.owner = std::string(owner),
                              .bytes = total.amount.bytes,
                              .inodes = total.amount.inodes,
+                             .unwritten_bytes = total.unwritten_bytes,
                              .largest_pid = total.largest->pid,
                              .largest_path = total.largest->path});
   }

@@ -54,6 +54,7 @@ class OpenFileSearch {
     std::string descriptor;
     std::string path;
     std::int64_t bytes = 0;
+    std::int64_t unwritten_bytes = 0;
     double grew_at_seconds = 0;
     std::uint64_t search = 0;  // the last to see it
     bool held = true;          // false once `descriptor` is found closed
@@ -64,7 +65,7 @@ class OpenFileSearch {
   bool on_overlay_root(const OwnedProcess& process, const FileStatus& file);
   void note_deleted(const OwnedProcess& process, const char* descriptor, std::string_view path, const FileStatus& file);
   bool refresh(const FileKey& key, DeletedFile& file);
-  void set_state(DeletedFile& file, bool held, std::int64_t bytes);
+  void set_state(DeletedFile& file, const std::optional<FileStatus>& held);
   void finish();
   std::string process_path(int pid) const { return proc_path_ + '/' + std::to_string(pid); }
 

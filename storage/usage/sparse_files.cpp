@@ -34,7 +34,9 @@ std::optional<std::int64_t> read_qcow2_virtual_bytes(int directory, const char* 
 
 FileExtent extent_from_status(const FileStatus& status) {
   const bool sparse = S_ISREG(status.mode) && status.size_bytes - status.bytes >= kMinHoleBytes;
-  return {.actual_bytes = status.bytes, .virtual_bytes = sparse ? status.size_bytes : 0};
+  return {.actual_bytes = status.bytes,
+          .virtual_bytes = sparse ? status.size_bytes : 0,
+          .unwritten_bytes = status.unwritten_bytes()};
 }
 
 FileExtent extent_from_contents(int directory, const char* name, const FileStatus& status, UsageLedger& ledger) {

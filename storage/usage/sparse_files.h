@@ -19,6 +19,7 @@ struct FileExtent {
   bool qcow2 = false;
   std::int64_t actual_bytes = 0;
   std::int64_t virtual_bytes = 0;  // 0 for an ordinary file
+  std::int64_t unwritten_bytes = 0;
 
   std::int64_t promised_bytes() const { return std::max<std::int64_t>(0, virtual_bytes - actual_bytes); }
   bool operator==(const FileExtent&) const = default;

@@ -41,6 +41,7 @@ struct RootUsage {
   bool measured = false;  // false until the first scan ends, and while the root is unreadable; a missing root is 0
   std::int64_t bytes = 0;
   std::int64_t inodes = 0;
+  std::int64_t unwritten_bytes = 0;      // of `bytes`, those past the ends of files that changed lately
   std::int64_t promised_bytes = 0;       // virtual minus actual size, over all its sparse files
   std::vector<SparseFile> sparse_files;  // the largest few
 };
@@ -50,6 +51,7 @@ struct DeletedUsage {
   std::string owner;
   std::int64_t bytes = 0;
   std::int64_t inodes = 0;
+  std::int64_t unwritten_bytes = 0;
   int largest_pid = 0;
   std::string largest_path;  // as the process saw it; raw bytes
 };

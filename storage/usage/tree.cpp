@@ -165,8 +165,10 @@ void UsageTree::update_hot_file(HotEntry& file, const FileExtent& extent) {
   const DirectoryId id = file.directory.id;
   const DiskAmount growth{.bytes = extent.actual_bytes - file.extent.actual_bytes};
   const std::int64_t promised_change = extent.promised_bytes() - file.extent.promised_bytes();
-  file.record(ledger_.now_seconds, growth.bytes);
+  const std::int64_t written = growth.bytes - (extent.unwritten_bytes - file.extent.unwritten_bytes);
+  file.record(ledger_.now_seconds, std::max(std::abs(growth.bytes), std::abs(written)));
   if (extent == file.extent) return;
+  ledger_.changed = true;
   file.extent = extent;
   set_own(id, table_[id].own + growth);
   sparse_.adjust(id, promised_change);
@@ -244,6 +246,9 @@ RootUsage UsageTree::usage() const {
   if (!usage.measured) return usage;
   usage.bytes = std::max<std::int64_t>(0, total_.bytes);
   usage.inodes = total_.inodes;
+  for (const HotEntry& entry : hot_.entries()) {
+    if (table_.holds(entry.directory)) usage.unwritten_bytes += entry.extent.unwritten_bytes;
+  }
   sparse_.report(usage);
   return usage;
 }

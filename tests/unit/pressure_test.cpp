@@ -1,4 +1,5 @@
 // Memory and PID forecasts, who is blamed, and what is remembered afterwards.
+#include <bit>
 #include <functional>
 
 #include "base/clock.h"
@@ -81,6 +82,25 @@ TEST_CASE("a disk is blamed on a pod only if its growth explains most of the los
           filled_by(0, 1, 29),
           "findings: [{cause: OutsidePods, message: '...outside the pods: /var/crash (+5.10 GiB), the journal...'}]") ==
       "");
+}
+
+TEST_CASE("a steady writer is foreseen though XFS allocates for it in doubling steps") {
+  const auto writing = [](int seconds, std::int64_t room, const std::string& volume) {
+    return after(seconds, [&](std::int64_t t) {
+      const std::int64_t written = 8 * kMiB * t;
+      const auto held = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(written)));
+      return Scene{kThresholds, fmt::format("disk: {{availableBytes: {}}}", 10 * kGiB + room - held),
+                   fmt::format("pods: [{{name: a, containers: [{{}}], volumes: [{}], usage: {{items: [{{kind: VOLUME, "
+                               "name: data, device: sda, bytes: {}, unwrittenBytes: {}}}]}}}}]",
+                               volume, held, held - written)};
+    });
+  };
+  // The step from 2 to 4 GiB comes after 256 s.
+  const v1::Report disk = writing(150, 3 * kGiB, "{name: data, emptyDir: {}}");
+  CHECK(mismatch(disk, "{findings: [{severity: WARNING, cause: Pod}], storage: {growing: [default/a]}}") == "");
+  CHECK(disk.storage().pods(0).growth_bytes_per_second() == doctest::Approx(8 * kMiB));
+  CHECK(writing(150, 90 * kGiB, "{name: data, emptyDir: {sizeLimit: 3Gi}}").storage().limits(0).forecast().alert());
+  CHECK(mismatch(writing(150, 90 * kGiB, "{name: data, emptyDir: {}}"), "findings: []") == "");
 }
 
 TEST_CASE("an incident outlasts the pressure, with its culprit and its victims") {

@@ -233,6 +233,23 @@ TEST_CASE_FIXTURE(TrackerFixture, "the growth of an open file shows in the next 
   CHECK(usage().bytes >= kUsageMiB);
 }
 
+TEST_CASE_FIXTURE(TrackerFixture, "space allocated past a file's end is unwritten until the writer gets there") {
+  const Fd named = append_to(root / "named", filler(kUsageMiB));
+  const Fd hidden = append_to(root / "hidden", filler(kUsageMiB));
+  fs::remove(root / "hidden");
+  for (const Fd* file : {&named, &hidden})
+    REQUIRE(::fallocate(file->get(), FALLOC_FL_KEEP_SIZE, 0, 16 * kUsageMiB) == 0);
+  processes = {{"pod", ::getpid()}};
+  run(2);
+  for (int written = 2; written < 6; ++written) {
+    for (const Fd* file : {&named, &hidden}) write_all(*file, filler(kUsageMiB));
+    run(1);
+    CHECK(usage().bytes >= 16 * kUsageMiB);
+    CHECK(usage().unwritten_bytes / kUsageMiB == 16 - written);
+    CHECK(tracker.usage().deleted.at(0).unwritten_bytes / kUsageMiB == 16 - written);
+  }
+}
+
 TEST_CASE_FIXTURE(TrackerFixture, "a deleted file is charged once to its holder, until the last descriptor closes") {
   processes = {{"pod", ::getpid()}};
   CHECK_FALSE(tracker.usage().deleted_known);
