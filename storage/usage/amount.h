@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <limits>
 
 namespace headroom {
 
@@ -23,6 +24,8 @@ struct UsageLedger {
   DiskAmount found;       // the sum of all changes seen after first scans, to set against statfs
   DiskAmount movement;    // the sum of their sizes, whichever way they went
   bool changed = false;   // something that `usage()` reports
+  // When statfs last moved, or a file grew into space that it had been allocated already.
+  double written_at_seconds = std::numeric_limits<double>::lowest();
 
   // What is remembered now.
   std::int64_t entries = 0;
@@ -34,6 +37,11 @@ struct UsageLedger {
   void record(DiskAmount change) {
     found += change;
     movement += {std::abs(change.bytes), std::abs(change.inodes)};
+  }
+
+  void record_unwritten_change() {
+    changed = true;
+    written_at_seconds = now_seconds;
   }
 };
 

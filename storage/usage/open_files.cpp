@@ -143,7 +143,8 @@ void OpenFileSearch::set_state(DeletedFile& file, const std::optional<FileStatus
   if (change == DiskAmount{} && status.unwritten_bytes() == file.unwritten_bytes) return;
   file.held = held.has_value();
   file.bytes = status.bytes;
-  file.unwritten_bytes = status.unwritten_bytes();
+  if (std::exchange(file.unwritten_bytes, status.unwritten_bytes()) != status.unwritten_bytes())
+    ledger_.record_unwritten_change();
   file.grew_at_seconds = ledger_.now_seconds;
   if (searched()) ledger_.record(change);
   ledger_.changed = true;

@@ -141,7 +141,6 @@ class UsageTracker::State {
   bool started_ = false;
   bool open_search_wanted_ = false;
   std::optional<DiskAmount> used_;
-  double moved_at_seconds_ = std::numeric_limits<double>::lowest();
 };
 
 void UsageTracker::State::set_roots(const std::vector<UsageRoot>& roots) {
@@ -215,11 +214,11 @@ void UsageTracker::State::read_filesystem() {
   if (!used || used == used_) return;
   for (SearchPacer* pacer : pacers()) pacer->add_drift(*used - used_.value_or(*used));
   used_ = used;
-  moved_at_seconds_ = ledger_.now_seconds;
+  ledger_.written_at_seconds = ledger_.now_seconds;
 }
 
 void UsageTracker::State::follow_known_changes() {
-  if (ledger_.now_seconds < moved_at_seconds_ + kStaySharpSeconds) {
+  if (ledger_.now_seconds < ledger_.written_at_seconds + kStaySharpSeconds) {
     if (!open_files_.refresh_deleted(kIdleDeletedFilesPerStep)) open_search_wanted_ = true;
     const std::int64_t work_before = ledger_.work;
     refresh_hot_entries(hot_bucket_.available());

@@ -168,7 +168,7 @@ void UsageTree::update_hot_file(HotEntry& file, const FileExtent& extent) {
   const std::int64_t written = growth.bytes - (extent.unwritten_bytes - file.extent.unwritten_bytes);
   file.record(ledger_.now_seconds, std::max(std::abs(growth.bytes), std::abs(written)));
   if (extent == file.extent) return;
-  ledger_.changed = true;
+  if (written != growth.bytes) ledger_.record_unwritten_change();
   file.extent = extent;
   set_own(id, table_[id].own + growth);
   sparse_.adjust(id, promised_change);

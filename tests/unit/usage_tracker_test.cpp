@@ -241,7 +241,7 @@ TEST_CASE_FIXTURE(TrackerFixture, "space allocated past a file's end is unwritte
     REQUIRE(::fallocate(file->get(), FALLOC_FL_KEEP_SIZE, 0, 16 * kUsageMiB) == 0);
   processes = {{"pod", ::getpid()}};
   run(2);
-  for (int written = 2; written < 6; ++written) {
+  for (int written = 2; written < 15; ++written) {
     for (const Fd* file : {&named, &hidden}) write_all(*file, filler(kUsageMiB));
     run(1);
     CHECK(usage().bytes >= 16 * kUsageMiB);
