@@ -1,6 +1,7 @@
 // What /proc says about a process.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <xxhash.h>
+#include <cstdint>
 
 #include <algorithm>
 #include <string>

@@ -50,10 +50,14 @@ def check_answers(cluster, agent, release, phantom):
     def ask(*arguments, **options):
         return answer(cluster.run(release.build / "headroom", *arguments, "-o", "json", check=False, **options))
     socket = ["--agent", agent.worker.agent_socket]
-    assert finding(ask("report", *socket), "PhantomCpuRequest", phantom)
+    report = ask("report", *socket)
+    assert finding(report, "PhantomCpuRequest", phantom)
     assert ask("fit", "-", *socket, stdin=json.dumps(pod("odd", guaranteed(3))))["verdict"] == "REJECTED"
-    fleet = ask("nodes")
-    assert (fleet["nodes"][0]["agent"], fleet["totals"]["lostCpus"]) == ("FRESH", 2)
+    # The old chart's own CPU request holds the core that the phantom would cost.
+    lost = 0 if is_old(agent) and cluster.kubectl("get", "daemonsets", "-n", NAMESPACE, "-o", "name").stdout else 2
+    assert report["cpu"]["exclusiveCpusCorrected"] - report["cpu"]["exclusiveCpusNow"] == lost
+    until(lambda: ask("nodes")["totals"]["lostCpus"] == lost, 90, "the annotation to follow the report")
+    assert ask("nodes")["nodes"][0]["agent"] == "FRESH"
     if release != CURRENT:
         return
     assert finding(ask("report", NODE), "PhantomCpuRequest", phantom)
