@@ -1,6 +1,7 @@
 // Which pods' cgroups need not be read again. Most pods share the ordinary CPUs and hold steady, so they take turns.
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 
 #include "headroom/v1/snapshot.pb.h"

@@ -48,7 +48,8 @@ def test_admissions(tmp_path, case):
     assert steps and got == [step["cpus"] if step["admitted"] else step["reason"] for step in steps]
 
 
-@pytest.mark.parametrize("case", ["numa-1.31.4-best-effort-pod", "numa-1.34.3-restricted-container"])
+@pytest.mark.parametrize("case", ["numa-1.29.4-restricted-pod", "numa-1.31.4-best-effort-pod",
+                                  "numa-1.34.3-restricted-container"])
 def test_admissions_with_memory_and_devices(tmp_path, case):
     node = shutil.copytree(RECORDED / case, tmp_path / "node")
     steps = [json.loads(line) for line in (node / "admissions.jsonl").read_text().splitlines()]
