@@ -19,6 +19,7 @@
 #include "kubelet/pod_resources.h"
 #include "kubelet/reader.h"
 #include "model/names.h"
+#include "model/resources.h"
 #include "model/snapshot.h"
 #include "model/version.h"
 #include "topology/reader.h"

@@ -1,5 +1,6 @@
 #include "kube/schema.h"
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 #include <set>

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/pressure/ranking.h"
+#include "analysis/storage/usage.h"
 
 namespace headroom {
 namespace {
@@ -68,8 +69,10 @@ struct Forecaster {
   // but no growth.
   Trend follow(const std::string& key, const SignalState& signal, std::int64_t available) const {
     const std::int64_t idle = signal.reclaimable + signal.unwritten;
-    return recall.follow("signal/" + key, node.read_at(signal.source()), static_cast<double>(available + idle),
-                         static_cast<double>(signal.line() ? *signal.line() + idle : 0), node.horizon());
+    const Trend trend =
+        recall.follow("signal/" + key, node.read_at(signal.source()), static_cast<double>(available + idle),
+                      static_cast<double>(signal.line() ? *signal.line() + idle : 0), node.horizon());
+    return allowing_for_unwritten(trend, static_cast<double>(signal.unwritten));
   }
 
   Outlook outlook_of(const SignalState& configured) const {

@@ -99,8 +99,8 @@ std::vector<StorageLimit> foresee_limits(const NodeState& node, Recall& recall) 
     const std::string key = fmt::format("limit/{}/{}/{}", limit.pod(), Limit::Kind_Name(limit.kind()), limit.name());
     const auto unwritten = static_cast<double>(limits.unwritten[static_cast<std::size_t>(&limit - limits.rows.data())]);
     const auto left = static_cast<double>(limit.limit_bytes() - limit.used_bytes());
-    *limit.mutable_forecast() =
-        to_forecast(recall.follow(key, node.read_at(Source::kUsage), left + unwritten, unwritten, node.horizon()));
+    const Trend trend = recall.follow(key, node.read_at(Source::kUsage), left + unwritten, unwritten, node.horizon());
+    *limit.mutable_forecast() = to_forecast(allowing_for_unwritten(trend, unwritten));
   }
   return std::move(limits.rows);
 }

@@ -55,7 +55,9 @@ def test_the_hidden_writer_is_named_and_its_victims_predicted(cluster, stage, ag
     record_property("hidden writer: victims", ", ".join(victims))
 
     assert lead >= 60
-    assert victims == predicted[:len(victims)] == ["shop/database", "shop/cache", culprit]
+    # An empty layer takes no block of XFS, so there the culprit is within its request of nothing, and goes later.
+    over_request = ["shop/database", "shop/cache"] + (["shop/important"] if disk != GUEST.volumes else [])
+    assert victims == predicted[:len(victims)] == [*over_request, culprit]
     assert culprit in condition["message"] and victims[0] in condition["message"]
     assert report["storage"]["growing"][0] == culprit
     assert finding(report, "HiddenDiskUsage", culprit)

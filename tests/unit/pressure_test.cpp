@@ -99,6 +99,8 @@ TEST_CASE("a steady writer is foreseen though XFS allocates for it in doubling s
   const v1::Report disk = writing(150, 3 * kGiB, "{name: data, emptyDir: {}}");
   CHECK(mismatch(disk, "{findings: [{severity: WARNING, cause: Pod}], storage: {growing: [default/a]}}") == "");
   CHECK(disk.storage().pods(0).growth_bytes_per_second() == doctest::Approx(8 * kMiB));
+  // With hardly any room, the threshold is still not met until that step.
+  CHECK(writing(150, 2100 * kMiB, "{name: data, emptyDir: {}}").signals(0).pressure().latest_seconds() >= 256 - 150);
   CHECK(writing(150, 90 * kGiB, "{name: data, emptyDir: {sizeLimit: 3Gi}}").storage().limits(0).forecast().alert());
   CHECK(mismatch(writing(150, 90 * kGiB, "{name: data, emptyDir: {}}"), "findings: []") == "");
 }
