@@ -7,6 +7,7 @@
 #include "model/cpu_set.h"
 #include "model/quantity.h"
 #include "model/threshold.h"
+#include "tests/support/scene.h"
 
 namespace headroom {
 namespace {
