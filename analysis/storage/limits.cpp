@@ -11,7 +11,7 @@ namespace {
 
 using Limit = StorageLimit;
 
-struct Limits {
+struct ListedLimits {
   std::vector<Limit> rows;
   std::vector<std::int64_t> unwritten;  // of each row's use
 };
@@ -44,7 +44,7 @@ std::int64_t tmpfs_bytes(const NodeState& node, const PodState& pod, Quantity si
   return (std::min(size.value(), std::int64_t{1} << 62) + kPage - 1) / kPage * kPage;
 }
 
-void list_limits(const NodeState& node, const PodState& pod, Limits& limits) {
+void list_limits(const NodeState& node, const PodState& pod, ListedLimits& limits) {
   const auto add = [&](Limit::Kind kind, const std::string& name, Quantity most, UsageSum used, std::string exemption) {
     if (auto general = pod_exemption(node, *pod.object); !general.empty()) exemption = std::move(general);
     limits.unwritten.push_back(used.unwritten);
@@ -85,7 +85,7 @@ double fullness(const Limit* limit) {
 }  // namespace
 
 std::vector<StorageLimit> foresee_limits(const NodeState& node, Recall& recall) {
-  Limits limits;
+  ListedLimits limits;
   for (const PodState& pod : node.pods) {
     if (pod.usage != nullptr && !pod.usage->incomplete()) list_limits(node, pod, limits);
   }
