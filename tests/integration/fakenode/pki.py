@@ -18,7 +18,8 @@ class Authority:
     def __init__(self, directory):
         directory.mkdir()
         self.directory = directory
-        self.cert, self.key = _create(directory, "ca")
+        # Python 3.13 refuses an authority that states no key usage.
+        self.cert, self.key = _create(directory, "ca", "-addext", "keyUsage=critical,digitalSignature,keyCertSign")
 
     def issue(self, name, valid_for="IP:127.0.0.1"):
         return _create(self.directory, name, "-CA", self.cert, "-CAkey", self.key,
