@@ -76,9 +76,10 @@ v1::Snapshot busy_node(const BenchMachine& machine, const BenchPolicy& policy) {
   std::string pods = "pods:\n";
   for (int i = 0; i < kPodCount; ++i) {
     const int core = 1 + i / 4 * 3;
-    pods += fmt::format("- {{name: pod-{}, containers: [{{{}}}, {{name: proxy, guaranteed: 50m}}]}}\n", i,
-                        i % 4 == 0 ? fmt::format("guaranteed: 2, assigned: '{},{}'", core, core + cores)
-                                   : "requests: {cpu: 100m, memory: 20Mi}");
+    pods += fmt::format(
+        "- {{name: pod-{}, containers: [{{{}}}, {{name: proxy, limits: {{cpu: 50m, memory: 20Mi}}}}]}}\n", i,
+        i % 4 == 0 ? fmt::format("guaranteed: 2, assigned: '{},{}'", core, core + cores)
+                   : "requests: {cpu: 100m, memory: 20Mi}");
   }
   return scene_snapshot(
       {hardware, pods, "{minor: 34, disk: {availableBytes: 60Gi}}",
