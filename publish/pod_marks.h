@@ -2,9 +2,9 @@
 #pragma once
 
 #include <xxhash.h>
-#include <cstdint>
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <vector>
 

@@ -63,10 +63,13 @@ const v1::History::Series& Recall::earlier(const std::string& key) const {
   return found == past_.series().end() ? v1::History::Series::default_instance() : found->second;
 }
 
-Trend Recall::follow(const std::string& key, Instant at, double available, double threshold, Seconds horizon) {
+Trend Recall::follow(const std::string& key, Instant at, double available, double threshold, Seconds horizon,
+                     double unwritten) {
   std::vector<Sample> samples = samples_of(earlier(key));
-  append_sample(samples, {unix_seconds(at), available});
-  const Trend trend = forecast_trend(samples, {threshold, horizon, earlier(key).alerting()});
+  append_sample(samples, {unix_seconds(at), available + unwritten});
+  Trend trend = forecast_trend(samples, {threshold + unwritten, horizon, earlier(key).alerting()});
+  // Writers may fill what is allocated to them before they take more, which puts off the late end of the range.
+  if (trend.latest > 0s && trend.lasting_per_second > 0) *trend.latest += Seconds(unwritten / trend.lasting_per_second);
   v1::History::Series& series = (*next_.mutable_series())[key];
   store(samples, series);
   series.set_alerting(trend.alert);

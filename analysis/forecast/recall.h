@@ -15,7 +15,9 @@ class Recall {
  public:
   explicit Recall(const v1::Snapshot& snapshot);
 
-  Trend follow(const std::string& key, Instant at, double available, double threshold, Seconds horizon);
+  // Disk that is allocated but `unwritten` is gone from `available`, yet is no growth.
+  Trend follow(const std::string& key, Instant at, double available, double threshold, Seconds horizon,
+               double unwritten = 0);
   // The change per second over about the last two minutes.
   std::optional<double> rate(const std::string& key, Instant at, double value);
   // Notes that something holds, and gives the time from which it has.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/pressure/ranking.h"
-#include "analysis/storage/usage.h"
 
 namespace headroom {
 namespace {
@@ -65,14 +64,12 @@ struct Forecaster {
     return eviction;
   }
 
-  // Page cache and disk allocated in advance move the threshold rather than the series: they are room that is gone,
-  // but no growth.
+  // Page cache moves the threshold rather than the series: it is room that is gone, but no growth.
   Trend follow(const std::string& key, const SignalState& signal, std::int64_t available) const {
-    const std::int64_t idle = signal.reclaimable + signal.unwritten;
-    const Trend trend =
-        recall.follow("signal/" + key, node.read_at(signal.source()), static_cast<double>(available + idle),
-                      static_cast<double>(signal.line() ? *signal.line() + idle : 0), node.horizon());
-    return allowing_for_unwritten(trend, static_cast<double>(signal.unwritten));
+    return recall.follow("signal/" + key, node.read_at(signal.source()),
+                         static_cast<double>(available + signal.reclaimable),
+                         static_cast<double>(signal.line() ? *signal.line() + signal.reclaimable : 0), node.horizon(),
+                         static_cast<double>(signal.unwritten));
   }
 
   Outlook outlook_of(const SignalState& configured) const {

@@ -11,9 +11,9 @@ namespace {
 
 using Limit = StorageLimit;
 
-struct ListedLimits {
-  std::vector<Limit> rows;
-  std::vector<std::int64_t> unwritten;  // of each row's use
+struct ListedLimit {
+  Limit row;
+  std::int64_t unwritten = 0;  // of its use
 };
 
 // Only the fullest limits keep a history, which bounds it.
@@ -44,11 +44,10 @@ std::int64_t tmpfs_bytes(const NodeState& node, const PodState& pod, Quantity si
   return (std::min(size.value(), std::int64_t{1} << 62) + kPage - 1) / kPage * kPage;
 }
 
-void list_limits(const NodeState& node, const PodState& pod, ListedLimits& limits) {
+void list_limits(const NodeState& node, const PodState& pod, std::vector<ListedLimit>& limits) {
   const auto add = [&](Limit::Kind kind, const std::string& name, Quantity most, UsageSum used, std::string exemption) {
     if (auto general = pod_exemption(node, *pod.object); !general.empty()) exemption = std::move(general);
-    limits.unwritten.push_back(used.unwritten);
-    Limit& limit = limits.rows.emplace_back();
+    Limit& limit = limits.emplace_back(ListedLimit{.unwritten = used.unwritten}).row;
     limit.set_pod(pod.name);
     limit.set_kind(kind);
     limit.set_name(name);
@@ -77,32 +76,34 @@ void list_limits(const NodeState& node, const PodState& pod, ListedLimits& limit
   }
 }
 
-double fullness(const Limit* limit) {
-  return static_cast<double>(limit->used_bytes()) /
-         static_cast<double>(std::max<std::int64_t>(limit->limit_bytes(), 1));
+double fullness(const ListedLimit* limit) {
+  return static_cast<double>(limit->row.used_bytes()) /
+         static_cast<double>(std::max<std::int64_t>(limit->row.limit_bytes(), 1));
 }
 
 }  // namespace
 
 std::vector<StorageLimit> foresee_limits(const NodeState& node, Recall& recall) {
-  ListedLimits limits;
+  std::vector<ListedLimit> limits;
   for (const PodState& pod : node.pods) {
     if (pod.usage != nullptr && !pod.usage->incomplete()) list_limits(node, pod, limits);
   }
-  std::vector<Limit*> fullest;
-  fullest.reserve(limits.rows.size());
-  for (Limit& limit : limits.rows) fullest.push_back(&limit);
+  std::vector<ListedLimit*> fullest;
+  fullest.reserve(limits.size());
+  for (ListedLimit& limit : limits) fullest.push_back(&limit);
   std::ranges::stable_sort(fullest, std::greater(), fullness);
   for (std::size_t i = 0; i < fullest.size() && fullness(fullest[i]) >= kFollowedShare; ++i) {
-    Limit& limit = *fullest[i];
+    Limit& limit = fullest[i]->row;
     if (i >= kMostFollowed && limit.used_bytes() <= limit.limit_bytes()) break;
     const std::string key = fmt::format("limit/{}/{}/{}", limit.pod(), Limit::Kind_Name(limit.kind()), limit.name());
-    const auto unwritten = static_cast<double>(limits.unwritten[static_cast<std::size_t>(&limit - limits.rows.data())]);
     const auto left = static_cast<double>(limit.limit_bytes() - limit.used_bytes());
-    const Trend trend = recall.follow(key, node.read_at(Source::kUsage), left + unwritten, unwritten, node.horizon());
-    *limit.mutable_forecast() = to_forecast(allowing_for_unwritten(trend, unwritten));
+    *limit.mutable_forecast() = to_forecast(recall.follow(key, node.read_at(Source::kUsage), left, 0, node.horizon(),
+                                                          static_cast<double>(fullest[i]->unwritten)));
   }
-  return std::move(limits.rows);
+  std::vector<Limit> rows;
+  rows.reserve(limits.size());
+  for (ListedLimit& limit : limits) rows.push_back(std::move(limit.row));
+  return rows;
 }
 
 }  // namespace headroom

@@ -3,7 +3,6 @@
 
 #include <initializer_list>
 
-#include "analysis/forecast/trend.h"
 #include "analysis/node_state.h"
 
 namespace headroom {
@@ -34,12 +33,6 @@ struct UsageSum {
   // Of `bytes`. XFS allocates ahead of a writer in ever larger steps, and only what is written shows its pace.
   std::int64_t unwritten = 0;
 };
-
-// Writers may fill what is allocated to them before they take more, which puts off the late end of the range.
-inline Trend allowing_for_unwritten(Trend trend, double unwritten) {
-  if (trend.latest > 0s && trend.lasting_per_second > 0) *trend.latest += Seconds(unwritten / trend.lasting_per_second);
-  return trend;
-}
 
 struct UsageFilter {
   std::string_view device;  // empty for any
