@@ -61,7 +61,8 @@ class Ledger {
 
   AdmissionReader reader_;
   std::unique_ptr<Rooms> rooms_ = std::make_unique<Rooms>();
-  absl::node_hash_map<std::uint64_t, NodeAccount> nodes_;  // by the id of the name
+  // By the id of the name. Each request reads them all, so they lie side by side; an insertion moves them.
+  absl::flat_hash_map<std::uint64_t, NodeAccount> nodes_;
   absl::node_hash_map<std::uint64_t, BoundPod> pods_;
   std::multimap<std::uint64_t, const BoundPod*> launchers_;  // by VM
   std::deque<std::shared_ptr<Claim>> claims_;                // oldest first

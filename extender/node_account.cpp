@@ -24,7 +24,7 @@ std::optional<T> if_known(const Known<T>& known) {
 }  // namespace
 
 NodeReport::NodeReport(const NodeCapacity& capacity, const v1::Fleet::Node& report, Instant now)
-    : room(room_of(capacity)),
+    : room(std::make_shared<const Room>(room_of(capacity))),
       annotation(id_of(lookup(capacity.node.get()->object->metadata().annotations(), kReportAnnotation))),
       expires(std::min(to_instant(report.heartbeat()), now) + kStaleAfter),
       marks_pods(report.report().has_admission()),
@@ -34,6 +34,8 @@ NodeReport::NodeReport(const NodeCapacity& capacity, const v1::Fleet::Node& repo
       layer_disk(if_known(capacity.layer_disk)),
       cpu_millis(report.advertised_cpu_millis()),
       forecast(!report.report().forecasts().empty()) {
+  if (const AdmissionPolicy* policy = capacity.policy.get())
+    managers = {policy->cpu == CpuPolicy::kStatic, policy->memory == MemoryPolicy::kStatic};
   const v1::NodeSummary::Storage& storage = report.report().storage();
   if (storage.has_corrected_allocatable_bytes() && !storage.has_layer_writable_bytes())
     real_storage = storage.corrected_allocatable_bytes();
@@ -47,16 +49,11 @@ void NodeAccount::set_report(std::optional<NodeReport> report) {
   report_ = std::move(report);
 }
 
-bool NodeAccount::concerns(const PodShape& shape) const {
-  const AdmissionPolicy* policy = report_->room->capacity.policy.get();
-  return policy != nullptr && shape.concerns(*policy);
-}
-
 void NodeAccount::settle(Rooms& rooms, const Writes& writes_of, Instant now) {
-  settled_ = report_ ? report_->room : nullptr;
+  settled_ = report_ ? *report_->room : Room();
   cpu_millis_ = disk_requests_ = 0;
   uncounted_writes_ = {};
-  held_.reset();
+  forget_replay();
   if (!report_) return claims_.clear();
   std::size_t still_there = 0;
   for (const PodFacts* pod : pods_) {
@@ -67,7 +64,7 @@ void NodeAccount::settle(Rooms& rooms, const Writes& writes_of, Instant now) {
       still_there += listed ? 1 : 0;
       return report_->marks_pods ? listed : !pod->pending;
     };
-    if (!is_among(report_->counted) && concerns(pod->shape)) settled_ = rooms.after(settled_, pod->shape);
+    if (!is_among(report_->counted) && concerns(pod->shape)) settled_ = *rooms.after(settled_, pod->shape);
     if (!is_among(report_->counted_disks)) uncounted_writes_[pod->writes_to_volume ? 1 : 0] += writes_of(*pod);
   }
   const bool overtaken = still_there < report_->counted.size() + report_->counted_disks.size();
@@ -84,8 +81,17 @@ std::int64_t NodeAccount::vm_disk_bytes(std::uint64_t name) const {
   return found == report_->vm_disks.end() ? 0 : found->second;
 }
 
+void NodeAccount::forget_replay() {
+  replayed_ = 0;
+  held_ = before_last_ = nullptr;
+  last_ = nullptr;
+}
+
 void NodeAccount::drop_released_claims() {
-  if (std::erase_if(claims_, [](const auto& each) { return each->released; }) > 0) held_.reset();
+  const auto released = std::ranges::remove_if(claims_, [](const auto& each) { return each->released; });
+  if (released.empty()) return;
+  claims_.erase(released.begin(), released.end());
+  forget_replay();
 }
 
 const std::string* NodeAccount::disk_objection(const Claim& claim) const {
@@ -113,37 +119,37 @@ const std::string* NodeAccount::disk_objection(const Claim& claim) const {
 
 const std::string* NodeAccount::objection(const Claim& claim, Rooms& rooms, bool may_replay) {
   const PodShape& shape = claim.pod.shape;
-  const std::string* refusal = shape.bytes.empty() ? nullptr : rooms.refusal(*settled_, shape);
+  const std::string* refusal = shape.bytes.empty() ? nullptr : rooms.refusal(settled_, shape);
   if (refusal != nullptr) return refusal;
   drop_released_claims();
   if (claim.writes > 0 || claim.pod.disk_request > 0) refusal = disk_objection(claim);
   if (refusal != nullptr || !concerns(shape)) return refusal;
 
-  if (!held_) std::tie(held_, replayed_, last_) = std::tuple(settled_, 0, nullptr);
+  const auto room = [this](const RoomRef& charged) -> const Room& { return charged ? *charged : settled_; };
   for (; replayed_ < claims_.size(); ++replayed_) {
     const PodShape& other = claims_[replayed_]->pod.shape;
     if (!concerns(other)) continue;
-    if (!may_replay && !rooms.knows_after(*held_, other)) return &kHeldForOthers;
-    before_last_ = std::exchange(held_, rooms.after(held_, other));
+    if (!may_replay && !rooms.knows_after(room(held_), other)) return &kHeldForOthers;
+    before_last_ = std::exchange(held_, rooms.after(room(held_), other));
     last_ = &other;
   }
   if (last_ == nullptr) return nullptr;
   if (rooms.refusal(*held_, shape) != nullptr) return &kHeldForOthers;
   // Bindings overtake one another, so this pod may reach the kubelet before the last.
   if (last_->id == shape.id) return nullptr;
-  if (!may_replay && !rooms.knows_after(*before_last_, shape)) return &kHeldForOthers;
-  return rooms.refusal(*rooms.after(before_last_, shape), *last_) != nullptr ? &kHeldForOthers : nullptr;
+  if (!may_replay && !rooms.knows_after(room(before_last_), shape)) return &kHeldForOthers;
+  return rooms.refusal(*rooms.after(room(before_last_), shape), *last_) != nullptr ? &kHeldForOthers : nullptr;
 }
 
 int NodeAccount::score(const PodFacts& pod) const {
   constexpr int kBest = 10;
   constexpr int kStranding = 6;
   if (report_->forecast) return 0;
-  const CpuPool* pool = settled_->capacity.cpus.get();
+  const CpuPool* pool = settled_.capacity->cpus.get();
   if (pool == nullptr || pod.cpu_millis == 0) return kBest;
   // A request can cost Guaranteed pods more than it takes: 10m may spoil a whole core.
   const auto on_offer = [&](std::int64_t more) {
-    return exclusive_cpus(*pool, *settled_->capacity.policy.get(),
+    return exclusive_cpus(*pool, *settled_.capacity->policy.get(),
                           Quantity::from_millis(report_->cpu_millis - cpu_millis_ - more));
   };
   return std::int64_t{on_offer(0) - on_offer(pod.cpu_millis)} * 1000 - pod.cpu_millis >= 500 ? kStranding : kBest;
@@ -152,7 +158,7 @@ int NodeAccount::score(const PodFacts& pod) const {
 bool NodeAccount::refuses_even_empty(const Claim& claim) const {
   if (report_->real_storage && std::max(claim.writes, claim.pod.disk_request) > report_->real_storage) return true;
   return !claim.pod.shape.bytes.empty() &&
-         !admit(emptied(report_->room->capacity), claim.pod.shape.demand(), Detail::kVerdict).refusals.empty();
+         !admit(emptied(*report_->room->capacity), claim.pod.shape.demand(), Detail::kVerdict).refusals.empty();
 }
 
 }  // namespace headroom

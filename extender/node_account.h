@@ -24,6 +24,7 @@ struct NodeReport {
   RoomRef room;
   std::uint64_t annotation = 0;  // its id
   Instant expires;
+  std::optional<Managers> managers;
   bool marks_pods = false;  // release 0.1 does not
   std::vector<PodMark> counted;
   std::vector<PodMark> counted_disks;
@@ -59,22 +60,23 @@ class NodeAccount {
   bool refuses_even_empty(const Claim& claim) const;
 
  private:
+  void forget_replay();
   void drop_released_claims();
   const std::string* disk_objection(const Claim& claim) const;
-  bool concerns(const PodShape& shape) const;
+  bool concerns(const PodShape& shape) const { return report_->managers && shape.concerns(*report_->managers); }
 
   std::optional<NodeReport> report_;
   std::vector<const PodFacts*> pods_;    // in the order of their binding
   std::optional<Instant> overtaken_at_;  // since when the report counts a pod that has gone
 
   // With the bound pods charged.
-  RoomRef settled_;
+  Room settled_;
   std::int64_t cpu_millis_ = 0;
   std::int64_t disk_requests_ = 0;
   std::array<std::int64_t, 2> uncounted_writes_{};  // to layers, and to volumes
 
-  // With the first `replayed_` claims charged too, and with all of those but the last.
-  std::vector<std::shared_ptr<const Claim>> claims_;
+  // With the first `replayed_` claims charged too, and with all of those but the last. Null where that is none.
+  absl::InlinedVector<std::shared_ptr<const Claim>, 2> claims_;
   std::size_t replayed_ = 0;
   RoomRef held_;
   RoomRef before_last_;

@@ -4,16 +4,20 @@
 #include <string>
 
 #include "analysis/admission/demand.h"
-#include "model/kubelet_policy.h"
 
 namespace headroom {
+
+// Which of a kubelet's managers assign anything.
+struct Managers {
+  bool cpus = false;
+  bool memory = false;
+};
 
 // What a kubelet's resource managers would see of a pod. Replicas have the same id.
 struct PodShape {
   PodDemand demand() const;
-  bool concerns(const AdmissionPolicy& policy) const {
-    return always || (exclusive_cpus > 0 && policy.cpu == CpuPolicy::kStatic) ||
-           (!bytes.empty() && policy.memory == MemoryPolicy::kStatic);
+  bool concerns(Managers managers) const {
+    return always || (exclusive_cpus > 0 && managers.cpus) || (!bytes.empty() && managers.memory);
   }
 
   std::string bytes;  // empty where no manager on any node would care

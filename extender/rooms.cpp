@@ -51,11 +51,11 @@ std::uint64_t id_of_numbers(const Numbers& numbers) {
 }  // namespace
 
 Room::Room(NodeCapacity pools, std::uint64_t of_kind, std::uint64_t state)
-    : id(state), kind(of_kind), capacity(std::move(pools)) {
-  each_free_amount(capacity, [this](std::string_view, std::int64_t amount) { free.push_back(amount); });
+    : id(state), kind(of_kind), capacity(std::make_shared<const NodeCapacity>(std::move(pools))) {
+  each_free_amount(*capacity, [this](std::string_view, std::int64_t amount) { free.push_back(amount); });
 }
 
-RoomRef room_of(NodeCapacity capacity) {
+Room room_of(NodeCapacity capacity) {
   // A pod may tolerate a condition's taint, and the kubelet refuses it all the same.
   PressureState pressure{capacity.pressure.get() != nullptr ? capacity.pressure.get()->met : std::set<Pressure>()};
   if (const Node* node = capacity.node.get()) pressure.met.insert(node->pressures.begin(), node->pressures.end());
@@ -70,7 +70,7 @@ RoomRef room_of(NodeCapacity capacity) {
   for (const bool failed : {capacity.policy.failed(), capacity.cpus.failed(), capacity.devices.failed()})
     key += failed ? '1' : '0';
   const std::uint64_t id = id_of(key + record_admission(capacity).SerializeAsString());
-  return std::make_shared<const Room>(std::move(capacity), id_of(key), id);
+  return {std::move(capacity), id_of(key), id};
 }
 
 NodeCapacity emptied(NodeCapacity capacity) {
@@ -95,7 +95,7 @@ const PodDemand& Rooms::demand_of(const PodShape& shape) {
 // To a pod, a NUMA node with more than it asks for is as one with just that much. So few rooms look different to it.
 std::uint64_t Rooms::as_seen_by(const PodShape& shape, const Room& room) {
   const auto [known, added] = asked_.try_emplace({room.kind, shape.id});
-  if (added) known->second = most_asked(room.capacity, demand_of(shape).pod);
+  if (added) known->second = most_asked(*room.capacity, demand_of(shape).pod);
   if (!known->second) return room.id;
   Room::Amounts seen = *known->second;
   std::ranges::transform(seen, room.free, seen.begin(), std::ranges::min);
@@ -105,23 +105,23 @@ std::uint64_t Rooms::as_seen_by(const PodShape& shape, const Room& room) {
 const std::string* Rooms::refusal(const Room& room, const PodShape& shape) {
   const auto [known, added] = refusals_.try_emplace({as_seen_by(shape, room), shape.id});
   if (!added) return known->second;
-  const Admission admission = admit(room.capacity, demand_of(shape), Detail::kVerdict);
+  const Admission admission = admit(*room.capacity, demand_of(shape), Detail::kVerdict);
   if (!admission.refusals.empty())
     known->second = &*texts_.insert("node(s) " + brief_reason(admission.refusals.front())).first;
   return known->second;
 }
 
-RoomRef Rooms::after(const RoomRef& room, const PodShape& shape) {
-  const auto [known, added] = after_.try_emplace({room->id, shape.id});
+RoomRef Rooms::after(const Room& room, const PodShape& shape) {
+  const auto [known, added] = after_.try_emplace({room.id, shape.id});
   if (!added) return known->second;
   const PodDemand& demand = demand_of(shape);
-  const Admission admission = admit(room->capacity, demand);
-  if (!admission.admitted()) return known->second = room;
-  NodeCapacity left = room->capacity;
+  const Admission admission = admit(*room.capacity, demand);
+  if (!admission.admitted()) return known->second = std::make_shared<const Room>(room);
+  NodeCapacity left = *room.capacity;
   charge(left, demand, admission);
   left.requested = ResourceList();
   return known->second =
-             std::make_shared<const Room>(std::move(left), room->kind, id_of_numbers(std::array{room->id, shape.id}));
+             std::make_shared<const Room>(std::move(left), room.kind, id_of_numbers(std::array{room.id, shape.id}));
 }
 
 }  // namespace headroom

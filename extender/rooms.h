@@ -14,18 +14,19 @@ namespace headroom {
 
 // A node's pools, without what the scheduler itself checks. Those with the same id admit the same pods.
 struct Room {
-  using Amounts = absl::InlinedVector<std::int64_t, 12>;
+  using Amounts = absl::InlinedVector<std::int64_t, 24>;
 
+  Room() = default;
   Room(NodeCapacity pools, std::uint64_t of_kind, std::uint64_t state);
 
   std::uint64_t id = 0;
   std::uint64_t kind = 0;  // the same for rooms that differ only in what is free
   Amounts free;            // of each resource on each NUMA node
-  NodeCapacity capacity;
+  std::shared_ptr<const NodeCapacity> capacity;
 };
 using RoomRef = std::shared_ptr<const Room>;
 
-RoomRef room_of(NodeCapacity capacity);
+Room room_of(NodeCapacity capacity);
 // As it would be with every pod gone.
 NodeCapacity emptied(NodeCapacity capacity);
 
@@ -34,7 +35,7 @@ class Rooms {
   // Null unless the kubelet would certainly refuse it.
   const std::string* refusal(const Room& room, const PodShape& shape);
   // The same room if it would not be admitted.
-  RoomRef after(const RoomRef& room, const PodShape& shape);
+  RoomRef after(const Room& room, const PodShape& shape);
   bool knows_after(const Room& room, const PodShape& shape) const { return after_.contains({room.id, shape.id}); }
 
   // How many placements had to be worked out. They cost several times what a verdict does.

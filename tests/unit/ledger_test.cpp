@@ -160,18 +160,18 @@ TEST_CASE("a verdict remembered from another state of the node is the one that a
   check_property([] {
     const Analysis node(any_busy_node());
     Rooms rooms;
-    std::vector<RoomRef> states{room_of(emptied(node.facts.capacity)), room_of(node.facts.capacity)};
+    std::vector<Room> states{room_of(emptied(node.facts.capacity)), room_of(node.facts.capacity)};
     std::vector<PodShape> shapes;
     for (int number = 0; number < 6; ++number) {
       const PodShape shape = PodFacts(*any_pod().object).shape;
       if (shape.bytes.empty()) continue;
       shapes.push_back(shape);
-      for (const RoomRef& room : std::vector(states)) states.push_back(rooms.after(room, shape));
+      for (const Room& room : std::vector(states)) states.push_back(*rooms.after(room, shape));
     }
     for (const PodShape& shape : shapes) {
       const PodDemand demand = shape.demand();
-      for (const RoomRef& room : states)
-        RC_ASSERT((rooms.refusal(*room, shape) == nullptr) == admit(room->capacity, demand).refusals.empty());
+      for (const Room& room : states)
+        RC_ASSERT((rooms.refusal(room, shape) == nullptr) == admit(*room.capacity, demand).refusals.empty());
     }
   });
 }
