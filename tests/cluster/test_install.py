@@ -6,10 +6,11 @@ import pytest
 
 from lab.agent import CONFIG, CPU_CONDITION, KUBELET_KUBECONFIG, TAINT, named
 from lab.api import ApiError
+from lab.container_images import SCHEDULER_REPOSITORY, SCHEDULER_TAG, write_scheduler_image
 from lab.control_plane import NODE
 from lab.host import REPOSITORY, run
 from lab.objects import MIB, guaranteed, manifest, name_of, pod, scratch_pod
-from lab.release import CURRENT, await_end, await_healthy, helm, install_chart
+from lab.release import CURRENT, NAMESPACE, await_end, await_healthy, helm, install_chart
 from lab.stage import NODE_PATH
 from lab.wait import until
 
@@ -73,6 +74,42 @@ def test_the_helm_chart(cluster, stage, agent, image, record_property):
     record_property("resident memory in a pod", agent.worker.output(
         "grep VmRSS /proc/$(pgrep -x headroomd)/status | cut -f2"))
 
+    helm(cluster, "uninstall", "headroom")
+    clean_up_as_documented(cluster, agent)
+
+
+def test_the_charts_scheduler_binds_and_its_extender_only_reads(cluster, stage, agent, image, tmp_path):
+    write_scheduler_image(tmp_path / "scheduler.tar")
+    agent.worker.run(f"ctr -n k8s.io images import {agent.worker.share(tmp_path / 'scheduler.tar')}")
+    install_chart(stage, CURRENT, "--set", f"scheduler.enabled=true,scheduler.image.repository={SCHEDULER_REPOSITORY}",
+                  "--set-string", f"scheduler.image.tag={SCHEDULER_TAG}")
+    await_healthy(agent)
+    cluster.kubectl("-n", NAMESPACE, "rollout", "status", "--timeout=180s", "deployment/headroom-scheduler")
+    even = stage.run(pod("even", guaranteed(2), node=None, schedulerName="headroom"))
+    odd = stage.create(pod("odd", guaranteed(3), node=None, schedulerName="headroom"))
+    assert "whole cores" in stage.await_refusal(odd)
+
+    def token_of(program):
+        return agent.worker.output(f"""cd /proc/$(pgrep -f '^[a-z/]*{program}')
+            cat root$(awk '/serviceaccount/ {{print $5}}' mountinfo)/token""")
+
+    def rights(program):
+        api = cluster.api_as(token_of(program))
+        asked = [("list", "pods"), ("watch", "nodes"), ("create", "bindings"), ("delete", "pods")]
+        return [verb for verb, resource in asked if api.request(
+            "POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+            {"spec": {"resourceAttributes": {"verb": verb, "resource": resource}}})["status"]["allowed"]]
+
+    assert rights("headroom-extender") == ["list", "watch"]
+    assert rights("kube-scheduler") == ["list", "watch", "create", "delete"]
+
+    first = token_of("headroom-extender")
+    cluster.kubectl("-n", NAMESPACE, "delete", "secret", "headroom-extender")
+    helm(cluster, "upgrade", "headroom", CURRENT.chart, "--reuse-values")
+    until(lambda: token_of("headroom-extender") != first, 180, "the new token to reach the container")
+    assert rights("headroom-extender") == ["list", "watch"]
+
+    stage.remove(odd, even)
     helm(cluster, "uninstall", "headroom")
     clean_up_as_documented(cluster, agent)
 

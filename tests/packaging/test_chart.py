@@ -257,18 +257,45 @@ def test_the_certificate_names_the_service_and_fills_the_agents_secret(render, g
         in objects["DaemonSet"]["spec"]["template"]["spec"]["volumes"]
 
 
+def roles_of(objects, account):
+    """Each role that is bound to the account, with its rules if the chart defines it."""
+    rules = {(item["kind"], item["metadata"]["name"]): item["rules"] for item in objects if "rules" in item}
+    return {item["roleRef"]["name"]: rules.get((item["roleRef"]["kind"], item["roleRef"]["name"])) for item in objects
+            if {"kind": "ServiceAccount", "name": account, "namespace": "ops"} in item.get("subjects", [])}
+
+
 def test_the_scheduler_gets_a_stock_schedulers_rights_and_its_own_lease(render_all):
     objects = render_all(SCHEDULER, "--show-only", "templates/scheduler.yaml")
     by_kind = {item["kind"]: item for item in objects}
-    bindings = [item for item in objects if "roleRef" in item]
     name = by_kind["Deployment"]["spec"]["template"]["spec"]["serviceAccountName"]
     lease = yaml.safe_load(by_kind["ConfigMap"]["data"]["config.yaml"])["leaderElection"]["resourceName"]
-    assert {item["roleRef"]["name"] for item in bindings} \
-        == {"system:kube-scheduler", "system:volume-scheduler", by_kind["Role"]["metadata"]["name"]}
-    assert all(item["subjects"] == [{"kind": "ServiceAccount", "name": name, "namespace": "ops"}] for item in bindings)
-    assert [item["rules"] for item in objects if "rules" in item] == [[
+    assert roles_of(objects, name) == {"system:kube-scheduler": None, "system:volume-scheduler": None, name: [
         {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": [lease],
-         "verbs": ["get", "update"]}]]
+         "verbs": ["get", "update"]}]}
+
+
+def test_the_extender_has_a_token_of_its_own_that_only_reads(render_all):
+    objects = render_all(SCHEDULER)
+    by_kind = {item["kind"]: item for item in objects}
+    spec, secret = by_kind["Deployment"]["spec"]["template"]["spec"], by_kind["Secret"]["metadata"]
+    (mount,) = spec["containers"][0]["volumeMounts"]
+    assert mount["mountPath"] == "/var/run/secrets/kubernetes.io/serviceaccount"
+    assert [each["secret"]["secretName"] for each in spec["volumes"] if each["name"] == mount["name"]] \
+        == [secret["name"]]
+    assert list(roles_of(objects, secret["annotations"]["kubernetes.io/service-account.name"]).values()) \
+        == [[{"apiGroups": [""], "resources": ["nodes", "pods"], "verbs": ["list", "watch"]}]]
+
+
+def test_the_agents_and_the_extender_are_scraped_as_separate_jobs(render_all):
+    objects = render_all(SCHEDULER | {"podMonitor": {"enabled": True}})
+    jobs = []
+    for monitor in (item["spec"] for item in objects if item["kind"] == "PodMonitor"):
+        (pods,) = [item["spec"]["template"] for item in objects if item["kind"] in ("DaemonSet", "Deployment")
+                   and selects(monitor["selector"]["matchLabels"], item)]
+        assert monitor["podMetricsEndpoints"][0]["port"] in [
+            port["name"] for port in pods["spec"]["containers"][0]["ports"]]
+        jobs.append(pods["metadata"]["labels"][monitor["jobLabel"]])
+    assert jobs == ["headroom", "headroom-scheduler"]
 
 
 def test_the_scheduler_is_confined_and_outlives_its_extender(render):

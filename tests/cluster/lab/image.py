@@ -1,16 +1,13 @@
 """The worker's disk image. It is built once, and again when its recipe changes."""
 import hashlib
-import json
 import platform
-import shutil
-import tempfile
 from pathlib import Path
 
+from .container_images import write_busybox_image
 from .guests import GUEST
 from .host import read_list, run, tool
 
 HERE = Path(__file__).resolve().parent
-BUSYBOX = "lab.test/busybox:1"
 MASKED_UNITS = ["apt-daily.timer", "apt-daily-upgrade.timer", "dpkg-db-backup.timer", "e2scrub_reap",
                 "e2scrub_all.timer", "fstrim.timer", "serial-getty@ttyS0", "getty@tty1"]
 
@@ -29,7 +26,8 @@ class Image:
         self.directory.mkdir(parents=True, exist_ok=True)
         self._when_changed("packages", [HERE / GUEST.packages], self._bootstrap)
         files = sorted(path for name in GUEST.overlays for path in HERE.glob(f"{name}/**/*") if path.is_file())
-        self._when_changed("disk", [HERE / GUEST.packages, Path(__file__), tool("kubelet"), *files], self._make_disk)
+        recipe = [HERE / GUEST.packages, Path(__file__), HERE / "container_images.py"]
+        self._when_changed("disk", [*recipe, tool("kubelet"), *files], self._make_disk)
 
     def _when_changed(self, name, inputs, build):
         digest = hashlib.sha256()
@@ -66,21 +64,3 @@ class Image:
         self.disk.unlink(missing_ok=True)
         # Few inodes, so that a test can use them up.
         run("mke2fs", "-q", "-t", "ext4", "-N", "40000", "-d", self.root, self.disk, "6G")
-
-
-def write_busybox_image(archive):
-    """There is no registry, so one image made from busybox serves as the pause and the workload image."""
-    with tempfile.TemporaryDirectory() as name:
-        tree = Path(name)
-        for directory in ["fs/bin", "fs/tmp"]:
-            (tree / directory).mkdir(parents=True)
-        shutil.copy("/bin/busybox", tree / "fs/bin")
-        run("chroot", tree / "fs", "/bin/busybox", "--install", "-s", "/bin")
-        run("tar", "-C", tree / "fs", "-cf", tree / "layer.tar", ".")
-        layer = "sha256:" + hashlib.sha256((tree / "layer.tar").read_bytes()).hexdigest()
-        (tree / "config.json").write_text(json.dumps({
-            "architecture": "amd64", "os": "linux", "rootfs": {"type": "layers", "diff_ids": [layer]},
-            "config": {"Env": ["PATH=/bin"], "Cmd": ["sh", "-c", "trap exit TERM; sleep 999999 & wait"]}}))
-        (tree / "manifest.json").write_text(json.dumps(
-            [{"Config": "config.json", "RepoTags": [BUSYBOX], "Layers": ["layer.tar"]}]))
-        run("tar", "-C", tree, "-cf", archive, "manifest.json", "config.json", "layer.tar")

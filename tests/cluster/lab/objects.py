@@ -1,7 +1,7 @@
 """Builders of Kubernetes objects and of the scripts that pods run."""
+from .container_images import BUSYBOX
 from .control_plane import NODE
 from .guests import GUEST
-from .image import BUSYBOX
 
 MIB = 1 << 20
 IDLE = "trap exit TERM; sleep 999999 & wait"

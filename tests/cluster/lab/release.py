@@ -38,9 +38,9 @@ def helm(cluster, *arguments, **options):
     return cluster.run(tool("helm"), "--namespace", NAMESPACE, *arguments, **options)
 
 
-def install_chart(stage, release):
+def install_chart(stage, release, *flags):
     stage.callback(helm, stage.cluster, "uninstall", "headroom", check=False)
-    helm(stage.cluster, "install", "headroom", release.chart, "--create-namespace")
+    helm(stage.cluster, "install", "headroom", release.chart, "--create-namespace", *flags)
 
 
 def await_healthy(agent):

@@ -19,17 +19,22 @@ class Scheduler:
     def __init__(self, stage):
         self.cluster, self.processes = stage.cluster, stage.cluster.namespace
         objects = chart_objects("scheduler.yaml", {"scheduler": {"enabled": True, "image": {"repository": "unused"}}})
-        created = {item["kind"]: stage.create(item) for item in objects if item["kind"] != "Deployment"}
-        stage.callback(self.cluster.api.delete, "/apis/coordination.k8s.io/v1/namespaces/default/leases/"
-                       + created["Role"]["metadata"]["name"])
-        self.kubeconfig = self.cluster.directory / "second-scheduler.conf"
-        self.kubeconfig.write_text(self.cluster.kubeconfig(token=stage.token(created["ServiceAccount"])))
-        config = yaml.safe_load(created["ConfigMap"]["data"]["config.yaml"])
+        created = {(item["kind"], item["metadata"]["name"]): stage.create(item)
+                   for item in objects if item["kind"] not in ("Deployment", "Secret")}
+        stage.callback(self.cluster.api.delete,
+                       "/apis/coordination.k8s.io/v1/namespaces/default/leases/headroom-scheduler")
+
+        def kubeconfig(account):
+            path = self.cluster.directory / f"{account}.conf"
+            path.write_text(self.cluster.kubeconfig(token=stage.token(created["ServiceAccount", account])))
+            return str(path)
+
+        config = yaml.safe_load(created["ConfigMap", "headroom-scheduler"]["data"]["config.yaml"])
         path = self.cluster.directory / "second-scheduler.yaml"
-        path.write_text(json.dumps(config | {"clientConnection": {"kubeconfig": str(self.kubeconfig)}}))
+        path.write_text(json.dumps(config | {"clientConnection": {"kubeconfig": kubeconfig("headroom-scheduler")}}))
         for name in ("extender", "second-scheduler"):
             stage.callback(self.processes.stop, name)
-        self.processes.start("extender", BUILD / "headroom-extender", "--kubeconfig", self.kubeconfig)
+        self.processes.start("extender", BUILD / "headroom-extender", "--kubeconfig", kubeconfig("headroom-extender"))
         until(lambda: self.processes.run("curl", "-sf", "--noproxy", "*", "http://127.0.0.1:9479/readyz"), 60)
         self.processes.start("second-scheduler", tool("kube-scheduler"), "--config", path, "--secure-port=0")
 

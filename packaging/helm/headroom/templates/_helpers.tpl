@@ -7,6 +7,11 @@ app.kubernetes.io/name: headroom
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
+{{- define "headroom.schedulerSelector" -}}
+app.kubernetes.io/name: headroom-scheduler
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
 {{- define "headroom.labels" -}}
 {{ include "headroom.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}

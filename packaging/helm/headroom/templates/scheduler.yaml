@@ -1,5 +1,6 @@
 {{- if .Values.scheduler.enabled }}
 {{- $name := printf "%s-scheduler" (include "headroom.name" .) }}
+{{- $extender := printf "%s-extender" (include "headroom.name" .) }}
 {{- $version := regexFind "^v[0-9]+\\.[0-9]+\\.[0-9]+" .Capabilities.KubeVersion.Version }}
 {{- $config := printf "%s%s" .Values.scheduler.name $name | sha256sum }}
 # A stock kube-scheduler with the extender beside it, for pods that name it in schedulerName.
@@ -40,6 +41,39 @@ subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}
 ---
 apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $extender }}
+  namespace: {{ .Release.Namespace | quote }}
+---
+# A pod is issued tokens of one account only, and that is the scheduler's.
+apiVersion: v1
+kind: Secret
+type: kubernetes.io/service-account-token
+metadata:
+  name: {{ $extender }}
+  namespace: {{ .Release.Namespace | quote }}
+  annotations:
+    kubernetes.io/service-account.name: {{ $extender }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $extender }}
+rules:
+  - apiGroups: [""]
+    resources: [nodes, pods]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $extender }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $extender }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $extender }}, namespace: {{ .Release.Namespace | quote }}}
+---
+apiVersion: v1
 kind: ConfigMap
 metadata:
   name: {{ $name }}
@@ -72,8 +106,7 @@ spec:
   replicas: {{ .Values.scheduler.replicas }}
   selector:
     matchLabels: &labels
-      app.kubernetes.io/name: headroom-scheduler
-      app.kubernetes.io/instance: {{ .Release.Name | quote }}
+      {{- include "headroom.schedulerSelector" . | nindent 6 }}
   template:
     metadata:
       labels: *labels
@@ -115,6 +148,9 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
             seccompProfile: {type: RuntimeDefault}
+          volumeMounts:
+            # A container that has a mount here is not given the pod's own token.
+            - {name: extender-token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
         - name: kube-scheduler
           image: {{ required "scheduler.enabled needs scheduler.image.repository" .Values.scheduler.image.repository }}:{{ .Values.scheduler.image.tag | default $version }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
@@ -127,4 +163,11 @@ spec:
             - {name: config, mountPath: /etc/scheduler, readOnly: true}
       volumes:
         - {name: config, configMap: {name: {{ $name }}}}
+        - name: extender-token
+          secret:
+            secretName: {{ $extender }}
+            # Named, so that the pod waits until the token has been issued.
+            items:
+              - {key: token, path: token}
+              - {key: ca.crt, path: ca.crt}
 {{- end }}
