@@ -88,4 +88,5 @@ class ControlPlane:
         common = ["--kubeconfig", self.admin_kubeconfig, "--leader-elect=false", "--secure-port", "0"]
         self.namespace.start("scheduler", tool("kube-scheduler"), *common)
         self.namespace.start("controllers", tool("kube-controller-manager"), *common, "--root-ca-file", self.ca,
+                             "--service-account-private-key-file", self.ca.with_suffix(".key"),
                              "--node-monitor-grace-period", "10m")
