@@ -9,6 +9,7 @@ from pathlib import Path
 from .host import run, tool
 
 BUSYBOX = "lab.test/busybox:1"
+LOADER = "/lib64/ld-linux-x86-64.so.2"
 SCHEDULER_REPOSITORY, SCHEDULER_TAG = "scheduler.test/kube-scheduler", "1"
 
 
@@ -40,3 +41,5 @@ def write_busybox_image(archive):
 def write_scheduler_image(archive):
     with image_root(archive, f"{SCHEDULER_REPOSITORY}:{SCHEDULER_TAG}", ["kube-scheduler"]) as root:
         shutil.copy(tool("kube-scheduler"), root / "bin")
+        # It links no library, but is started by the loader.
+        run("install", "-D", LOADER, f"{root}{LOADER}")
