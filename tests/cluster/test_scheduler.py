@@ -144,6 +144,22 @@ def test_a_pod_goes_to_the_disk_that_holds_it_and_all_fails_open(stage, agent):
     assert node_of("without-extender", writable * 2) == "w0"
 
 
+def test_a_refused_pod_is_tried_again_though_no_event_wakes_it(stage, agent):
+    agent.start()
+    agent.await_condition(CPU_CONDITION, "False")
+    item = scheduled("greedy", guaranteed(2))
+    item["metadata"]["annotations"] = {
+        "headroom.internal/writes": str(2 * int(agent.summary()["storage"]["writableBytes"]))}
+    agent.stop()
+    second = Scheduler(stage)
+    waiting = stage.create(item)
+    assert "write less" in stage.await_refusal(waiting)
+    # The refusal changes the pod's status, which brings one more attempt.
+    throughout(lambda: "nodeName" not in stage.current(waiting)["spec"], 15, "the pod waits")
+    second.kill_extender()
+    until(lambda: stage.current(waiting)["spec"].get("nodeName"), 60, "the pod to be scheduled")
+
+
 def test_the_topology_object_is_kept_confined_and_removed(cluster, stage, agent):
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     crd = manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"noderesourcetopologies.{TOPOLOGY}", spec={

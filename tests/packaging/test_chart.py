@@ -310,6 +310,15 @@ def test_the_scheduler_is_confined_and_outlives_its_extender(render):
         assert context["capabilities"] == {"drop": ["ALL"]}
 
 
+@pytest.mark.parametrize("values, durations", [({}, ["5s"]), ({"retryAfter": "1m30s"}, ["1m30s"]),
+                                               ({"retryAfter": ""}, [])])
+def test_the_scheduler_retries_refused_pods_unless_told_not_to(render, values, durations):
+    objects = render({"scheduler": SCHEDULER["scheduler"] | values})
+    command = objects["Deployment"]["spec"]["template"]["spec"]["containers"][1]["command"]
+    assert [each for each in command if "unschedulable" in each] \
+        == [f"--pod-max-in-unschedulable-pods-duration={each}" for each in durations]
+
+
 def test_the_extender_needs_only_to_read(render):
     objects = render(SCHEDULER)
     program, flag, _ = objects["Deployment"]["spec"]["template"]["spec"]["containers"][0]["command"]

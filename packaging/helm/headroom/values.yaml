@@ -77,6 +77,8 @@ scheduler:
   enabled: false
   name: headroom
   replicas: 1
+  # A refused pod that no event wakes is tried again after this, at a sweep that runs every 30 s. Empty: 5 minutes.
+  retryAfter: 5s
   image:
     # Kubernetes' own image of kube-scheduler, from wherever your cluster pulls it.
     repository: ""

@@ -36,7 +36,10 @@ class Scheduler:
             stage.callback(self.processes.stop, name)
         self.processes.start("extender", BUILD / "headroom-extender", "--kubeconfig", kubeconfig("headroom-extender"))
         until(lambda: self.processes.run("curl", "-sf", "--noproxy", "*", "http://127.0.0.1:9479/readyz"), 60)
-        self.processes.start("second-scheduler", tool("kube-scheduler"), "--config", path, "--secure-port=0")
+        deployment, = (item for item in objects if item["kind"] == "Deployment")
+        program, *flags = deployment["spec"]["template"]["spec"]["containers"][1]["command"]
+        flags[flags.index("--config") + 1] = path
+        self.processes.start("second-scheduler", tool(program), *flags)
 
     def kill_extender(self):
         self.processes.stop("extender")

@@ -154,8 +154,15 @@ spec:
         - name: kube-scheduler
           image: {{ required "scheduler.enabled needs scheduler.image.repository" .Values.scheduler.image.repository }}:{{ .Values.scheduler.image.tag | default $version }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          # With no port of its own, it needs no right to check its callers.
-          command: [kube-scheduler, --config, /etc/scheduler/config.yaml, --secure-port=0]
+          command:
+            - kube-scheduler
+            - --config
+            - /etc/scheduler/config.yaml
+            # With no port of its own, it needs no right to check its callers.
+            - --secure-port=0
+            {{- with .Values.scheduler.retryAfter }}
+            - --pod-max-in-unschedulable-pods-duration={{ . }}
+            {{- end }}
           resources:
             {{- toYaml .Values.scheduler.resources | nindent 12 }}
           securityContext: *confined
