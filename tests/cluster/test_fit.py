@@ -32,6 +32,8 @@ def await_agreement_on_the_present(stage, agent, running):
 
     def agent_is_current():
         assignments, snapshot = stage.assignments(), agent.snapshot()
+        # A sample taken while the kubelet restarts has no checkpoint.
+        assert not [each for each in snapshot["sources"] if each["state"] == "FAILED"]
         assert set(assignments) <= uids
         assert {each["metadata"]["uid"] for each in snapshot["pods"].get("items", [])} == uids
         assert {(each["podUid"], each["container"], each["cpus"]) for each in snapshot["checkpoint"].get("entries", [])
