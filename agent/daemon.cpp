@@ -166,6 +166,8 @@ class Agent {
     *snapshot.mutable_history() = std::move(history_);
     const auto sample = std::make_shared<const Analysis>(std::move(snapshot));
     history_ = sample->history;
+    // Under pressure the kernel may kill the agent at any moment.
+    if (incidents_differ(sample->snapshot.history(), history_)) state_.save(history_, boot_clock());
     collector_.seek_host_growth(unexplained_disks(*sample));
     move_all_threads(harmless_cpus(sample->node, system_service_, started_on_));
     {

@@ -19,7 +19,9 @@ Result<v1::History> decode_state(std::string_view text, const BootClock& clock) 
   if (state.format_version() != kStateFormat) return failure("its formatVersion is not {}", kStateFormat);
   const bool same_boot = state.boot_id() == clock.boot_id;
   Seconds step = clock.boot_time - from_unix(state.boot_time());
-  if (!same_boot || std::chrono::abs(step) <= 1s) step = 0s;
+  // An earlier boot ended before this one began, whatever its clock said.
+  if (!same_boot) step = std::min<Seconds>(clock.boot_time - from_unix(state.saved_at()), 0s);
+  if (std::chrono::abs(step) <= 1s) step = 0s;
   v1::History& history = *state.mutable_history();
   shift_history(history, step);
   HEADROOM_TRY(check_history(history));
@@ -36,6 +38,15 @@ std::string encode_state(const v1::History& history, const BootClock& clock) {
   state.set_saved_at(unix_seconds(clock.now));
   *state.mutable_history() = history;
   return to_json(state, JsonStyle::kCompact) + "\n";
+}
+
+bool incidents_differ(const v1::History& before, const v1::History& now) {
+  const auto told = [](v1::Incident incident) {
+    incident.clear_ended();
+    incident.clear_host_growth();
+    return incident.SerializeAsString();
+  };
+  return !std::ranges::equal(before.incidents(), now.incidents(), {}, told, told);
 }
 
 v1::History StateFile::load(const BootClock& clock) const {

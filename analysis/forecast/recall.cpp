@@ -100,6 +100,16 @@ Instant Recall::since(const std::string& key, Instant at) {
   return start;
 }
 
+std::optional<Instant> Recall::first_seen(const std::string& key) const {
+  return held_before(key) ? std::optional(from_unix(past_.first_seen().at(key))) : std::nullopt;
+}
+
+void Recall::keep(std::string_view prefix) {
+  for (const auto& entry : past_.first_seen()) {
+    if (entry.first.starts_with(prefix)) next_.mutable_first_seen()->insert(entry);
+  }
+}
+
 bool Recall::lasted(const std::string& key, Instant at, Seconds duration) {
   return at - since(key, at) >= duration || !continuous_;
 }

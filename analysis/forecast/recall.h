@@ -27,6 +27,10 @@ class Recall {
   // How many different ids were seen within `window`, up to a few dozen.
   int tally(const std::string& key, const std::vector<double>& ids, Seconds window);
   bool held_before(const std::string& key) const { return past_.first_seen().contains(key); }
+  // As of the last sample. It does not note that it still holds.
+  std::optional<Instant> first_seen(const std::string& key) const;
+  // What held under keys that start so cannot be looked at now, and is not forgotten.
+  void keep(std::string_view prefix);
 
   // The point of comparison, 5 to 10 minutes old. It is renewed only when `baseline_due`, and not while `held`.
   bool baseline_due(const std::string& key, Instant at) const;

@@ -31,27 +31,88 @@ void take_blame(const NodeState& node, const Outlook& outlook, v1::Incident& inc
   for (const OutsideGrowth& each : growth) incident.add_host_growth(each.what);
 }
 
+struct Evictions {
+  std::map<Pressure, std::vector<std::string>> pods;
+  std::optional<Instant> unseen_since;  // where the pods could not be listed for a while
+};
+
+// Evicted pods linger, so only one that was not evicted at the last look is news.
+Evictions new_evictions(const NodeState& node, Recall& recall) {
+  if (node.lacks(Source::kPodList)) {
+    recall.keep("evictions");
+    recall.keep("evicted/");
+    recall.since("unlisted", node.now());
+    return {};
+  }
+  Evictions news{.unseen_since = recall.first_seen("unlisted")};
+  recall.since("evictions", node.now());
+  for (const v1::Pod& pod : node.snapshot.pods().items()) {
+    const auto kind = evicted_for(pod.status().reason(), pod.status().message());
+    if (!kind) continue;
+    const std::string key = "evicted/" + pod.metadata().uid();
+    recall.since(key, node.now());
+    if (recall.held_before("evictions") && !recall.held_before(key))
+      news.pods[*kind].push_back(qualified_name(pod.metadata()));
+  }
+  return news;
+}
+
 // The kubelet can meet a threshold and relieve it between two samples. Its condition lingers, and so does the last
 // forecast here, which then says who it was.
-void follow_kind(const NodeState& node, const std::vector<Outlook>& outlooks, Pressure kind,
-                 std::vector<v1::Incident>& incidents, Recall& recall) {
-  const auto age = [&](const v1::Incident& each) { return node.now() - to_instant(each.ended()); };
-  const std::vector<const Outlook*> due = alerting(outlooks, kind);
+const v1::Incident& follow_suspect(const NodeState& node, const Outlook* due, Pressure kind, Recall& recall) {
   v1::Incident& suspect = recall.suspect(kPressureNames[kind]);
-  if (age(suspect) > kLag) suspect.Clear();
-  if (!due.empty()) {
-    suspect.set_signal(due.front()->signal.name());
-    *suspect.mutable_ended() = to_timestamp(node.now());
-    if (due.front()->blame.kind != Blame::Kind::kUnknown) suspect.clear_culprit();
-    take_blame(node, *due.front(), suspect);
+  if (node.now() - to_instant(suspect.ended()) > kLag) suspect.Clear();
+  if (due == nullptr) return suspect;
+  suspect.set_signal(due->signal.name());
+  *suspect.mutable_ended() = to_timestamp(node.now());
+  if (due->blame.kind != Blame::Kind::kUnknown) {
+    suspect.clear_culprit();
+    suspect.clear_drivers();
   }
-  const bool pressed = (!due.empty() && due.front()->met) ||
-                       (node.node.get() != nullptr && std::ranges::count(node.node.get()->pressures, kind) > 0);
+  if (due->blame.kind == Blame::Kind::kPod || due->blame.kind == Blame::Kind::kSeveralPods) {
+    suspect.clear_outside_pods();
+    suspect.clear_host_growth();
+  }
+  take_blame(node, *due, suspect);
+  return suspect;
+}
+
+bool has_cause(const v1::Incident& incident) {
+  return incident.has_culprit() || incident.outside_pods() || !incident.drivers().empty();
+}
+
+bool blames_another(const v1::Incident& suspect, const v1::Incident& incident) {
+  if (!has_cause(suspect) || !has_cause(incident)) return false;
+  if (suspect.has_culprit()) return suspect.culprit() != incident.culprit();
+  if (suspect.outside_pods()) return !incident.outside_pods();
+  return incident.drivers().empty() && std::ranges::count(suspect.drivers(), incident.culprit()) == 0;
+}
+
+// A condition lingers for 5 minutes, in which something else may use the room up again.
+bool begins_anew(const NodeState& node, const v1::Incident& last, const v1::Incident& suspect, bool met, bool was_met,
+                 const std::vector<std::string>& evicted) {
+  if (!blames_another(suspect, last) || std::ranges::count(evicted, last.culprit()) > 0) return false;
+  if (met && !was_met) return true;
+  const bool culprit_gone =
+      last.has_culprit() && !node.lacks(Source::kPodList) && node.find_pod(last.culprit()) == nullptr;
+  return culprit_gone && suspect.has_culprit() && (met || !evicted.empty());
+}
+
+void follow_kind(const NodeState& node, const std::vector<Outlook>& outlooks, Pressure kind,
+                 const std::vector<std::string>& evicted, std::vector<v1::Incident>& incidents, Recall& recall) {
+  const std::vector<const Outlook*> alerts = alerting(outlooks, kind);
+  const Outlook* due = alerts.empty() ? nullptr : alerts.front();
+  const v1::Incident& suspect = follow_suspect(node, due, kind, recall);
+  const bool met = due != nullptr && due->met;
+  const std::string met_key = "met/" + kPressureNames[kind];
+  if (met) recall.since(met_key, node.now());
   const auto last = std::find_if(incidents.rbegin(), incidents.rend(),
                                  [&](const v1::Incident& each) { return is_of_kind(each, kind); });
   if (last != incidents.rend()) last->set_ongoing(false);
-  if (!pressed) return;
-  const bool goes_on = last != incidents.rend() && age(*last) <= kLag;
+  if (!met && (node.node.get() == nullptr || std::ranges::count(node.node.get()->pressures, kind) == 0)) return;
+
+  const bool goes_on = last != incidents.rend() && std::chrono::abs(node.now() - to_instant(last->ended())) <= kLag &&
+                       !begins_anew(node, *last, suspect, met, recall.held_before(met_key), evicted);
   v1::Incident& incident = goes_on ? *last : incidents.emplace_back(suspect);
   if (!goes_on) *incident.mutable_started() = to_timestamp(node.now());
   if (incident.signal().empty())
@@ -60,25 +121,21 @@ void follow_kind(const NodeState& node, const std::vector<Outlook>& outlooks, Pr
                                                                : Signal::kMemoryBytes]);
   *incident.mutable_ended() = to_timestamp(node.now());
   incident.set_ongoing(true);
-  if (!due.empty()) take_blame(node, *due.front(), incident);
+  // Growth that meets no threshold says nothing of an incident whose cause is known.
+  if (due != nullptr && (met || !has_cause(incident))) take_blame(node, *due, incident);
 }
 
-void add_evicted(const NodeState& node, std::vector<v1::Incident>& incidents, Recall& recall) {
-  if (node.lacks(Source::kPodList)) return;
-  // Evicted pods linger, so only one that was not evicted at the last look is news.
-  const bool looked_before = recall.held_before("evictions");
-  recall.since("evictions", node.now());
-  for (const v1::Pod& pod : node.snapshot.pods().items()) {
-    const auto kind = evicted_for(pod.status().reason(), pod.status().message());
-    if (!kind) continue;
-    const std::string key = "evicted/" + pod.metadata().uid();
-    recall.since(key, node.now());
-    const auto last = std::find_if(incidents.rbegin(), incidents.rend(),
-                                   [&](const v1::Incident& each) { return is_of_kind(each, *kind); });
-    if (!looked_before || recall.held_before(key) || last == incidents.rend() ||
-        node.now() - to_instant(last->ended()) > kLag)
-      continue;
-    if (last->evicted_size() < kMostEvicted) last->add_evicted(qualified_name(pod.metadata()));
+// To the last incident. Where several began while the pods could not be listed, nobody can tell whose they are.
+void add_evicted(const NodeState& node, Pressure kind, const Evictions& news, std::vector<v1::Incident>& incidents) {
+  const Instant last_look = news.unseen_since.value_or(node.now());
+  v1::Incident* last = nullptr;
+  for (v1::Incident& each : incidents) {
+    if (!is_of_kind(each, kind) || last_look - to_instant(each.ended()) > kLag) continue;
+    if (last != nullptr && news.unseen_since && to_instant(each.started()) >= last_look) return;
+    last = &each;
+  }
+  for (const std::string& pod : news.pods.at(kind)) {
+    if (last != nullptr && last->evicted_size() < kMostEvicted) last->add_evicted(pod);
   }
 }
 
@@ -119,9 +176,11 @@ std::vector<v1::Incident> record_incidents(const NodeState& node, const std::vec
   const auto& past = node.snapshot.history().incidents();
   std::vector<v1::Incident> incidents(past.begin(), past.end());
   if (node.lacks(Source::kAgent)) return incidents;
-  for (const Pressure kind : {Pressure::kDisk, Pressure::kPids, Pressure::kMemoryUse})
-    follow_kind(node, outlooks, kind, incidents, recall);
-  add_evicted(node, incidents, recall);
+  Evictions news = new_evictions(node, recall);
+  for (const Pressure kind : {Pressure::kDisk, Pressure::kPids, Pressure::kMemoryUse}) {
+    follow_kind(node, outlooks, kind, news.pods[kind], incidents, recall);
+    add_evicted(node, kind, news, incidents);
+  }
   std::erase_if(incidents, [&](const v1::Incident& each) { return node.now() - to_instant(each.ended()) > kKeptFor; });
   if (incidents.size() > kMostIncidents) incidents.erase(incidents.begin(), incidents.end() - kMostIncidents);
   recall.keep_incidents(incidents);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "storage/host_growth.h"
 #include "tests/support/expect.h"
@@ -12,6 +13,8 @@ namespace headroom {
 namespace {
 
 const std::string kThresholds = "config: {evictionHard: {memory.available: 1Gi, nodefs.available: 10Gi}}";
+const std::string kEvicted = "{phase: Failed, reason: Evicted, message: 'The node was low on resource: memory. '}";
+const std::string kMemoryPressure = "snapshot: {node: {status: {conditions: [{type: MemoryPressure, status: True}]}}}";
 
 std::string memory_node(std::int64_t available, std::int64_t cache, std::int64_t leaked,
                         const std::string& web_status = "{}") {
@@ -106,24 +109,54 @@ TEST_CASE("a steady writer is foreseen though XFS allocates for it in doubling s
 }
 
 TEST_CASE("an incident outlasts the pressure, with its culprit and its victims") {
-  const std::string evicted = "{phase: Failed, reason: Evicted, message: 'The node was low on resource: memory. '}";
   Timeline timeline;
   const auto leaking = [&](std::int64_t t) {
     return Scene{kThresholds, memory_node(5 * kGiB - 10 * kMiB * t, 0, 10 * kMiB * t)};
   };
-  const auto calm = [&](std::int64_t) { return Scene{kThresholds, memory_node(5 * kGiB, 0, 0, evicted)}; };
+  const auto calm = [&](std::int64_t) { return Scene{kThresholds, memory_node(5 * kGiB, 0, 0, kEvicted)}; };
   SUBCASE("met at a sample") {
     CHECK(mismatch(after(435, timeline, leaking), "incidents: [{ongoing: true, evicted: []}]") == "");
   }
   SUBCASE("met and relieved between two samples") {
     CHECK(mismatch(after(405, timeline, leaking), "incidents: []") == "");
-    timeline.at(420, {kThresholds, memory_node(5 * kGiB, 0, 0),
-                      "snapshot: {node: {status: {conditions: [{type: MemoryPressure, status: True}]}}}"});
+    timeline.at(420, {kThresholds, memory_node(5 * kGiB, 0, 0), kMemoryPressure});
   }
   CHECK(mismatch(after(3600, timeline, calm, 450),
                  "{findings: [], incidents: [{signal: memory.available, ongoing: false, culprit: default/leak, "
                  "evicted: [default/web]}]}") == "");
   CHECK(mismatch(timeline.at(31 * 86400, calm(0)), "incidents: []") == "");
+}
+
+// After default/leak has gone.
+std::string second_leak(std::int64_t leaked, const std::string& web_status = "{}") {
+  return replace_all(memory_node(5 * kGiB - leaked, 0, leaked, web_status), "leak", "second");
+}
+
+TEST_CASE("a second leak is an incident of its own, though the condition lingers from the first") {
+  Timeline timeline;
+  timeline.at(0, {kThresholds, memory_node(5 * kGiB, 0, 0)});
+  timeline.at(15, {kThresholds, memory_node(kGiB / 2, 0, 4 * kGiB + kGiB / 2), kMemoryPressure});
+  SUBCASE("with relief between") { timeline.at(30, {kThresholds, second_leak(0), kMemoryPressure}); }
+  SUBCASE("and without") {}
+  timeline.at(45, {kThresholds, second_leak(4 * kGiB + kGiB / 2), kMemoryPressure});
+  CHECK(mismatch(timeline.at(60, {kThresholds, second_leak(4 * kGiB + kGiB / 2, kEvicted), kMemoryPressure}),
+                 "incidents: [{culprit: default/leak, evicted: [], ongoing: false}, "
+                 "{culprit: default/second, evicted: [default/web], ongoing: true}]") == "");
+}
+
+TEST_CASE("an eviction is recorded though the pods could not be listed at the time") {
+  Timeline timeline;
+  timeline.at(0, {kThresholds, memory_node(5 * kGiB, 0, 0)});
+  timeline.at(15, {kThresholds, memory_node(kGiB / 2, 0, 4 * kGiB + kGiB / 2)});
+  const auto unlisted = [](std::int64_t) {
+    return Scene{kThresholds, memory_node(5 * kGiB, 0, 0), "snapshot: {sources: [{name: pods, state: FAILED}]}"};
+  };
+  const Scene listed{kThresholds, memory_node(5 * kGiB, 0, 0, kEvicted)};
+  const std::string once = "incidents: [{culprit: default/leak, evicted: [default/web]}]";
+  after(600, timeline, unlisted, 30);
+  CHECK(mismatch(timeline.at(615, listed), once) == "");
+  timeline.at(630, unlisted(0));
+  CHECK(mismatch(timeline.at(645, listed), once) == "");
 }
 
 TEST_CASE("only the last 16 incidents are kept") {

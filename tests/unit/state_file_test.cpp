@@ -40,6 +40,7 @@ TEST_CASE("saved times follow a step of the clock, and findings do not outlast a
            {"an hour back", clock_of("boot", -3600, -2600), -3600, true},
            {"an hour stopped", clock_of("boot", 0, 4600), 0, false},
            {"a reboot", clock_of("another", 1000, 1030), 0, false},
+           {"a reboot, after a clock that was ahead", clock_of("another", -6210, -6200), -7200, false},
        }) {
     INFO(row.name);
     const v1::History history = must(decode_state(stored_sample("state-v1.json"), row.clock));
@@ -47,6 +48,17 @@ TEST_CASE("saved times follow a step of the clock, and findings do not outlast a
     CHECK(history.first_seen().empty() != row.findings_kept);
     for (const auto& [key, since] : history.first_seen()) CHECK(since == kBootedAt + 900 + row.moved_by);
   }
+}
+
+TEST_CASE("an incident is saved at once when it begins or gains a name, but not as it lasts") {
+  const auto differ = [](const std::string& before, const std::string& now) {
+    return incidents_differ(from_yaml<v1::History>("incidents: " + before),
+                            from_yaml<v1::History>("incidents: " + now));
+  };
+  CHECK(differ("[]", "[{signal: pid.available}]"));
+  CHECK(differ("[{}]", "[{culprit: a/b}]"));
+  CHECK(differ("[{evicted: [a/b]}]", "[{evicted: [a/b, a/c]}]"));
+  CHECK_FALSE(differ("[{ended: '1970-01-01T00:00:00Z'}]", "[{ended: '1970-01-01T00:00:10Z'}]"));
 }
 
 TEST_CASE("a damaged state file is set aside, and the next save opens") {
