@@ -20,7 +20,8 @@ def test_two_pinned_pods_cost_a_core():
 
 def test_the_kubelet_that_never_came_up_again():
     Answer("report", "--from", RECORDED / "empty-shared-pool").expect({
-        "exit": 1, "cpu.phantomMillis": 0, "cpu.exclusiveCpusNow": 0, "findings[].id": ["KubeletRestartUnsafe"]})
+        "exit": 1, "cpu.phantomMillis": 0, "cpu.exclusiveCpusNow": 0,
+        "findings[].id": ["KubeletRestartUnsafe", "CpusetDrift", "CpusetDrift"]})
 
 
 def test_the_order_of_eviction():

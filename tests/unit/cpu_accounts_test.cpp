@@ -109,24 +109,31 @@ TEST_CASE("LeakedInitCpus and StrandedSiblings lower the corrected allocatable")
 }
 
 TEST_CASE("where containers run is compared with the checkpoint") {
-  check_reports({kSixCpus, "snapshot: {cgroups: {runtimeCpus: 0-2}}"},
-                {
-                    {"as assigned", "pods: [{containers: [{guaranteed: 2, assigned: 2-3, cpuset: 2-3}]}]", kNoFindings},
-                    {"pinning lost", "pods: [{containers: [{guaranteed: 2, assigned: 2-3, cpuset: 0-5}]}]",
-                     "findings: [{id: CpusetDrift, severity: WARNING}]"},
-                    {"a shared container on another's CPUs",
-                     "pods: [{containers: [{guaranteed: 2, assigned: 2-3}]}, {name: web, containers: [{cpuset: 0-5}]}]",
-                     "findings: [{id: CpusetDrift, pod: default/web}]"},
-                    {"mixed CPUs",
-                     "pods: [{annotations: {cpu-shared.crio.io/app: enable}, containers: [{guaranteed: 2, assigned: "
-                     "2-3, cpuset: 1-3}]}]",
-                     kNoFindings},
-                    {"assigned a reserved CPU", "pods: [{containers: [{guaranteed: 2, assigned: 1-2, cpuset: 1-2}]}]",
-                     "findings: [{id: ExclusiveCpuOnReserved, severity: CRITICAL}, {id: KubeletRestartUnsafe}]"},
-                    {"threads keep the runtime's mask", "pods: [{containers: [{cpuset: 0-5, threads: 0-2}]}]",
-                     "findings: [{id: InheritedAffinity, severity: WARNING}]"},
-                    {"threads chose their own", "pods: [{containers: [{cpuset: 0-5, threads: 1}]}]", kNoFindings},
-                });
+  check_reports(
+      {kSixCpus, "snapshot: {cgroups: {runtimeCpus: 0-2}}"},
+      {
+          {"as assigned", "pods: [{containers: [{guaranteed: 2, assigned: 2-3, cpuset: 2-3}]}]", kNoFindings},
+          {"pinning lost", "pods: [{containers: [{guaranteed: 2, assigned: 2-3, cpuset: 0-5}]}]",
+           "findings: [{id: CpusetDrift, severity: WARNING}]"},
+          {"a shared container on another's CPUs",
+           "pods: [{containers: [{guaranteed: 2, assigned: 2-3}]}, {name: web, containers: [{cpuset: 0-5}]}]",
+           "findings: [{id: CpusetDrift, pod: default/web}]"},
+          {"with no shared CPU left",
+           "config: {cpuManagerPolicyOptions: {strict-cpu-reservation: true}}\n"
+           "pods: [{name: dpdk, containers: [{guaranteed: 4, assigned: 2-5}]}, {name: web, containers: [{cpuset: "
+           "0-5}]}]",
+           "findings: [{id: KubeletRestartUnsafe}, {id: CpusetDrift, pod: default/web, cause: EmptySharedPool, "
+           "message: ...2-5 belong to default/dpdk...}]"},
+          {"mixed CPUs",
+           "pods: [{annotations: {cpu-shared.crio.io/app: enable}, containers: [{guaranteed: 2, assigned: "
+           "2-3, cpuset: 1-3}]}]",
+           kNoFindings},
+          {"assigned a reserved CPU", "pods: [{containers: [{guaranteed: 2, assigned: 1-2, cpuset: 1-2}]}]",
+           "findings: [{id: ExclusiveCpuOnReserved, severity: CRITICAL}, {id: KubeletRestartUnsafe}]"},
+          {"threads keep the runtime's mask", "pods: [{containers: [{cpuset: 0-5, threads: 0-2}]}]",
+           "findings: [{id: InheritedAffinity, severity: WARNING}]"},
+          {"threads chose their own", "pods: [{containers: [{cpuset: 0-5, threads: 1}]}]", kNoFindings},
+      });
 }
 
 TEST_CASE("KubeletRestartUnsafe follows the start-up checks") {
