@@ -44,9 +44,10 @@ NodeCapacity capacity_of(const Assessment& facts) {
   if (node.checkpoint.failed()) capacity.cpus = *node.checkpoint.gap();
   capacity.memory = memory_pool(node);
   capacity.devices = device_pool(node);
-  capacity.volume_disk = disk_room(node, facts.devices, v1::Filesystem::NODEFS);
+  capacity.disks.volumes = disk_room(node, facts.devices, v1::Filesystem::NODEFS);
   const bool has_own = find_filesystem(node.snapshot, v1::Filesystem::CONTAINERFS) != nullptr;
-  capacity.layer_disk = disk_room(node, facts.devices, has_own ? v1::Filesystem::CONTAINERFS : v1::Filesystem::IMAGEFS);
+  capacity.disks.layers =
+      disk_room(node, facts.devices, has_own ? v1::Filesystem::CONTAINERFS : v1::Filesystem::IMAGEFS);
   capacity.pressure = pressure_state(facts);
   return capacity;
 }

@@ -157,7 +157,7 @@ void describe_storage(const Assessment& facts, v1::StorageReport& storage) {
     for (const std::string& pod : eviction_order(node, *tightest).pods) storage.add_eviction_order(pod);
     if (!node.lacks(Source::kUsage)) storage.set_eviction_signal(tightest->name());
   }
-  const DiskRoom* nodefs = facts.capacity.volume_disk.get();
+  const DiskRoom* nodefs = facts.capacity.disks.volumes.get();
   if (nodefs == nullptr) return;
   storage.set_writable_bytes(nodefs->writable);
   if (nodefs->promised.get() == nullptr || !storage.has_allocatable_bytes()) return;

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "publish/counted_pods.h"
 #include "publish/read_back.h"
 
 namespace headroom {
@@ -111,16 +112,6 @@ v1::Fleet::Node ClusterSource::report_of(const Site& site) const {
   return read_report(*site.node, cluster.time.value_or(Instant()));
 }
 
-ClusterView ClusterSource::view() const {
-  AdmissionReader reader;
-  std::vector<Host> hosts;
-  hosts.reserve(cluster.nodes().size());
-  for (const Site* site : cluster.nodes()) {
-    v1::Fleet::Node row = report_of(*site);
-    Host& host = hosts.emplace_back(Host{site, published_capacity(*site->node, row, reader)});
-    if (row.agent() == v1::Fleet::Node::FRESH) host.report.reset(row.release_report());
-  }
-  return {cluster, std::move(hosts)};
-}
+ClusterView ClusterSource::view() const { return view_cluster(cluster); }
 
 }  // namespace headroom

@@ -30,6 +30,12 @@ void render_title(const v1::Report& report, std::vector<std::string> facts, Page
   page.paragraph("", {join(facts, " · "), Ink::kDim});
 }
 
+// Reserved CPUs that are in the shared pool never count as left, so it is then larger.
+bool takes_last_shared_cpu(const v1::CpuReport& cpu) {
+  const auto shared = CpuSet::parse(cpu.shared_cpus());
+  return cpu.exclusive_cpus_now() > 0 && shared && shared->size() == cpu.exclusive_cpus_now();
+}
+
 void render_comparison(const v1::Report& report, Page& page) {
   const v1::CpuReport& cpu = report.cpu();
   const v1::StorageReport& storage = report.storage();
@@ -43,6 +49,7 @@ void render_comparison(const v1::Report& report, Page& page) {
     std::string note = fmt::format("at most {} in one container", cpu.largest_container_cpus());
     if (cpu.exclusive_cpus_corrected() > cpu.exclusive_cpus_now())
       note += fmt::format("; {} without the phantoms", cpu.exclusive_cpus_corrected());
+    if (takes_last_shared_cpu(cpu)) note += "; leave some shared, or the kubelet cannot restart";
     add("Whole CPUs left",
         or_unknown(cpu.has_requested_millis(),
                    std::to_string(std::max<std::int64_t>(cpu.allocatable_millis() - cpu.requested_millis(), 0) / 1000)),

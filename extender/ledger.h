@@ -17,6 +17,13 @@ struct BoundPod {
   std::string node;
 };
 
+// A node on which the scheduler could make room for a pod.
+struct PreemptionCandidate {
+  std::string node;
+  std::vector<std::string> victims;  // by UID
+  std::int64_t broken_budgets = 0;
+};
+
 class Ledger {
  public:
   using Names = std::span<const std::string_view>;
@@ -27,16 +34,26 @@ class Ledger {
   void keep_nodes(const std::set<std::string>& names, Instant now);
 
   void set_pod(BoundPod pod, Instant now);
+  // It has no node yet, but the scheduler may have nominated one.
+  void set_unbound_pod(const PodFacts& pod, Uptime now);
   // It was deleted, or has finished.
   void remove_pod(std::uint64_t id, Instant now);
   void replace_pods(std::deque<BoundPod> pods, Instant now);
 
-  static bool has_view_on(const PodFacts& pod) { return !pod.shape.bytes.empty() || pod.has_disk_need(); }
-  // For each node why not, or null. The pod is charged on every node that passes. The texts last until `shed_memory`.
-  std::vector<const std::string*> filter(const PodFacts& pod, Names nodes, Now now);
+  bool has_view_on(const PodFacts& pod) const;
+  // No node passes, but one may once the pods before it are bound.
+  bool is_held_back(const PodFacts& pod, Names nodes, Now now, Budget budget = {});
+  // How many pods that held room have since been bound or nominated.
+  std::uint64_t holds_settled() const { return holds_settled_; }
+  // For each node why not, or null. The pod holds room on every node that passes. The texts last until `shed_memory`.
+  std::vector<const Refusal*> filter(const PodFacts& pod, Names nodes, Now now, Budget budget = {});
   std::vector<int> prioritize(const PodFacts& pod, Names nodes, Instant now);
-  // Whether no eviction could make the node take it.
-  bool vetoes_preemption(const PodFacts& pod, std::string_view node, Instant now);
+
+  // False where the pod only looks for victims because of a refusal that is no rejection, or that will pass.
+  bool may_preempt(const PodFacts& pod, Now now);
+  // Removes those where the victims would go for nothing.
+  void drop_useless(const PodFacts& pod, std::vector<PreemptionCandidate>& candidates, Instant now,
+                    const Budget& budget = {});
 
   // What was remembered, once that is much, for the caller to free at leisure.
   std::unique_ptr<Rooms> shed_memory() {
@@ -51,13 +68,25 @@ class Ledger {
   Counts count(Now now);
 
  private:
+  // The filter left it no node, so the scheduler looks for victims next.
+  struct RefusedPod {
+    std::uint64_t id = 0;
+    Uptime at;
+    bool only_rejections = true;
+    std::vector<std::uint64_t> full_nodes;  // those that reject it only for what they hold
+  };
+
   // Null for a node whose report cannot be believed.
+  NodeAccount* believed(std::uint64_t node, Instant now);
   std::vector<NodeAccount*> believed(Names names, Instant now);
   void drop_report(std::uint64_t node, Instant now);
-  std::int64_t writes_of(const PodFacts& pod) const;
+  DiskNeed need_of(const PodFacts& pod) const;
   void settle(NodeAccount& account, Instant now);
   void link(const BoundPod& pod);
-  void release_claims(std::uint64_t pod, std::optional<Uptime> now = std::nullopt);
+  // Ends what its last attempt left, and gives the pod with its whole need for disk.
+  PodFacts begin_attempt(const PodFacts& pod, Uptime now);
+  void note_refusal(const PodFacts& pod, Names nodes, std::span<const Refusal* const> refusals, Now now,
+                    const Budget& budget);
 
   AdmissionReader reader_;
   std::unique_ptr<Rooms> rooms_ = std::make_unique<Rooms>();
@@ -65,7 +94,10 @@ class Ledger {
   absl::flat_hash_map<std::uint64_t, NodeAccount> nodes_;
   absl::node_hash_map<std::uint64_t, BoundPod> pods_;
   std::multimap<std::uint64_t, const BoundPod*> launchers_;  // by VM
-  std::deque<std::shared_ptr<Claim>> claims_;                // oldest first
+  Claims holding_;                                           // of pods that passed
+  Claims waiting_;  // of pods that were left no node, for a reason that will pass
+  std::uint64_t holds_settled_ = 0;
+  std::deque<RefusedPod> refused_;  // oldest first
 };
 
 }  // namespace headroom

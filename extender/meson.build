@@ -1,5 +1,6 @@
 extender_sources = files(
-  'ledger.cpp', 'node_account.cpp', 'pod_facts.cpp', 'rooms.cpp', 'service.cpp', 'wire.cpp',
+  'filtering.cpp', 'ledger.cpp', 'node_account.cpp', 'pod_facts.cpp', 'preemption.cpp', 'rooms.cpp', 'service.cpp',
+  'wire.cpp',
 )
 
 extender_dependencies = [publish, serve, dependency('CLI11'), dependency('RapidJSON'), dependency('absl_flat_hash_map')]

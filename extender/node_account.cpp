@@ -12,67 +12,70 @@ namespace {
 // An agent that runs has published a pod's end well before this.
 constexpr Seconds kOvertakenAfter = 1min;
 
-const std::string kHeldForOthers =
-    "node(s) whose room is held for pods that are being scheduled: it will be tried again";
-const std::string kDiskTooSmall = "node(s) " + brief_reason(reason::DiskTooSmall());
+const Refusal kHeldForOthers{Refusal::Kind::kHeld,
+                             "node(s) whose room is held for pods that are being scheduled: it will be tried again"};
+const Refusal kReportLags{Refusal::Kind::kWaiting,
+                          "node(s) whose report still counts a pod that has gone: it will be tried again"};
+const Refusal kKeptForHigherPriority{Refusal::Kind::kWaiting,
+                                     "node(s) for which a pod of higher priority is waiting: it will be tried again"};
+const Refusal kDiskTooSmall{Refusal::Kind::kRisk, "node(s) " + brief_reason(reason::DiskTooSmall())};
 
-template <class T>
-std::optional<T> if_known(const Known<T>& known) {
-  return known.get() != nullptr ? std::optional(*known.get()) : std::nullopt;
+bool refuses_for_disk(const DiskRoom& disk, const PodFacts& pod) {
+  const auto too_small = weigh_disk(disk, pod.disk);
+  return too_small && extender_refuses(*too_small, pod.critical);
 }
+
+bool is_released(const ClaimRef& claim) { return claim->released; }
 
 }  // namespace
 
 NodeReport::NodeReport(const NodeCapacity& capacity, const v1::Fleet::Node& report, Instant now)
     : room(std::make_shared<const Room>(room_of(capacity))),
       annotation(id_of(lookup(capacity.node.get()->object->metadata().annotations(), kReportAnnotation))),
-      expires(std::min(to_instant(report.heartbeat()), now) + kStaleAfter),
-      marks_pods(report.report().has_admission()),
-      counted(unpack_marks(report.report().counted_pods())),
-      counted_disks(unpack_marks(report.report().counted_writers())),
-      volume_disk(if_known(capacity.volume_disk)),
-      layer_disk(if_known(capacity.layer_disk)),
+      disks(capacity.disks),
+      counted(report.report()),
       cpu_millis(report.advertised_cpu_millis()),
-      forecast(!report.report().forecasts().empty()) {
-  if (const AdmissionPolicy* policy = capacity.policy.get())
-    managers = {policy->cpu == CpuPolicy::kStatic, policy->memory == MemoryPolicy::kStatic};
-  const v1::NodeSummary::Storage& storage = report.report().storage();
-  if (storage.has_corrected_allocatable_bytes() && !storage.has_layer_writable_bytes())
-    real_storage = storage.corrected_allocatable_bytes();
+      forecast(!report.report().forecasts().empty()),
+      expires(std::min(to_instant(report.heartbeat()), now) + kStaleAfter) {
   for (const v1::NodeSummary::VmDisk& disk : report.report().vm_disks())
-    vm_disks.emplace_back(id_of(disk.pod()),
-                          std::min(disk.actual_bytes() + disk.promised_bytes(), std::int64_t{1} << 50));
+    vm_disks.emplace_back(id_of(disk.pod()), disk.actual_bytes() + disk.promised_bytes());
 }
 
-void NodeAccount::set_report(std::optional<NodeReport> report) {
+void NodeAccount::set_report(std::unique_ptr<const NodeReport> report) {
   if (!report || !report_ || report->annotation != report_->annotation) overtaken_at_.reset();
   report_ = std::move(report);
+  empty_ = nullptr;
+  const AdmissionPolicy* policy = report_ ? report_->room->capacity->policy.get() : nullptr;
+  cpu_policy_ = policy != nullptr ? policy->cpu : CpuPolicy::kNone;
+  memory_policy_ = policy != nullptr ? policy->memory : MemoryPolicy::kNone;
 }
 
-void NodeAccount::settle(Rooms& rooms, const Writes& writes_of, Instant now) {
-  settled_ = report_ ? *report_->room : Room();
-  cpu_millis_ = disk_requests_ = 0;
-  uncounted_writes_ = {};
+void NodeAccount::settle(Rooms& rooms, const NeedOf& need_of, Instant now) {
   forget_replay();
-  if (!report_) return claims_.clear();
-  std::size_t still_there = 0;
+  if (!report_) {
+    settled_ = Room();
+    claims_.clear();
+    return;
+  }
+  const CountedPods& counted = report_->counted;
+  settled_ = *report_->room;
+  cpu_millis_ = 0;
+  has_terminating_pod_ = false;
+  std::size_t marks = 0;
+  std::vector<Footprint> writers;
   for (const PodFacts* pod : pods_) {
     cpu_millis_ += pod->cpu_millis;
-    disk_requests_ += pod->disk_request;
-    const auto is_among = [&](const std::vector<PodMark>& marks) {
-      const bool listed = std::ranges::binary_search(marks, pod->mark);
-      still_there += listed ? 1 : 0;
-      return report_->marks_pods ? listed : !pod->pending;
-    };
-    if (!is_among(report_->counted) && concerns(pod->shape)) settled_ = *rooms.after(settled_, pod->shape);
-    if (!is_among(report_->counted_disks)) uncounted_writes_[pod->writes_to_volume ? 1 : 0] += writes_of(*pod);
+    marks += counted.marks_of(*pod);
+    if (concerns(*pod) && !counted.has_placed(*pod)) settled_ = *rooms.after(settled_, pod->shape);
+    if (concerns(*pod) && pod->terminating) has_terminating_pod_ = true;
+    const DiskNeed need = counted.has_measured(*pod) ? pod->disk : need_of(*pod);
+    if (need.bytes() > 0) writers.emplace_back(*pod).disk = need;
   }
-  const bool overtaken = still_there < report_->counted.size() + report_->counted_disks.size();
-  overtaken_at_ = overtaken ? std::optional(overtaken_at_.value_or(now)) : std::nullopt;
-}
-
-bool NodeAccount::is_believed(Instant now) const {
-  return report_ && now <= report_->expires && now - overtaken_at_.value_or(now) <= kOvertakenAfter;
+  disks_ = report_->disks;
+  counted.charge_disks(disks_, writers);
+  overtaken_at_ = marks < counted.marks() ? std::optional(overtaken_at_.value_or(now)) : std::nullopt;
+  believed_until_ =
+      overtaken_at_ ? std::min<Instant>(report_->expires, *overtaken_at_ + kOvertakenAfter) : report_->expires;
 }
 
 std::int64_t NodeAccount::vm_disk_bytes(std::uint64_t name) const {
@@ -87,58 +90,61 @@ void NodeAccount::forget_replay() {
   last_ = nullptr;
 }
 
-void NodeAccount::drop_released_claims() {
-  const auto released = std::ranges::remove_if(claims_, [](const auto& each) { return each->released; });
-  if (released.empty()) return;
-  claims_.erase(released.begin(), released.end());
-  forget_replay();
-}
-
-const std::string* NodeAccount::disk_objection(const Claim& claim) const {
-  const std::optional<DiskRoom>& disk = claim.pod.writes_to_volume ? report_->volume_disk : report_->layer_disk;
-  if (!disk) return nullptr;
-  const bool one_disk =
-      report_->volume_disk && report_->layer_disk && report_->volume_disk->name == report_->layer_disk->name;
-  const std::int64_t need = std::max(claim.writes, claim.pod.disk_request);
-  std::int64_t writes = need + (one_disk ? uncounted_writes_[0] + uncounted_writes_[1]
-                                         : uncounted_writes_[claim.pod.writes_to_volume ? 1 : 0]);
-  // The scheduler adds requests up against an allocatable that the disk may not have.
-  std::int64_t requests = claim.pod.disk_request + disk_requests_;
-  const auto too_much = [&] {
-    return weigh_disk(*disk, writes) ||
-           (claim.pod.disk_request > 0 && report_->real_storage && requests > report_->real_storage);
-  };
-  if (too_much()) return &kDiskTooSmall;
-  for (const auto& other : claims_) {
-    if (one_disk || other->pod.writes_to_volume == claim.pod.writes_to_volume)
-      writes += std::max(other->writes, other->pod.disk_request);
-    requests += other->pod.disk_request;
-  }
-  return too_much() ? &kHeldForOthers : nullptr;
-}
-
-const std::string* NodeAccount::objection(const Claim& claim, Rooms& rooms, bool may_replay) {
-  const PodShape& shape = claim.pod.shape;
-  const std::string* refusal = shape.bytes.empty() ? nullptr : rooms.refusal(settled_, shape);
+const Refusal* NodeAccount::lasting_refusal(const PodFacts& pod, Rooms& rooms, const Budget& budget) const {
+  const Refusal* refusal = pod.shape.bytes.empty() ? nullptr : rooms.refusal(settled_, pod.shape, budget);
   if (refusal != nullptr) return refusal;
-  drop_released_claims();
-  if (claim.writes > 0 || claim.pod.disk_request > 0) refusal = disk_objection(claim);
-  if (refusal != nullptr || !concerns(shape)) return refusal;
+  const DiskRoom* disk = disks_.of(pod.disk).get();
+  return disk != nullptr && refuses_for_disk(*disk, pod) ? &kDiskTooSmall : nullptr;
+}
 
+bool NodeAccount::holds_disk(const PodFacts& pod) const {
+  const DiskRoom* own = disks_.of(pod.disk).get();
+  if (own == nullptr || pod.disk.bytes() == 0) return false;
+  const bool one_disk = disks_.volumes.get() != nullptr && disks_.volumes.get()->name == disks_.layers.get()->name;
+  DiskRoom disk = *own;
+  for (const ClaimRef& other : claims_) {
+    if (one_disk || other->pod.disk.to_volume == pod.disk.to_volume) disk.requested += other->pod.disk.bytes();
+  }
+  return refuses_for_disk(disk, pod);
+}
+
+bool NodeAccount::holds_pools(const PodFacts& pod, Rooms& rooms, Budget& budget) {
+  if (!concerns(pod)) return false;
   const auto room = [this](const RoomRef& charged) -> const Room& { return charged ? *charged : settled_; };
   for (; replayed_ < claims_.size(); ++replayed_) {
-    const PodShape& other = claims_[replayed_]->pod.shape;
+    const PodFacts& other = claims_[replayed_]->pod;
     if (!concerns(other)) continue;
-    if (!may_replay && !rooms.knows_after(room(held_), other)) return &kHeldForOthers;
-    before_last_ = std::exchange(held_, rooms.after(room(held_), other));
-    last_ = &other;
+    RoomRef next = rooms.after(room(held_), other.shape, budget);
+    if (!next) return false;
+    before_last_ = std::exchange(held_, std::move(next));
+    last_ = &other.shape;
   }
-  if (last_ == nullptr) return nullptr;
-  if (rooms.refusal(*held_, shape) != nullptr) return &kHeldForOthers;
+  if (last_ == nullptr) return false;
+  if (rooms.refusal(*held_, pod.shape, budget) != nullptr) return true;
   // Bindings overtake one another, so this pod may reach the kubelet before the last.
-  if (last_->id == shape.id) return nullptr;
-  if (!may_replay && !rooms.knows_after(room(before_last_), shape)) return &kHeldForOthers;
-  return rooms.refusal(*rooms.after(room(before_last_), shape), *last_) != nullptr ? &kHeldForOthers : nullptr;
+  if (last_->id == pod.shape.id) return false;
+  const RoomRef overtaking = rooms.after(room(before_last_), pod.shape, budget);
+  return overtaking && rooms.refusal(*overtaking, *last_, budget) != nullptr;
+}
+
+const Refusal* NodeAccount::refusal(const PodFacts& pod, Rooms& rooms, Budget& budget) {
+  if (const auto released = std::ranges::remove_if(claims_, is_released); !released.empty()) {
+    claims_.erase(released.begin(), released.end());
+    forget_replay();
+  }
+  std::erase_if(waiting_, is_released);
+  if (const Refusal* lasting = lasting_refusal(pod, rooms, budget)) {
+    if (!overtaken_at_) return lasting;
+    const Refusal* always = refusal_when_empty(pod, rooms, budget);
+    return always != nullptr ? always : &kReportLags;
+  }
+  if (std::ranges::any_of(waiting_, [&](const ClaimRef& each) { return each->pod.priority > pod.priority; }))
+    return &kKeptForHigherPriority;
+  return !claims_.empty() && (holds_disk(pod) || holds_pools(pod, rooms, budget)) ? &kHeldForOthers : nullptr;
+}
+
+bool NodeAccount::has_nominated_pod() const {
+  return std::ranges::any_of(claims_, [](const ClaimRef& each) { return each->nominated; });
 }
 
 int NodeAccount::score(const PodFacts& pod) const {
@@ -155,10 +161,31 @@ int NodeAccount::score(const PodFacts& pod) const {
   return std::int64_t{on_offer(0) - on_offer(pod.cpu_millis)} * 1000 - pod.cpu_millis >= 500 ? kStranding : kBest;
 }
 
-bool NodeAccount::refuses_even_empty(const Claim& claim) const {
-  if (report_->real_storage && std::max(claim.writes, claim.pod.disk_request) > report_->real_storage) return true;
-  return !claim.pod.shape.bytes.empty() &&
-         !admit(emptied(*report_->room->capacity), claim.pod.shape.demand(), Detail::kVerdict).refusals.empty();
+bool NodeAccount::reports_rejection(const PodFacts& pod, Rooms& rooms, const Budget& budget) const {
+  const Refusal* refusal = rooms.refusal(*report_->room, pod.shape, budget);
+  return refusal != nullptr && refusal->kind == Refusal::Kind::kRejection;
+}
+
+const Refusal* NodeAccount::refusal_when_empty(const PodFacts& pod, Rooms& rooms, const Budget& budget) {
+  if (pod.shape.bytes.empty()) return nullptr;
+  if (!empty_) empty_ = std::make_shared<const Room>(room_of(emptied(*report_->room->capacity)));
+  return rooms.refusal(*empty_, pod.shape, budget);
+}
+
+// A report does not say which CPUs are whose, nor what each pod has written. So victims free what they asked for.
+bool NodeAccount::may_take_without(const PodFacts& pod, std::span<const PodFacts* const> victims) const {
+  if (overtaken_at_) return true;
+  if (const DiskRoom* own = disks_.of(pod.disk).get()) {
+    DiskRoom disk = *own;
+    for (const PodFacts* victim : victims)
+      disk.writable = std::min(disk.writable + victim->disk.bytes(), kMostDiskBytes);
+    if (refuses_for_disk(disk, pod)) return false;
+  }
+  const CpuPool* pool = settled_.capacity->cpus.get();
+  if (pool == nullptr || cpu_policy_ != CpuPolicy::kStatic || pod.exclusive_cpus == 0) return true;
+  std::int64_t left = pool->free.size() - pod.exclusive_cpus;
+  for (const PodFacts* victim : victims) left += victim->exclusive_cpus;
+  return left >= (settled_.capacity->policy.get()->reserved_outside_pool ? 1 : 0);
 }
 
 }  // namespace headroom

@@ -3,19 +3,11 @@
 
 #include <functional>
 
+#include "extender/claims.h"
 #include "extender/rooms.h"
-#include "headroom/v1/fleet.pb.h"
-#include "publish/pod_marks.h"
+#include "publish/counted_pods.h"
 
 namespace headroom {
-
-// A pod that passed the filter, and is bound to none of those nodes yet.
-struct Claim {
-  PodFacts pod;
-  std::int64_t writes = 0;
-  Uptime made;
-  bool released = false;
-};
 
 struct NodeReport {
   // `report` is fresh.
@@ -23,64 +15,77 @@ struct NodeReport {
 
   RoomRef room;
   std::uint64_t annotation = 0;  // its id
-  Instant expires;
-  std::optional<Managers> managers;
-  bool marks_pods = false;  // release 0.1 does not
-  std::vector<PodMark> counted;
-  std::vector<PodMark> counted_disks;
-  std::optional<DiskRoom> volume_disk;
-  std::optional<DiskRoom> layer_disk;
-  std::optional<std::int64_t> real_storage;  // what pods hold, and what is writable
+  Disks disks;
+  CountedPods counted;
   std::int64_t cpu_millis = 0;
   bool forecast = false;
+  Instant expires;
   std::vector<std::pair<std::uint64_t, std::int64_t>> vm_disks;  // by the id of the pod's name
 };
 
 class NodeAccount {
  public:
   static constexpr int kMiddlingScore = 5;
-  // What a pod will write, as far as anyone has said.
-  using Writes = std::function<std::int64_t(const PodFacts&)>;
+  // With what a migration's target brings from its source.
+  using NeedOf = std::function<DiskNeed(const PodFacts&)>;
 
   // After either, `settle`.
-  void set_report(std::optional<NodeReport> report);
+  void set_report(std::unique_ptr<const NodeReport> report);
   std::vector<const PodFacts*>& pods() { return pods_; }
-  void settle(Rooms& rooms, const Writes& writes_of, Instant now);
+  void settle(Rooms& rooms, const NeedOf& need_of, Instant now);
 
-  bool has_report() const { return report_.has_value(); }
-  bool is_believed(Instant now) const;
+  bool has_report() const { return report_ != nullptr; }
+  bool is_believed(Instant now) const { return report_ && now <= believed_until_; }
   // What the disks of that launcher, by the id of its name, can grow to. Zero if that is not reported.
   std::int64_t vm_disk_bytes(std::uint64_t name) const;
 
-  // The rest need a report. Null if the pod may go here. Without `may_replay`, one that would need a placement to be
-  // worked out is turned away.
-  const std::string* objection(const Claim& claim, Rooms& rooms, bool may_replay);
-  void add_claim(const std::shared_ptr<const Claim>& claim) { claims_.push_back(claim); }
+  // The rest need a report. Null if the pod may go here.
+  const Refusal* refusal(const PodFacts& pod, Rooms& rooms, Budget& budget);
+  // That pod may be on its way here.
+  void hold_for(const ClaimRef& claim) { claims_.push_back(claim); }
+  // That pod waits for room here, which none of lower priority may take meanwhile.
+  void keep_for(const ClaimRef& waiting) { waiting_.push_back(waiting); }
+  bool has_nominated_pod() const;
   int score(const PodFacts& pod) const;
-  bool refuses_even_empty(const Claim& claim) const;
+
+  // A pod that its report counts has gone, or is going.
+  bool is_freeing_room() const { return overtaken_at_ || has_terminating_pod_; }
+  // By the report alone, without the pods that it has yet to count.
+  bool reports_rejection(const PodFacts& pod, Rooms& rooms, const Budget& budget) const;
+  const Refusal* refusal_when_empty(const PodFacts& pod, Rooms& rooms, const Budget& budget);
+  // False only where the pod would still be refused.
+  bool may_take_without(const PodFacts& pod, std::span<const PodFacts* const> victims) const;
 
  private:
   void forget_replay();
-  void drop_released_claims();
-  const std::string* disk_objection(const Claim& claim) const;
-  bool concerns(const PodShape& shape) const { return report_->managers && shape.concerns(*report_->managers); }
+  const Refusal* lasting_refusal(const PodFacts& pod, Rooms& rooms, const Budget& budget) const;
+  bool holds_disk(const PodFacts& pod) const;
+  bool holds_pools(const PodFacts& pod, Rooms& rooms, Budget& budget);
+  bool concerns(const PodFacts& pod) const {
+    return !pod.shape.bytes.empty() && pod.concerns(cpu_policy_, memory_policy_);
+  }
 
-  std::optional<NodeReport> report_;
+  std::unique_ptr<const NodeReport> report_;
   std::vector<const PodFacts*> pods_;    // in the order of their binding
   std::optional<Instant> overtaken_at_;  // since when the report counts a pod that has gone
+  Instant believed_until_;
+  bool has_terminating_pod_ = false;
+  CpuPolicy cpu_policy_ = CpuPolicy::kNone;
+  MemoryPolicy memory_policy_ = MemoryPolicy::kNone;
+  RoomRef empty_;  // null until it is asked for
 
   // With the bound pods charged.
   Room settled_;
   std::int64_t cpu_millis_ = 0;
-  std::int64_t disk_requests_ = 0;
-  std::array<std::int64_t, 2> uncounted_writes_{};  // to layers, and to volumes
+  Disks disks_{Gap()};
 
   // With the first `replayed_` claims charged too, and with all of those but the last. Null where that is none.
-  absl::InlinedVector<std::shared_ptr<const Claim>, 2> claims_;
+  absl::InlinedVector<ClaimRef, 2> claims_;
   std::size_t replayed_ = 0;
   RoomRef held_;
   RoomRef before_last_;
   const PodShape* last_ = nullptr;
+  std::vector<ClaimRef> waiting_;
 };
 
 }  // namespace headroom

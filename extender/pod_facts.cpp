@@ -1,10 +1,13 @@
 #include "extender/pod_facts.h"
 
 #include "kube/objects.h"
-#include "publish/pod_marks.h"
+#include "model/selectors.h"
 
 namespace headroom {
 namespace {
+
+// Some 700 containers. A request may be 16 MiB, and many shapes are kept.
+constexpr std::size_t kLargestShapeBytes = 64 << 10;
 
 // Without what the scheduler itself checks, and what differs between replicas.
 v1::Pod shape_of(const v1::Pod& pod) {
@@ -18,6 +21,7 @@ v1::Pod shape_of(const v1::Pod& pod) {
   if (pod.spec().has_resources()) *spec.mutable_resources() = pod.spec().resources();
   if (pod.spec().has_os()) *spec.mutable_os() = pod.spec().os();
   if (is_critical(pod)) spec.set_priority(std::numeric_limits<int>::max());
+  if (tolerates_memory_pressure(pod)) spec.add_tolerations()->set_operator_("Exists");
   return bare;
 }
 
@@ -32,37 +36,26 @@ PodDemand PodShape::demand() const {
 }
 
 PodFacts::PodFacts(const v1::Pod& object)
-    : pending(object.status().phase().empty() || object.status().phase() == "Pending") {
+    : priority(priority_of(object)),
+      critical(is_critical(object)),
+      terminating(!object.metadata().deletion_timestamp().empty()) {
   const std::string uid = uid_on_node(object);
   id = id_of(uid.empty() ? qualified_name(object.metadata()) : uid);
   mark = mark_of(uid);
-  auto pod = Pod::view(object);
+  if (const std::string& node = object.status().nominated_node_name(); !node.empty()) nominated_node = id_of(node);
+  const auto pod = Pod::view(object);
   if (!pod) return;
-  const PodDemand demand(*std::move(pod));
-  cpu_millis = std::min<std::int64_t>(demand.requests[kCpu].millis(), 1 << 30);
-  constexpr std::int64_t kMostBytes = std::int64_t{1} << 50;  // so that sums stay in range
-  disk_request = std::min(demand.requests[kEphemeralStorage].value(), kMostBytes);
-  declared_writes = std::min(demand.writes.value_or(0), kMostBytes);
-  writes_to_volume = demand.writes_to_volume;
+  const ResourceList requests = node_charge(*pod, 0);
+  static_cast<Footprint&>(*this) = Footprint(*pod, requests);
+  cpu_millis = std::min<std::int64_t>(requests[kCpu].millis(), 1 << 30);
   if (const std::string_view owner = lookup(object.metadata().labels(), "kubevirt.io/created-by"); !owner.empty()) {
     vm = id_of(owner);
     name = id_of(qualified_name(object.metadata()));
-    migrating = has_key(object.metadata().labels(), "kubevirt.io/migrationJobUID");
-    writes_to_volume = true;
   }
   const std::string& system = object.spec().os().name();
-  shape.always = (!system.empty() && system != "linux") ||
-                 std::ranges::any_of(demand.requests, [](const auto& each) { return is_extended(each.first); });
-  const bool guaranteed = qos_of(demand.pod) == Qos::kGuaranteed;
-  if (!guaranteed && !shape.always) return;
-  for (const Container& container : demand.pod.containers) {
-    if (guaranteed)
-      shape.exclusive_cpus = container.role == PodContainer::Role::kInit
-                                 ? std::max(shape.exclusive_cpus, exclusive_cpus_of(container))
-                                 : shape.exclusive_cpus + exclusive_cpus_of(container);
-  }
-  shape.bytes = stable_bytes(shape_of(object));
-  shape.id = id_of(shape.bytes);
+  if (!guaranteed && !extended && (system.empty() || system == "linux")) return;
+  if (std::string bytes = stable_bytes(shape_of(object)); bytes.size() <= kLargestShapeBytes)
+    shape = {.bytes = bytes, .id = id_of(bytes)};
 }
 
 }  // namespace headroom

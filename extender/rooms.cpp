@@ -27,9 +27,8 @@ void each_free_amount(const NodeCapacity& capacity, absl::FunctionRef<void(std::
   }
 }
 
-// The most that the pod could take of each. None if the very CPUs of one container bear on the next.
-std::optional<Room::Amounts> most_asked(const NodeCapacity& capacity, const Pod& pod) {
-  if (std::ranges::count_if(pod.containers, exclusive_cpus_of) > 1) return std::nullopt;
+// The most that the pod could take of each, and one CPU to leave for the others.
+Room::Amounts most_asked(const NodeCapacity& capacity, const Pod& pod) {
   ResourceList all;
   for (const Container& container : pod.containers) {
     ResourceList own = container.requests;
@@ -40,6 +39,7 @@ std::optional<Room::Amounts> most_asked(const NodeCapacity& capacity, const Pod&
   each_free_amount(capacity, [&](std::string_view resource, std::int64_t) {
     asked.push_back(resource.empty() ? std::numeric_limits<std::int64_t>::max() : all[resource].value());
   });
+  if (capacity.cpus.get() != nullptr) ++asked.front();
   return asked;
 }
 
@@ -62,7 +62,7 @@ Room room_of(NodeCapacity capacity) {
   capacity.pressure = pressure;
   capacity.node = Gap();
   capacity.allocatable = capacity.requested = ResourceList();
-  capacity.volume_disk = capacity.layer_disk = Gap();
+  capacity.disks = Disks(Gap());
   std::string key = record_admission(emptied(capacity)).SerializeAsString() + std::to_string(capacity.minor);
   if (const AdmissionPolicy* policy = capacity.policy.get())
     key += kCpuPolicyNames[policy->cpu] + kTopologyPolicyNames[policy->topology] + kTopologyScopeNames[policy->scope];
@@ -87,41 +87,63 @@ NodeCapacity emptied(NodeCapacity capacity) {
 }
 
 const PodDemand& Rooms::demand_of(const PodShape& shape) {
-  auto& demand = demands_[shape.id];
-  if (!demand) demand = std::make_unique<const PodDemand>(shape.demand());
-  return *demand;
+  constexpr std::size_t kMostBytes = 256 << 10;  // a parsed shape is some 30 times as large
+  if (const auto known = demands_.find(shape.id); known != demands_.end()) return known->second;
+  if (demand_bytes_ > kMostBytes) {
+    demands_.clear();
+    demand_bytes_ = 0;
+  }
+  demand_bytes_ += shape.bytes.size();
+  return demands_.emplace(shape.id, shape.demand()).first->second;
 }
 
 // To a pod, a NUMA node with more than it asks for is as one with just that much. So few rooms look different to it.
 std::uint64_t Rooms::as_seen_by(const PodShape& shape, const Room& room) {
   const auto [known, added] = asked_.try_emplace({room.kind, shape.id});
   if (added) known->second = most_asked(*room.capacity, demand_of(shape).pod);
-  if (!known->second) return room.id;
-  Room::Amounts seen = *known->second;
+  Room::Amounts seen = known->second;
   std::ranges::transform(seen, room.free, seen.begin(), std::ranges::min);
   return id_of_numbers(std::array{room.kind, id_of_numbers(seen)});
 }
 
-const std::string* Rooms::refusal(const Room& room, const PodShape& shape) {
-  const auto [known, added] = refusals_.try_emplace({as_seen_by(shape, room), shape.id});
-  if (!added) return known->second;
-  const Admission admission = admit(*room.capacity, demand_of(shape), Detail::kVerdict);
-  if (!admission.refusals.empty())
-    known->second = &*texts_.insert("node(s) " + brief_reason(admission.refusals.front())).first;
-  return known->second;
+Rooms::Remembered Rooms::judge(const Room& room, const PodShape& shape) {
+  const PodDemand& demand = demand_of(shape);
+  const Admission admission = admit(*room.capacity, demand, Detail::kVerdict);
+  const std::vector<Reason>& reasons = admission.reasons();
+  const auto reason = std::ranges::find_if(reasons, [&](const Reason& each) {
+    return !admission.refusals.empty() || extender_refuses(each, is_critical(*demand.pod.object));
+  });
+  if (reason == reasons.end()) return {nullptr, admission.rests_on_cpu_ids};
+  const bool rejects = !admission.refusals.empty() && !std::holds_alternative<reason::UnderPressure>(*reason);
+  const Refusal refusal{rejects ? Refusal::Kind::kRejection : Refusal::Kind::kRisk, "node(s) " + brief_reason(*reason)};
+  return {&refusals_.emplace(refusal.text, refusal).first->second, admission.rests_on_cpu_ids};
+}
+
+const Refusal* Rooms::refusal(const Room& room, const PodShape& shape, const Budget& budget) {
+  const Key alike{as_seen_by(shape, room), shape.id};
+  const Key own{room.id, shape.id};
+  auto known = verdicts_.find(alike);
+  if (known != verdicts_.end() && known->second.rests_on_cpu_ids) known = verdicts_.find(own);
+  if (known != verdicts_.end()) return known->second.refusal;
+  if (!budget.has_time()) return nullptr;
+  const Remembered verdict = judge(room, shape);
+  if (verdicts_.emplace(alike, verdict).first->second.rests_on_cpu_ids) verdicts_.emplace(own, verdict);
+  return verdict.refusal;
 }
 
 RoomRef Rooms::after(const Room& room, const PodShape& shape) {
-  const auto [known, added] = after_.try_emplace({room.id, shape.id});
-  if (!added) return known->second;
-  const PodDemand& demand = demand_of(shape);
-  const Admission admission = admit(*room.capacity, demand);
-  if (!admission.admitted()) return known->second = std::make_shared<const Room>(room);
+  RoomRef& known = after_[{room.id, shape.id}];
+  if (known) return known;
   NodeCapacity left = *room.capacity;
-  charge(left, demand, admission);
-  left.requested = ResourceList();
-  return known->second =
-             std::make_shared<const Room>(std::move(left), room.kind, id_of_numbers(std::array{room.id, shape.id}));
+  if (!charge_pools(left, demand_of(shape))) return known = std::make_shared<const Room>(room);
+  return known = std::make_shared<const Room>(std::move(left), room.kind, id_of_numbers(std::array{room.id, shape.id}));
+}
+
+RoomRef Rooms::after(const Room& room, const PodShape& shape, Budget& budget) {
+  if (const auto known = after_.find({room.id, shape.id}); known != after_.end()) return known->second;
+  if (budget.placements == 0 || !budget.has_time()) return nullptr;
+  --budget.placements;
+  return after(room, shape);
 }
 
 }  // namespace headroom

@@ -4,8 +4,9 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
+#include <functional>
+#include <map>
 #include <memory>
-#include <set>
 
 #include "extender/pod_facts.h"
 #include "model/node_capacity.h"
@@ -30,31 +31,53 @@ Room room_of(NodeCapacity capacity);
 // As it would be with every pod gone.
 NodeCapacity emptied(NodeCapacity capacity);
 
+struct Refusal {
+  enum class Kind {
+    kRejection,  // by the kubelet, for as long as the node's pods stay
+    kRisk,       // the kubelet would admit the pod, or will once its pressure has passed
+    kHeld,       // for pods that are on their way to some node
+    kWaiting,    // for the node's next report, or behind a pod that does
+  };
+
+  Kind kind = Kind::kRejection;
+  std::string text;  // for the pod's Event
+};
+
+// What one answer may cost. A node for which it does not reach passes.
+struct Budget {
+  std::function<bool()> has_time = [] { return true; };
+  int placements = 100;  // each costs several times what a verdict does
+};
+
 class Rooms {
  public:
-  // Null unless the kubelet would certainly refuse it.
-  const std::string* refusal(const Room& room, const PodShape& shape);
+  // Null where the pod may go, and where there is no time to tell.
+  const Refusal* refusal(const Room& room, const PodShape& shape, const Budget& budget);
   // The same room if it would not be admitted.
   RoomRef after(const Room& room, const PodShape& shape);
-  bool knows_after(const Room& room, const PodShape& shape) const { return after_.contains({room.id, shape.id}); }
+  // Null once the budget is spent.
+  RoomRef after(const Room& room, const PodShape& shape, Budget& budget);
 
-  // How many placements had to be worked out. They cost several times what a verdict does.
-  std::size_t placements() const { return after_.size(); }
-  bool is_large() const {
-    return refusals_.size() > 200'000 || asked_.size() > 50'000 || after_.size() > 10'000 || demands_.size() > 2'000;
-  }
+  bool is_large() const { return verdicts_.size() > 200'000 || asked_.size() > 50'000 || after_.size() > 10'000; }
 
  private:
   using Key = std::pair<std::uint64_t, std::uint64_t>;
+  struct Remembered {
+    const Refusal* refusal = nullptr;
+    bool rests_on_cpu_ids = false;
+  };
 
+  // It lasts until the next call.
   const PodDemand& demand_of(const PodShape& shape);
   std::uint64_t as_seen_by(const PodShape& shape, const Room& room);
+  Remembered judge(const Room& room, const PodShape& shape);
 
-  absl::flat_hash_map<Key, std::optional<Room::Amounts>> asked_;  // by kind of room, in the order of its `free`
-  absl::flat_hash_map<Key, const std::string*> refusals_;
+  absl::flat_hash_map<Key, Room::Amounts> asked_;  // by kind of room, in the order of its `free`
+  absl::flat_hash_map<Key, Remembered> verdicts_;
   absl::flat_hash_map<Key, RoomRef> after_;
-  absl::flat_hash_map<std::uint64_t, std::unique_ptr<const PodDemand>> demands_;
-  std::set<std::string> texts_;
+  absl::flat_hash_map<std::uint64_t, PodDemand> demands_;
+  std::size_t demand_bytes_ = 0;
+  std::map<std::string, Refusal> refusals_;
 };
 
 }  // namespace headroom

@@ -1,5 +1,6 @@
 #include "extender/service.h"
 
+#include <condition_variable>
 #include <mutex>
 
 #include "base/serve/exposition.h"
@@ -15,6 +16,7 @@ struct SharedLedger {
   const Clock& clock;
   std::mutex mutex;
   Ledger ledger;
+  std::condition_variable hold_settled;
 };
 
 class LedgerSink : public ObjectSink {
@@ -27,21 +29,35 @@ class LedgerSink : public ObjectSink {
           fmt::format("the watch of {} {}", resource_, problem.empty() ? "is current" : "failed: " + problem));
     }
   }
+  void expire() override {
+    Uptime never = Uptime::max();
+    expired_at_.compare_exchange_strong(never, shared_.clock.steady());
+  }
   bool listed() const { return listed_; }
-  bool current() const { return current_; }
+  bool current() const {
+    constexpr Seconds kRoutineRelist = 5s;
+    return current_ && shared_.clock.steady() - kRoutineRelist < expired_at_.load();
+  }
 
  protected:
   void update(const std::function<void(Ledger&, Instant)>& change) {
     const std::lock_guard lock(shared_.mutex);
+    const std::uint64_t settled = shared_.ledger.holds_settled();
     change(shared_.ledger, shared_.clock.wall());
+    if (shared_.ledger.holds_settled() != settled) shared_.hold_settled.notify_all();
   }
-  void mark_listed() { listed_ = current_ = true; }
+  Uptime steady_now() const { return shared_.clock.steady(); }
+  void mark_listed() {
+    expired_at_ = Uptime::max();
+    listed_ = current_ = true;
+  }
 
  private:
   SharedLedger& shared_;
   const char* resource_;
   std::atomic<bool> listed_ = false;
   std::atomic<bool> current_ = false;
+  std::atomic<Uptime> expired_at_ = Uptime::max();
 };
 
 class NodeSink final : public LedgerSink {
@@ -91,11 +107,15 @@ class PodSink final : public LedgerSink {
     v1::Pod pod;
     decode_listed_pod(object, pod);
     const BoundPod bound{PodFacts(pod), pod.spec().node_name()};
-    const bool gone = deleted || is_finished(pod);
-    if (gone || !bound.node.empty())
-      update([&](Ledger& ledger, Instant now) {
-        gone ? ledger.remove_pod(bound.facts.id, now) : ledger.set_pod(bound, now);
-      });
+    update([&](Ledger& ledger, Instant now) {
+      if (deleted || is_finished(pod)) {
+        ledger.remove_pod(bound.facts.id, now);
+      } else if (bound.node.empty()) {
+        ledger.set_unbound_pod(bound.facts, steady_now());
+      } else {
+        ledger.set_pod(bound, now);
+      }
+    });
     return {};
   }
 
@@ -111,14 +131,32 @@ struct ExtenderService::State {
 
   Now now() const { return {shared.clock.steady(), shared.clock.wall()}; }
 
+  bool current() const { return nodes.current() && pods.current(); }
+
+  // The scheduler gives a call 1 s.
+  Budget budget() const {
+    return {
+        .has_time = [&clock = shared.clock, until = shared.clock.steady() + 200ms] { return clock.steady() < until; }};
+  }
+
+  // The pods before this one are bound within milliseconds, and then it need not be refused for their holds. After a
+  // wait in vain there is no other until the scheduler has bound something.
+  void await_bindings(const SchedulerRequest& request, std::unique_lock<std::mutex>& lock) {
+    if (waited_in_vain_at == shared.ledger.holds_settled()) return;
+    const Budget allowed = budget();
+    const auto is_free = [&] { return !shared.ledger.is_held_back(request.pod, request.names, now(), allowed); };
+    if (!shared.hold_settled.wait_for(lock, 150ms, is_free)) waited_in_vain_at = shared.ledger.holds_settled();
+  }
+
   std::string filter(const SchedulerRequest& request) {
-    if (!Ledger::has_view_on(request.pod) || !nodes.current() || !pods.current()) return filter_answer(request, {});
-    const std::lock_guard lock(shared.mutex);
-    const std::vector<const std::string*> objections = shared.ledger.filter(request.pod, request.names, now());
-    refused_nodes += static_cast<std::uint64_t>(
-        std::ranges::count_if(objections, [](const std::string* each) { return each != nullptr; }));
-    if (!objections.empty() && std::ranges::count(objections, nullptr) == 0) ++refused_pods;
-    return filter_answer(request, objections);
+    std::unique_lock lock(shared.mutex);
+    if (!shared.ledger.has_view_on(request.pod) || !current()) return filter_answer(request, {});
+    await_bindings(request, lock);
+    const std::vector<const Refusal*> refusals = shared.ledger.filter(request.pod, request.names, now(), budget());
+    const auto passed = static_cast<std::size_t>(std::ranges::count(refusals, nullptr));
+    refused_nodes += refusals.size() - passed;
+    if (!refusals.empty() && passed == 0) ++refused_pods;
+    return filter_answer(request, refusals);
   }
 
   std::string prioritize(const SchedulerRequest& request) {
@@ -126,13 +164,12 @@ struct ExtenderService::State {
     return priorities_answer(request, shared.ledger.prioritize(request.pod, request.names, now().wall));
   }
 
-  // Older schedulers take a node without victims for an error.
   std::string preempt(SchedulerRequest& request) {
     const std::lock_guard lock(shared.mutex);
-    std::erase_if(request.candidates, [&](const auto& each) {
-      return each.victims.empty() ||
-             (nodes.current() && shared.ledger.vetoes_preemption(request.pod, each.node, now().wall));
-    });
+    if (!shared.ledger.may_preempt(request.pod, now())) return preemption_answer({});
+    // Older schedulers take a node without victims for an error.
+    std::erase_if(request.candidates, [](const PreemptionCandidate& each) { return each.victims.empty(); });
+    if (current()) shared.ledger.drop_useless(request.pod, request.candidates, now().wall, budget());
     return preemption_answer(request.candidates);
   }
 
@@ -174,6 +211,7 @@ struct ExtenderService::State {
   // Guarded by its mutex.
   std::uint64_t refused_nodes = 0;
   std::uint64_t refused_pods = 0;
+  std::optional<std::uint64_t> waited_in_vain_at;
   std::map<std::pair<std::string, int>, std::pair<std::uint64_t, Seconds>> calls;
 
   NodeSink nodes{shared};

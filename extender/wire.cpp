@@ -10,23 +10,30 @@ namespace headroom {
 namespace {
 
 constexpr std::size_t kMostOfferedNodes = 50'000;
+constexpr std::size_t kMostVictims = 250'000;
 
-// Go reads keys in any case, and older schedulers wrote them in lower.
+// Go reads keys in any case, and older schedulers wrote them in lower. No object of the protocol has many.
 Json any_case(const Json& object, std::string_view key) {
+  constexpr std::size_t kMostKeys = 100;
+  if (object.size() > kMostKeys) return {};
   for (auto& [name, value] : object.members()) {
     if (lower(name) == key && !value.is_null()) return value;
   }
   return {};
 }
 
-void read_candidates(const Json& by_node, SchedulerRequest& request) {
+Status read_candidates(const Json& by_node, SchedulerRequest& request) {
+  std::size_t victim_count = 0;
   for (const auto& [node, victims] : by_node.members()) {
-    SchedulerRequest::Candidate candidate{
-        node, {}, parse_int(any_case(victims, "numpdbviolations").text()).value_or(0)};
-    for (const Json& pod : any_case(victims, "pods").items())
+    const Json pods = any_case(victims, "pods");
+    victim_count += pods.size();
+    if (victim_count > kMostVictims) return failure("it names more than the limit of {} victims", kMostVictims);
+    PreemptionCandidate candidate{node, {}, parse_int(any_case(victims, "numpdbviolations").text()).value_or(0)};
+    for (const Json& pod : pods.items())
       candidate.victims.push_back((pod["metadata"].is_object() ? pod["metadata"]["uid"] : any_case(pod, "uid")).text());
     request.candidates.push_back(std::move(candidate));
   }
+  return {};
 }
 
 // Streams, since a tree of 5,000 names would take longer to build than the whole answer may.
@@ -54,23 +61,26 @@ Result<SchedulerRequest> SchedulerRequest::parse(std::string_view body) {
   const auto pod = decode_pod(object);
   if (!pod) return pod.error();
   SchedulerRequest request{*document, PodFacts(*pod)};
-  if (const Json names = any_case(*document, "nodenames"); !names.is_null()) {
+  const Json names = any_case(*document, "nodenames");
+  const Json nodes = any_case(*document, "nodes");
+  Json candidates = any_case(*document, "nodenametometavictims");
+  if (candidates.size() == 0) candidates = any_case(*document, "nodenametovictims");
+  if (std::max(names.size(), nodes["items"].size()) + candidates.size() > kMostOfferedNodes)
+    return failure("it offers more than the limit of {} nodes", kMostOfferedNodes);
+  if (!names.is_null()) {
     auto texts = names.strings();
     if (!texts) return failure("NodeNames must be a list of names");
     request.names = *std::move(texts);
-  } else if (const Json nodes = any_case(*document, "nodes"); nodes.is_object()) {
+  } else if (nodes.is_object()) {
     request.nodes = nodes["items"].items();
     for (const Json& node : *request.nodes) request.names.push_back(node["metadata"]["name"].view());
   }
-  read_candidates(any_case(*document, "nodenametometavictims"), request);
-  if (request.candidates.empty()) read_candidates(any_case(*document, "nodenametovictims"), request);
-  if (request.names.size() + request.candidates.size() > kMostOfferedNodes)
-    return failure("it offers more than the limit of {} nodes", kMostOfferedNodes);
+  HEADROOM_TRY(read_candidates(candidates, request));
   return request;
 }
 
-std::string filter_answer(const SchedulerRequest& request, std::span<const std::string* const> objections) {
-  const auto passes = [&](std::size_t index) { return objections.empty() || objections[index] == nullptr; };
+std::string filter_answer(const SchedulerRequest& request, std::span<const Refusal* const> refusals) {
+  const auto passes = [&](std::size_t index) { return refusals.empty() || refusals[index] == nullptr; };
   AnswerWriter out;
   out.StartObject();
   if (request.nodes) out.text("Nodes").StartObject();
@@ -87,8 +97,8 @@ std::string filter_answer(const SchedulerRequest& request, std::span<const std::
   out.EndObject();
   // Victims are chosen by the built-in filters alone, so no preemption can answer these.
   out.text("FailedAndUnresolvableNodes").StartObject();
-  for (std::size_t i = 0; i < objections.size(); ++i) {
-    if (!passes(i)) out.text(request.names[i]).text(*objections[i]);
+  for (std::size_t i = 0; i < refusals.size(); ++i) {
+    if (!passes(i)) out.text(request.names[i]).text(refusals[i]->text);
   }
   out.EndObject();
   out.text("Error").text("").EndObject();
@@ -114,11 +124,11 @@ std::string priorities_answer(const SchedulerRequest& request, std::span<const i
   return out.finish();
 }
 
-std::string preemption_answer(std::span<const SchedulerRequest::Candidate> candidates) {
+std::string preemption_answer(std::span<const PreemptionCandidate> candidates) {
   AnswerWriter out;
   out.StartObject();
   out.text("NodeNameToMetaVictims").StartObject();
-  for (const SchedulerRequest::Candidate& candidate : candidates) {
+  for (const PreemptionCandidate& candidate : candidates) {
     out.text(candidate.node).StartObject();
     out.text("Pods").StartArray();
     for (const std::string& uid : candidate.victims) {

@@ -4,17 +4,11 @@
 #include <span>
 
 #include "base/document/json.h"
-#include "extender/pod_facts.h"
+#include "extender/ledger.h"
 
 namespace headroom {
 
 struct SchedulerRequest {
-  struct Candidate {
-    std::string node;
-    std::vector<std::string> victims;  // by UID
-    std::int64_t broken_budgets = 0;
-  };
-
   static Result<SchedulerRequest> parse(std::string_view body);
 
   Json document;  // the names point into it
@@ -22,13 +16,13 @@ struct SchedulerRequest {
   std::vector<std::string_view> names;
   // Only from a scheduler without nodeCacheCapable, which wants them back.
   std::optional<std::vector<Json>> nodes;
-  std::vector<Candidate> candidates;  // for preemption
+  std::vector<PreemptionCandidate> candidates;
 };
 
-// With no objections at all, every node passes.
-std::string filter_answer(const SchedulerRequest& request, std::span<const std::string* const> objections);
+// With no refusals at all, every node passes.
+std::string filter_answer(const SchedulerRequest& request, std::span<const Refusal* const> refusals);
 std::string error_answer(std::string_view error);
 std::string priorities_answer(const SchedulerRequest& request, std::span<const int> scores);
-std::string preemption_answer(std::span<const SchedulerRequest::Candidate> candidates);
+std::string preemption_answer(std::span<const PreemptionCandidate> candidates);
 
 }  // namespace headroom

@@ -28,6 +28,7 @@ void Reflector::run(bool once) {
     // An expired version is routine, and so is a broken stream, as long as the next one starts.
     const bool expired = failed && failed->status == 410 && !once;
     if (expired) resource_version_.clear();
+    if (resource_version_.empty()) sink_.expire();
     const bool broke_off = failed && failed->status == 0 && watch_started_;
     if (failed && !expired && !broke_off) sink_.set_problem(failed->problem());
     if (once) return;

@@ -22,6 +22,8 @@ class ObjectSink {
   virtual Status change(const Json& object, bool deleted) = 0;
   // Why the set is out of date, or empty when it is current.
   virtual void set_problem(const std::string& problem) = 0;
+  // The watch cannot go on, so nothing is heard until the next list ends. That is routine unless it takes long.
+  virtual void expire() {}
 };
 
 class Reflector {

@@ -7,13 +7,17 @@
 namespace headroom {
 namespace {
 
-void charge_site(Site& site, const v1::Pod& object) {
+void charge_site(Site& site, const Resident& resident, const v1::Pod& object) {
   if (is_finished(object)) return;
   const auto pod = Pod::view(object);
   if (!pod) site.requested = Gap{Source::kPodList, pod.error().message, true};
   ResourceList* requested = site.requested.get();
   if (requested == nullptr) return;
-  requested->add(node_charge(*pod, site.node->minor));
+  const ResourceList requests = node_charge(*pod, site.node->minor);
+  requested->add(requests);
+  if (const Footprint footprint(*pod, requests);
+      footprint.guaranteed || footprint.extended || footprint.disk.bytes() > 0 || footprint.migration_target)
+    site.footprints.emplace_back(&resident, footprint);
   std::ranges::move(host_ports_of(*pod), std::back_inserter(site.ports));
 }
 
@@ -36,7 +40,7 @@ void Cluster::add_node(Node node) {
   if (added.node) return;
   added.node = std::move(node);
   nodes_.push_back(&added);
-  for (const Resident* early : added.residents) charge_site(added, early->object());
+  for (const Resident* early : added.residents) charge_site(added, *early, early->object());
 }
 
 Kin& Cluster::kin_of(const v1::Pod& pod) {
@@ -74,7 +78,7 @@ void Cluster::add_pod(const v1::Pod& pod) {
     Site& home = site(pod.spec().node_name());
     resident.site = &home;
     home.residents.push_back(&resident);
-    if (home.node) charge_site(home, pod);
+    if (home.node) charge_site(home, resident, pod);
   }
   if (is_finished(pod)) return;
   kin_of(pod).members.push_back(&resident);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/instant.h"
+#include "model/footprint.h"
 #include "model/namespace_limits.h"
 #include "model/node_capacity.h"
 #include "model/vm.h"
@@ -22,6 +23,7 @@ struct Site {
   Known<ResourceList> requested = ResourceList();
   std::vector<HostPort> ports;
   std::vector<const Resident*> residents;
+  std::vector<std::pair<const Resident*, Footprint>> footprints;  // of those that take more than the scheduler counts
   bool in_maintenance = false;
 };
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "model/disks.h"
 #include "model/host_ports.h"
 #include "model/known.h"
 #include "model/kubelet_policy.h"
@@ -27,12 +28,6 @@ struct CpuPool {
   CpuSet free;            // neither reserved nor assigned
 };
 
-struct DiskRoom {
-  std::string_view name;         // nodefs or imagefs
-  std::int64_t writable = 0;     // before the first threshold, or before it is full
-  Known<std::int64_t> promised;  // what pods can still grow by: their sparse files, and the writes that they declared
-};
-
 struct PressureState {
   std::set<Pressure> met;
   std::vector<Signal> forecast;  // the most urgent of each kind
@@ -53,8 +48,7 @@ struct NodeCapacity {
         cpus(all),
         memory(all),
         devices(all),
-        volume_disk(all),
-        layer_disk(all),
+        disks(all),
         pressure(all) {}
 
   int minor = 0;  // of Kubernetes
@@ -67,8 +61,7 @@ struct NodeCapacity {
   Known<CpuPool> cpus;  // known only with the policy
   Known<MemoryPool> memory;
   Known<DevicePool> devices;
-  Known<DiskRoom> volume_disk;  // where emptyDirs and logs lie
-  Known<DiskRoom> layer_disk;   // where a container's own filesystem lies; often the same
+  Disks disks;
   Known<PressureState> pressure;
 };
 

@@ -75,6 +75,8 @@ std::string uid_on_node(const v1::Pod& pod) {
   return pod.metadata().uid();
 }
 
+bool is_pending(const v1::Pod& pod) { return pod.status().phase().empty() || pod.status().phase() == "Pending"; }
+
 bool is_finished(const v1::Pod& pod) { return pod.status().phase() == "Succeeded" || pod.status().phase() == "Failed"; }
 
 bool is_rejected(const v1::Pod& pod) {
@@ -109,6 +111,8 @@ int priority_of(const v1::Pod& pod) {
 bool is_critical(const v1::Pod& pod) { return is_static(pod) || priority_of(pod) >= kClusterCriticalPriority; }
 
 bool is_vm_launcher(const v1::Pod& pod) { return lookup(pod.metadata().labels(), "kubevirt.io") == "virt-launcher"; }
+
+bool is_migration_target(const v1::Pod& pod) { return has_key(pod.metadata().labels(), "kubevirt.io/migrationJobUID"); }
 
 bool has_workload_target(const v1::Pod& pod) {
   const StringMap& annotations = pod.metadata().annotations();

@@ -22,6 +22,7 @@ std::string qualified_name(const v1::ObjectMeta& metadata);
 // The UID that names its cgroup, directories and checkpoint entry. A mirror pod's own UID is another.
 std::string uid_on_node(const v1::Pod& pod);
 
+bool is_pending(const v1::Pod& pod);
 bool is_finished(const v1::Pod& pod);
 // By a kubelet, at admission. Under pressure it gives the same reason as for an eviction, which does not count.
 bool is_rejected(const v1::Pod& pod);
@@ -30,6 +31,8 @@ int priority_of(const v1::Pod& pod);
 // Never evicted by the kubelet.
 bool is_critical(const v1::Pod& pod);
 bool is_vm_launcher(const v1::Pod& pod);
+// It is, or once was, the target of a VM's migration.
+bool is_migration_target(const v1::Pod& pod);
 // It asks OpenShift's workload partitioning to pin it.
 bool has_workload_target(const v1::Pod& pod);
 const v1::OwnerReference* controller_of(const v1::ObjectMeta& metadata);

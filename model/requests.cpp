@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/cpu_set.h"
 #include "model/spellings.h"
 
 namespace headroom {
@@ -69,6 +70,22 @@ Qos qos_of(const Pod& pod) {
   has_pod_level_resources(pod) ? weigh(pod.pod_level) : void(std::ranges::for_each(pod.containers, weigh));
   if (!any) return Qos::kBestEffort;
   return all_equal ? Qos::kGuaranteed : Qos::kBurstable;
+}
+
+int exclusive_cpus_of(const Container& container) {
+  const std::int64_t millis = container.requests[kCpu].millis();
+  return millis % 1000 != 0
+             ? 0
+             : static_cast<int>(std::min<std::int64_t>(millis / 1000, std::int64_t{2} * CpuSet::kMaxCpus));
+}
+
+int peak_exclusive_cpus(const std::vector<Container>& containers) {
+  const ResourceList peak = peak_of(containers, [](const Container& each) {
+    ResourceList own;
+    own.set(kCpu, Quantity::from_value(exclusive_cpus_of(each)));
+    return own;
+  });
+  return static_cast<int>(std::min<std::int64_t>(peak[kCpu].value(), 1 << 30));
 }
 
 ResourceList pod_requests(const Pod& pod, int kubernetes_minor) {

@@ -30,6 +30,10 @@ ResourceList peak_of(const Containers& containers, AmountsOf amounts_of) {
 bool has_pod_level_resources(const Pod& pod);
 Qos qos_of(const Pod& pod);
 
+// What a container of a pinned pod gets for itself under the static policy. Zero for a fraction.
+int exclusive_cpus_of(const Container& container);
+int peak_exclusive_cpus(const std::vector<Container>& containers);
+
 // Init containers, sidecars, pod-level resources, a resize under way and overhead, by the rules of that release.
 ResourceList pod_requests(const Pod& pod, int kubernetes_minor);
 // The same with one of "pods": what it takes of a node.

@@ -113,6 +113,13 @@ bool tolerates(const v1::Pod& pod, const v1::Taint& taint) {
   });
 }
 
+bool tolerates_memory_pressure(const v1::Pod& pod) {
+  v1::Taint taint;
+  taint.set_key("node.kubernetes.io/memory-pressure");
+  taint.set_effect("NoSchedule");
+  return tolerates(pod, taint);
+}
+
 bool tolerates_cordon(const v1::Pod& pod) {
   v1::Taint cordon;
   cordon.set_key("node.kubernetes.io/unschedulable");

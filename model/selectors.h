@@ -19,6 +19,7 @@ bool selects_node(const v1::Affinity::NodeSelector& selector, const v1::Node& no
 bool matches_node(const v1::Pod& pod, const v1::Node& node);
 bool tolerates(const v1::Pod& pod, const v1::Taint& taint);
 bool tolerates_cordon(const v1::Pod& pod);
+bool tolerates_memory_pressure(const v1::Pod& pod);
 // The first that keeps the scheduler from the node. Null if there is none.
 const v1::Taint* untolerated_taint(const v1::Pod& pod, const v1::Node& node);
 

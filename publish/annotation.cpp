@@ -7,8 +7,8 @@
 #include "base/document/json.h"
 #include "base/units.h"
 #include "model/names.h"
+#include "model/pod_marks.h"
 #include "publish/admission_record.h"
-#include "publish/pod_marks.h"
 
 namespace headroom {
 namespace {
@@ -43,12 +43,17 @@ void summarize_storage(const v1::StorageReport& storage, const NodeCapacity& cap
   if (storage.has_writable_bytes()) out.set_writable_bytes(storage.writable_bytes());
   if (storage.has_corrected_allocatable_bytes())
     out.set_corrected_allocatable_bytes(storage.corrected_allocatable_bytes());
-  const DiskRoom* volumes = capacity.volume_disk.get();
-  const DiskRoom* layers = capacity.layer_disk.get();
-  if (volumes != nullptr && volumes->promised.get() != nullptr) out.set_promised_bytes(*volumes->promised.get());
+  const DiskRoom* volumes = capacity.disks.volumes.get();
+  const DiskRoom* layers = capacity.disks.layers.get();
+  if (volumes != nullptr && volumes->promised.get() != nullptr) {
+    out.set_promised_bytes(*volumes->promised.get());
+    out.set_requests_written_bytes(volumes->written);
+  }
   if (layers == nullptr || layers->name == "nodefs") return;
   out.set_layer_writable_bytes(layers->writable);
-  if (layers->promised.get() != nullptr) out.set_layer_promised_bytes(*layers->promised.get());
+  if (layers->promised.get() == nullptr) return;
+  out.set_layer_promised_bytes(*layers->promised.get());
+  out.set_layer_requests_written_bytes(layers->written);
 }
 
 void summarize_forecasts(const Assessment& facts, v1::NodeSummary& summary) {

@@ -24,10 +24,12 @@ bool is_plausible(const v1::NodeSummary& summary) {
   return summary.format_version() == kSummaryFormat && is_count(cpus / 2) && is_count(summary.cpu().lost_cpus()) &&
          is_count(summary.cpu().cpus_per_core()) && is_count(summary.cpu().exclusive_cpus_now()) &&
          is_size(summary.cpu().phantom_millis()) &&
-         std::ranges::all_of(
-             std::array{disk.allocatable_bytes(), disk.writable_bytes(), disk.corrected_allocatable_bytes(),
-                        disk.promised_bytes(), disk.layer_writable_bytes(), disk.layer_promised_bytes()},
-             is_size) &&
+         std::ranges::all_of(std::array{disk.allocatable_bytes(), disk.writable_bytes(),
+                                        disk.corrected_allocatable_bytes(), disk.layer_writable_bytes(),
+                                        disk.requests_written_bytes(), disk.layer_requests_written_bytes()},
+                             is_size) &&
+         // Pods choose these, and release 0.2 did not bound their sums.
+         disk.promised_bytes() >= 0 && disk.layer_promised_bytes() >= 0 &&
          std::ranges::all_of(summary.vm_disks(), [&](const auto& each) {
            return is_size(each.actual_bytes()) && is_size(each.promised_bytes());
          });
@@ -58,18 +60,18 @@ Gap missing_for(const v1::NodeSummary& summary, std::initializer_list<Source> so
 void read_disks(const v1::NodeSummary& summary, NodeCapacity& capacity) {
   const v1::NodeSummary::Storage& disk = summary.storage();
   const auto promised = [&](bool known, std::int64_t bytes) -> Known<std::int64_t> {
-    if (known) return bytes;
+    if (known) return std::min(bytes, 1024 * kMostDiskBytes);
     return Gap{Source::kUsage, "its pods are not all measured",
                missing_for(summary, {Source::kUsage}).source == Source::kUsage};
   };
-  capacity.volume_disk = missing_for(summary, {Source::kFilesystems, Source::kKubelet, Source::kCri});
+  capacity.disks.volumes = missing_for(summary, {Source::kFilesystems, Source::kKubelet, Source::kCri});
   if (disk.has_writable_bytes())
-    capacity.volume_disk =
+    capacity.disks.volumes =
         DiskRoom{"nodefs", disk.writable_bytes(), promised(disk.has_promised_bytes(), disk.promised_bytes())};
-  capacity.layer_disk = capacity.volume_disk;
+  capacity.disks.layers = capacity.disks.volumes;
   if (!disk.has_layer_writable_bytes()) return;
-  capacity.layer_disk = DiskRoom{"imagefs", disk.layer_writable_bytes(),
-                                 promised(disk.has_layer_promised_bytes(), disk.layer_promised_bytes())};
+  capacity.disks.layers = DiskRoom{"imagefs", disk.layer_writable_bytes(),
+                                   promised(disk.has_layer_promised_bytes(), disk.layer_promised_bytes())};
 }
 
 Known<PressureState> pressure_in(const v1::NodeSummary& summary) {

@@ -41,12 +41,9 @@ class Attempt {
     std::set<Pressure> conditions = node_.pressure.get() != nullptr ? node_.pressure.get()->met : std::set<Pressure>();
     if (const Node* object = node_.node.get()) conditions.insert(object->pressures.begin(), object->pressures.end());
     if (conditions.empty() || is_critical(pod_)) return;
-    if (conditions == std::set{Pressure::kMemoryUse}) {
-      v1::Taint taint;
-      taint.set_key("node.kubernetes.io/memory-pressure");
-      taint.set_effect("NoSchedule");
-      if (demand_.qos(node_.minor) != Qos::kBestEffort || tolerates(pod_, taint)) return;
-    }
+    if (conditions == std::set{Pressure::kMemoryUse} &&
+        (demand_.qos(node_.minor) != Qos::kBestEffort || tolerates_memory_pressure(pod_)))
+      return;
     admission_.refusals.emplace_back(reason::UnderPressure{conditions});
   }
 
@@ -114,18 +111,23 @@ class Attempt {
   }
 
   void weigh_writes() {
-    const std::int64_t writes = demand_.writes.value_or(demand_.requests[kEphemeralStorage].value());
-    if (writes == 0) return;
-    if (const ResourceList limits = demand_.writes ? pod_limits(demand_.pod) : ResourceList();
-        limits.has(kEphemeralStorage) && writes > limits[kEphemeralStorage].value()) {
-      admission_.risks.emplace_back(reason::WritesExceedLimit{writes, limits[kEphemeralStorage]});
+    const DiskNeed& need = demand_.disk;
+    if (need.bytes() == 0) return;
+    if (const ResourceList limits = need.writes ? pod_limits(demand_.pod) : ResourceList();
+        limits.has(kEphemeralStorage) && need.writes > limits[kEphemeralStorage].value()) {
+      admission_.risks.emplace_back(reason::WritesExceedLimit{*need.writes, limits[kEphemeralStorage]});
     }
-    const Known<DiskRoom>& known = disk_of(node_, demand_);
-    const DiskRoom* disk = known.get();
-    // Someone who asks about writes gets no all-clear without the disk.
-    if (disk == nullptr) return demand_.writes ? void(admission_.doubts.emplace_back(*known.gap())) : note(known.gap());
-    const auto too_small = weigh_disk(*disk, writes);
-    too_small ? void(admission_.risks.insert(admission_.risks.begin(), *too_small)) : note(disk->promised.gap());
+    const Known<DiskRoom>& disk = node_.disks.of(need);
+    if (disk.get() == nullptr && need.writes) {
+      // Someone who asks about writes gets no all-clear without the disk.
+      admission_.doubts.emplace_back(*disk.gap());
+    } else if (disk.get() == nullptr) {
+      note(disk.gap());
+    } else if (const auto too_small = weigh_disk(*disk.get(), need)) {
+      admission_.risks.insert(admission_.risks.begin(), *too_small);
+    } else {
+      note(disk.get()->promised.gap());
+    }
   }
 
   void weigh_risks() {
@@ -134,7 +136,7 @@ class Attempt {
       for (const Signal signal : pressure->forecast) admission_.risks.emplace_back(reason::PressureAhead{signal});
     }
     if (admission_.free_cpus && admission_.free_cpus->empty() && node_.policy.get()->reserved_outside_pool) {
-      admission_.risks.emplace_back(reason::LastSharedCpu());
+      admission_.risks.emplace(admission_.risks.begin(), reason::LastSharedCpu());
     }
   }
 
@@ -144,34 +146,42 @@ class Attempt {
   Admission admission_;
 };
 
+void take_pools(NodeCapacity& node, const Admission& admission) {
+  if (admission.free_cpus) node.cpus.get()->free = *admission.free_cpus;
+  if (admission.memory) node.memory = *admission.memory;
+  if (admission.devices) node.devices = *admission.devices;
+}
+
 }  // namespace
 
 Admission admit(const NodeCapacity& node, const PodDemand& demand, Detail detail) {
   return Attempt(node, demand).run(detail);
 }
 
-std::optional<reason::DiskTooSmall> weigh_disk(const DiskRoom& disk, std::int64_t writes) {
-  const std::int64_t promised = disk.promised.get() != nullptr ? *disk.promised.get() : 0;
-  if (writes <= disk.writable - promised) return std::nullopt;
-  return reason::DiskTooSmall{disk.name, writes, disk.writable, promised};
-}
-
-const Known<DiskRoom>& disk_of(const NodeCapacity& node, const PodDemand& demand) {
-  return demand.writes_to_volume ? node.volume_disk : node.layer_disk;
-}
-
 void charge(NodeCapacity& node, const PodDemand& demand, const Admission& admission) {
   if (ResourceList* requested = node.requested.get()) requested->add(demand.requests);
   node.ports.insert(node.ports.end(), demand.ports.begin(), demand.ports.end());
-  if (admission.free_cpus) node.cpus.get()->free = *admission.free_cpus;
-  if (admission.memory) node.memory = *admission.memory;
-  if (admission.devices) node.devices = *admission.devices;
-  const DiskRoom* written = disk_of(node, demand).get();
-  const std::int64_t writes = demand.writes.value_or(demand.requests[kEphemeralStorage].value());
-  for (DiskRoom* disk : {node.volume_disk.get(), node.layer_disk.get()}) {
-    if (written != nullptr && disk != nullptr && disk->name == written->name)
-      disk->writable -= std::min(writes, disk->writable);
-  }
+  take_pools(node, admission);
+  node.disks.charge(demand.disk, demand.disk.bytes());
+}
+
+bool charge_pools(NodeCapacity& node, const PodDemand& demand) {
+  Admission admission;
+  allocate_resources(node, demand, Detail::kPlacement, admission);
+  if (admission.admitted()) take_pools(node, admission);
+  return admission.admitted();
+}
+
+std::optional<reason::DiskTooSmall> weigh_disk(const DiskRoom& disk, const DiskNeed& need) {
+  if (need.bytes() <= disk.room()) return std::nullopt;
+  const std::int64_t promised = disk.promised.get() != nullptr ? *disk.promised.get() : 0;
+  return reason::DiskTooSmall{disk.name, need.bytes(), disk.writable, promised + disk.requested - disk.written};
+}
+
+// A node needs its critical pods, and its kubelet never evicts them.
+bool extender_refuses(const Reason& risk, bool critical) {
+  return std::holds_alternative<reason::LastSharedCpu>(risk) ||
+         (std::holds_alternative<reason::DiskTooSmall>(risk) && !critical);
 }
 
 }  // namespace headroom

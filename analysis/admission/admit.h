@@ -28,7 +28,7 @@ struct Admission {
 
   std::vector<Reason> refusals;  // certain; the first is the one that the kubelet gives
   std::vector<Reason> doubts;
-  std::vector<Reason> risks;
+  std::vector<Reason> risks;   // first those for which the extender refuses
   std::vector<Gap> unchecked;  // left out, and passed over
 
   // With Detail::kPlacement. Each pool is what the pod leaves of it, and is absent where the pod takes nothing.
@@ -36,6 +36,8 @@ struct Admission {
   std::optional<CpuSet> free_cpus;
   std::optional<MemoryPool> memory;
   std::optional<DevicePool> devices;
+  // Otherwise a node with as many CPUs free on each NUMA node, and in whole cores, has the same verdict.
+  bool rests_on_cpu_ids = false;
 };
 
 // Choosing the very CPUs takes most of the time, and seldom bears on the verdict.
@@ -45,10 +47,13 @@ Admission admit(const NodeCapacity& node, const PodDemand& demand, Detail detail
 
 // Leaves the capacity that remains once the pod runs. `admission` has its placement.
 void charge(NodeCapacity& node, const PodDemand& demand, const Admission& admission);
+// Takes the CPUs, memory and devices of a pod that is bound already. False if it is not certain to get them.
+bool charge_pools(NodeCapacity& node, const PodDemand& demand);
 
-// Nothing if the disk can take that much, beside what other pods can still grow by.
-std::optional<reason::DiskTooSmall> weigh_disk(const DiskRoom& disk, std::int64_t writes);
-// The disk that the pod writes to.
-const Known<DiskRoom>& disk_of(const NodeCapacity& node, const PodDemand& demand);
+// Nothing if the disk can meet that need, beside what other pods have asked of it.
+std::optional<reason::DiskTooSmall> weigh_disk(const DiskRoom& disk, const DiskNeed& need);
+
+// Whether headroom-extender keeps a pod from a node for this risk, though the kubelet would admit it.
+bool extender_refuses(const Reason& risk, bool critical);
 
 }  // namespace headroom

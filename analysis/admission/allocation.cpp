@@ -36,7 +36,23 @@ class Allocator {
   Allocator(const Machine& machine, const AdmissionPolicy& policy, const PodDemand& demand, Detail detail)
       : machine_(machine), policy_(policy), containers_(demand.pod.containers), detail_(detail), search_(machine) {}
 
-  std::vector<Course> run(Course start) {
+  // A verdict is tried by counts of CPUs first, since choosing them takes most of the time.
+  std::vector<Course> run(const Course& start) {
+    rests_on_cpu_ids = detail_ == Detail::kPlacement;
+    if (!rests_on_cpu_ids) {
+      std::vector<Course> courses = attempt(start);
+      if (!rests_on_cpu_ids) return courses;
+      doubt.reset();
+    }
+    return attempt(start);
+  }
+
+  std::optional<Reason> doubt;
+  bool rests_on_cpu_ids = false;
+
+ private:
+  std::vector<Course> attempt(Course start) {
+    const bool by_counts = !rests_on_cpu_ids;
     if (policy_.scope == TopologyScope::kPod) align_pod(start);
     std::vector<Course> courses;
     courses.push_back(std::move(start));
@@ -49,20 +65,13 @@ class Allocator {
       for (const auto& [resource, limit] : container.limits)
         give_devices(courses, container, resource, device_count(limit));
       for (Course& course : courses) give_cpus_and_memory(course, container);
+      if (by_counts && rests_on_cpu_ids) return {};
     }
     if (search_.exhausted()) doubt = reason::NotModelled{"its hints are too many to weigh on this machine"};
     return courses;
   }
 
-  std::optional<Reason> doubt;
-
- private:
   void align_pod(Course& course) {
-    const ResourceList cpus = peak_of(containers_, [](const Container& each) {
-      ResourceList own;
-      own.set(kCpu, Quantity::from_value(exclusive_cpus_of(each)));
-      return own;
-    });
     // A type that no app container names is left out of the hints, though it is still allocated.
     ResourceList memory;
     for (const auto& [resource, amount] : memory_types_of(peak_of(containers_, &Container::requests))) {
@@ -71,7 +80,7 @@ class Allocator {
       };
       if (std::ranges::any_of(containers_, names_it)) memory.set(resource, amount);
     }
-    align(course, {"", device_count(cpus[kCpu]), memory, peak_of(containers_, &Container::limits)});
+    align(course, {"", peak_exclusive_cpus(containers_), memory, peak_of(containers_, &Container::limits)});
   }
 
   void align(Course& course, const Wants& wants) {
@@ -144,14 +153,24 @@ class Allocator {
     courses = std::move(next);
   }
 
+  // A verdict needs a container's CPUs only if a later one must do without them, or if they may be the last shared.
+  void give_cpus(Course& course, const Container& container, int cpus) {
+    if (detail_ == Detail::kVerdict) {
+      const bool may_be_last = policy_.reserved_outside_pool && course.cpus->free().size() <= cpus;
+      if (!may_be_last && !any_after(container, exclusive_cpus_of)) return;
+    }
+    if (!rests_on_cpu_ids) {
+      rests_on_cpu_ids = !course.cpus->allocate_any(container, cpus, *course.affinity);
+      return;
+    }
+    course.placement[container.name()].cpus = course.cpus->allocate(container, cpus, *course.affinity);
+  }
+
   void give_cpus_and_memory(Course& course, const Container& container) {
     const int cpus = course.cpus ? exclusive_cpus_of(container) : 0;
     if (!course.refusal && cpus > 0) course.refusal = course.cpus->refusal(container, cpus);
     if (course.refusal) return;
-    const auto is_exclusive = [](const Container& each) { return exclusive_cpus_of(each) > 0; };
-    if (cpus > 0 && (detail_ == Detail::kPlacement || any_after(container, is_exclusive))) {
-      course.placement[container.name()].cpus = course.cpus->allocate(container, cpus, *course.affinity);
-    }
+    if (cpus > 0) give_cpus(course, container, cpus);
     if (!course.memory) return;
     auto given = course.memory->allocate(container, *course.affinity, search_);
     if (auto* refusal = std::get_if<Reason>(&given)) {
@@ -249,7 +268,8 @@ void allocate_resources(const NodeCapacity& node, const PodDemand& demand, Detai
   if (!admission.doubts.empty()) return;
 
   Allocator allocator(machine, policy, demand, detail);
-  std::vector<Course> courses = allocator.run(std::move(start));
+  std::vector<Course> courses = allocator.run(start);
+  admission.rests_on_cpu_ids = allocator.rests_on_cpu_ids;
   if (allocator.doubt) return admission.doubts.push_back(*std::move(allocator.doubt));
   conclude(std::move(courses), admission);
   if (!exact) admission.placement.clear();

@@ -1,6 +1,7 @@
 #include "analysis/admission/cpu_manager.h"
 
 #include <algorithm>
+#include <span>
 
 #include "analysis/admission/cpu_pick.h"
 
@@ -48,9 +49,30 @@ CpuSet CpuManager::allocate(const Container& container, int cpus, const Affinity
   aligned &= candidates;
   CpuSet taken = pick_cpus(machine, *policy_, aligned, std::min(aligned.size(), cpus), minor_).value_or(CpuSet());
   taken |= pick_cpus(machine, *policy_, candidates - taken, cpus - taken.size(), minor_).value_or(CpuSet());
-  free_ -= taken;
-  reusable_ = container.role == PodContainer::Role::kInit ? reusable_ | taken : reusable_ - taken;
+  take(container, taken);
   return taken;
+}
+
+bool CpuManager::allocate_any(const Container& container, int cpus, const Affinity& affinity) {
+  if (!reusable_.empty() || (policy_->full_pcpus_only && free_.meets(pool_->reserved_cores))) return false;
+  CpuSet candidates = free_;
+  // The next container's hints count by NUMA node.
+  if (policy_->topology != TopologyPolicy::kNone && policy_->scope == TopologyScope::kContainer &&
+      pool_->machine->nodes.size() > 1) {
+    if (std::popcount(affinity.nodes) != 1 || policy_->align_by_socket) return false;
+    candidates &= pool_->machine->cpus_of(affinity.nodes);
+  }
+  const std::vector<int> ids = candidates.ids();
+  if (std::ssize(ids) < cpus) return false;
+  CpuSet taken;
+  for (const int id : std::span(ids).first(static_cast<std::size_t>(cpus))) taken.add(id);
+  take(container, taken);
+  return true;
+}
+
+void CpuManager::take(const Container& container, const CpuSet& cpus) {
+  free_ -= cpus;
+  reusable_ = container.role == PodContainer::Role::kInit ? reusable_ | cpus : reusable_ - cpus;
 }
 
 int exclusive_cpus(const CpuPool& pool, const AdmissionPolicy& policy, Quantity spare) {

@@ -16,10 +16,14 @@ class CpuManager {
   // Whether `allocate` would fail. Far cheaper than choosing the CPUs.
   std::optional<Reason> refusal(const Container& container, int cpus) const;
   CpuSet allocate(const Container& container, int cpus, const Affinity& affinity);
+  // Takes the lowest CPUs, where the kubelet's choice would leave the same counts. Otherwise false, and takes none.
+  bool allocate_any(const Container& container, int cpus, const Affinity& affinity);
 
   const CpuSet& free() const { return free_; }
 
  private:
+  void take(const Container& container, const CpuSet& cpus);
+
   const CpuPool* pool_;
   const AdmissionPolicy* policy_;
   int minor_;

@@ -3,13 +3,14 @@
 
 #include <optional>
 
+#include "model/disks.h"
 #include "model/host_ports.h"
 #include "model/requests.h"
 
 namespace headroom {
 
 struct PodDemand {
-  // `pod` has no status: it is new to the node.
+  // `pod` has no status: it is new to the node. `declared_writes` stands for all that it asks of the disk.
   explicit PodDemand(Pod source, std::optional<std::int64_t> declared_writes = std::nullopt);
 
   // Its class depends on the release where it has an empty spec.resources.
@@ -20,15 +21,11 @@ struct PodDemand {
   Pod pod;
   ResourceList requests;  // with one of "pods"
   std::vector<HostPort> ports;
-  std::optional<std::int64_t> writes;  // to the node's disk, where someone has said
-  bool writes_to_volume = false;       // otherwise to its containers' own filesystems
+  DiskNeed disk;
 
  private:
   Qos qos_;
   bool pod_level_;
 };
-
-// What a container of a pinned pod gets for itself under the static policy. Zero for a fraction.
-int exclusive_cpus_of(const Container& container);
 
 }  // namespace headroom

@@ -32,7 +32,7 @@ void list_unchecked(const NodeCapacity& node, const PodDemand& demand, const Adm
     if (taint.effect() != "NoSchedule" || tolerates(*demand.pod.object, taint)) continue;
     fit.add_not_checked(fmt::format("the taint {}: the kubelet ignores it but the scheduler will not", taint.key()));
   }
-  if (!demand.writes) fit.add_not_checked("what it will write to disk, beyond its request: not given");
+  if (!demand.disk.writes) fit.add_not_checked("what it will write to disk, beyond its request: not given");
   if (std::ranges::any_of(demand.pod.spec().volumes(), &v1::Volume::has_image))
     fit.add_not_checked("the pull of its image volume, which takes room on imagefs");
   fit.add_not_checked("volumes, sysctls, security settings, LimitRange defaults and the scheduler's own rules");

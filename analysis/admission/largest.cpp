@@ -94,10 +94,8 @@ v1::Fit::Largest largest_pod(const NodeCapacity& node, const PodDemand& like) {
   if (policy != nullptr && policy->memory == MemoryPolicy::kStatic) fit_to_numa(node, like, largest);
 
   const auto storage = room(kEphemeralStorage);
-  if (const DiskRoom* disk = disk_of(node, like).get(); storage && disk != nullptr) {
-    const std::int64_t promised = disk->promised.get() != nullptr ? *disk->promised.get() : 0;
-    largest.set_ephemeral_storage_bytes(std::clamp<std::int64_t>(disk->writable - promised, 0, bytes(*storage)));
-  }
+  if (const DiskRoom* disk = node.disks.of(like.disk).get(); storage && disk != nullptr)
+    largest.set_ephemeral_storage_bytes(std::min(disk->room(), bytes(*storage)));
   return largest;
 }
 

@@ -178,8 +178,8 @@ class Wording {
   }
 
   Explanation operator()(const reason::DiskTooSmall& why) const {
-    const std::string writes =
-        fmt::format("it {} {}", demand_.writes ? "will write" : "requests", format_bytes(why.writes));
+    const std::string writes = fmt::format("it {} {}", demand_.disk.writes == why.writes ? "will write" : "requests",
+                                           format_bytes(why.writes));
     if (why.writes <= why.writable) {
       return {fmt::format("{}; {} can take {}, but other pods can still grow by {}", writes, why.disk,
                           format_bytes(why.writable), format_bytes(why.promised)),
@@ -345,7 +345,9 @@ std::pair<std::string, std::string> name_reason(const Reason& any) {
             return Names(kCodes[pressure_of(why.signal)],
                          fmt::format("with {} forecast", kPressureNames[pressure_of(why.signal)]));
           },
-          [](const LastSharedCpu&) { return Names("LastSharedCpu", "where it would take the last shared CPU"); },
+          [](const LastSharedCpu&) {
+            return Names("LastSharedCpu", "where it would take the last shared CPU: the kubelet could not start again");
+          },
       },
       any);
 }

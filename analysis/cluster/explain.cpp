@@ -36,10 +36,14 @@ void explain_pending(const Patient& patient, const ClusterView& view, Answer& an
   }
   const v1::Where where = find_places(view, without_status(patient.pod), true, std::nullopt, {});
   *answer.mutable_unknown() = where.unknown();
-  // Of the risks, only a disk that is too small keeps a pod from a node, and only under the extender.
-  const auto takes_it = [](const v1::Where::Node& node) {
+  const auto keeps_it_away = [&](const std::string& code) {
+    return std::ranges::any_of(
+        std::array<Reason, 2>{reason::DiskTooSmall(), reason::LastSharedCpu()},
+        [&](const Reason& risk) { return code_of(risk) == code && extender_refuses(risk, is_critical(patient.pod)); });
+  };
+  const auto takes_it = [&](const v1::Where::Node& node) {
     return node.verdict() == v1::Fit::FITS ||
-           (node.verdict() == v1::Fit::AT_RISK && node.reasons(0).code() != "WritesCrossThreshold");
+           (node.verdict() == v1::Fit::AT_RISK && !keeps_it_away(node.reasons(0).code()));
   };
   if (const auto taker = std::ranges::find_if(where.nodes(), takes_it); taker != where.nodes().end()) {
     return answer.add_unknown(fmt::format("{} would take it, as far as Headroom checks. It does not check {}",
@@ -56,7 +60,7 @@ void explain_pending(const Patient& patient, const ClusterView& view, Answer& an
     const std::string text = fmt::format("{} {} ({})", count_of(group.nodes_size(), "node"), group.message(),
                                          join_some({group.nodes().begin(), group.nodes().end()}, 3));
     const bool unseen = std::set<std::string>{"SMTAlignmentError", "TopologyAffinityError", "UnexpectedAdmissionError",
-                                              "WritesCrossThreshold"}
+                                              "WritesCrossThreshold", "LastSharedCpu"}
                             .contains(group.code());
     group.verdict() == v1::Fit::UNKNOWN
         ? answer.add_unknown("there is no verdict for " + text)
@@ -147,7 +151,7 @@ Answer::State state_of(const Patient& patient) {
   const v1::PodStatus& status = patient.pod.status();
   if (status.phase() == "Running") return Answer::RUNNING;
   if (status.phase() == "Succeeded") return Answer::SUCCEEDED;
-  if (status.phase().empty() || status.phase() == "Pending") return Answer::PENDING;
+  if (is_pending(patient.pod)) return Answer::PENDING;
   if (is_rejected(patient.pod) || patient.kubelet_message.starts_with("Pod was rejected")) return Answer::REJECTED;
   return status.reason() == "Evicted" ? Answer::EVICTED : Answer::FAILED;
 }

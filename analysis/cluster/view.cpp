@@ -35,4 +35,23 @@ const Host* ClusterView::find(const Site* site) const {
   return found == index_.end() ? nullptr : &hosts[found->second];
 }
 
+std::optional<std::int64_t> ClusterView::vm_disk_bytes(const Site* site, const std::string& launcher) const {
+  const Host* host = find(site);
+  if (host == nullptr || host->report == nullptr) return std::nullopt;
+  for (const v1::NodeSummary::VmDisk& disk : host->report->vm_disks()) {
+    if (disk.pod() == launcher) return disk.actual_bytes() + disk.promised_bytes();
+  }
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> ClusterView::source_disk_bytes(const v1::Pod& target) const {
+  std::optional<std::int64_t> bytes;
+  if (!is_migration_target(target)) return bytes;
+  for (const Resident* launcher : cluster.launchers_of(vm_name_of(target))) {
+    const std::string name = qualified_name(launcher->object().metadata());
+    if (name != qualified_name(target.metadata())) bytes = std::max(bytes, vm_disk_bytes(launcher->site, name));
+  }
+  return bytes;
+}
+
 }  // namespace headroom

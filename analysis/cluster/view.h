@@ -21,6 +21,10 @@ struct ClusterView {
 
   // Null if the Node was not read.
   const Host* find(const Site* site) const;
+  // What the disks of that launcher can grow to, if its node's report tells.
+  std::optional<std::int64_t> vm_disk_bytes(const Site* site, const std::string& launcher) const;
+  // The same for the source of a migration's target. Nothing for any other pod.
+  std::optional<std::int64_t> source_disk_bytes(const v1::Pod& target) const;
 
   const Cluster& cluster;
   std::vector<Host> hosts;  // the emptiest first

@@ -132,7 +132,8 @@ v1::Where find_places(const ClusterView& view, const Pod& pod, bool stored, std:
   where.mutable_unknown()->Add(cluster.unreadable.begin(), cluster.unreadable.end());
   if (!where.unknown().empty()) return where;
 
-  const Candidate candidate(cluster, stored ? pod : with_namespace_defaults(*pod.object, cluster), writes_bytes);
+  Candidate candidate(cluster, stored ? pod : with_namespace_defaults(*pod.object, cluster), writes_bytes);
+  if (const auto bytes = view.source_disk_bytes(*pod.object)) candidate.demand.disk.will_write(*bytes);
   const std::vector<Breach> breaches = stored ? std::vector<Breach>() : find_breaches(candidate.demand.pod, cluster);
   const Neighbourhood neighbours(candidate.object(), cluster, {}, {});
   std::vector<const Host*> hosts;

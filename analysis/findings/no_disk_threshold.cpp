@@ -3,7 +3,7 @@
 namespace headroom {
 
 Findings no_disk_threshold(const Assessment& facts) {
-  if (facts.capacity.volume_disk.get() == nullptr) return {};
+  if (facts.capacity.disks.volumes.get() == nullptr) return {};
   const v1::Filesystem& nodefs = *find_filesystem(facts.node.snapshot, v1::Filesystem::NODEFS);
   if (byte_line(facts.signals, nodefs.device())) return {};
   return {{{

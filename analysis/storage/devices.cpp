@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/admission/demand.h"
 #include "analysis/storage/usage.h"
 #include "base/text.h"
-#include "model/names.h"
 
 namespace headroom {
 namespace {
@@ -105,21 +103,29 @@ Known<DiskRoom> disk_room(const NodeState& node, const std::vector<Device>& devi
   if (const Gap* gap = node.policy.gap()) return *gap;
   const Device& device = find_device(devices, find_filesystem(node.snapshot, role)->device());
   DiskRoom room{std::ranges::count(device.roles(), "nodefs") > 0 ? "nodefs" : "imagefs",
-                std::max<std::int64_t>(device.available_bytes() - device.threshold_bytes(), 0),
-                device.promised_bytes()};
+                std::max<std::int64_t>(device.available_bytes() - device.threshold_bytes(), 0), 0};
   if (const v1::Filesystem& own = *find_filesystem(node.snapshot, role); own.has_quota_available_bytes())
     room.writable = std::min(room.writable, own.quota_available_bytes());
-  for (const PodState& pod : node.pods) {
-    if (!has_key(pod.metadata().annotations(), kWritesAnnotation)) continue;
-    const PodDemand demand(pod);
-    if (demand.writes_to_volume != (role == v1::Filesystem::NODEFS) && layout_of(node.snapshot) == Layout::kSplitDisk)
-      continue;
-    const UsageSum held = sum_usage(pod, kActualKinds, {device.device()});
-    *room.promised.get() += std::max<std::int64_t>(
-        std::min(demand.writes.value_or(0), device.capacity_bytes()) - held.bytes - held.promised, 0);
-  }
   const bool no_pods = node.requested.get() != nullptr && node.pods.empty();
-  if (const auto gap = node.lacks(Source::kUsage); gap && !no_pods) room.promised = *gap;
+  if (const auto gap = node.lacks(Source::kUsage); gap && !no_pods) {
+    room.promised = *gap;
+    return room;
+  }
+  // Disk images lie in volumes. A layer's sparse files, such as /var/log/lastlog, do not fill.
+  UsageSum growth = sum_all_pods(node.snapshot.usage(), {UsageItem::VOLUME}, device.device());
+  for (const PodState& pod : node.pods) {
+    const DiskNeed need(pod, pod.requests);
+    if (need.bytes() == 0) continue;
+    if (need.to_volume != (role == v1::Filesystem::NODEFS) && layout_of(node.snapshot) == Layout::kSplitDisk) continue;
+    const std::int64_t counted = sum_usage(pod, kActualKinds, {device.device()}).bytes +
+                                 sum_usage(pod, {UsageItem::VOLUME}, {device.device()}).promised;
+    const std::int64_t declared = std::min(need.writes.value_or(0), device.capacity_bytes());
+    growth += {.promised = std::max<std::int64_t>(declared - counted, 0)};
+    const std::int64_t request = std::min(need.request_beyond_writes(), 1024 * kMostDiskBytes - room.requested);
+    room.requested += request;
+    room.written += std::clamp<std::int64_t>(counted - declared, 0, request);
+  }
+  room.promised = growth.promised;
   return room;
 }
 

@@ -78,6 +78,11 @@ Json Json::operator[](std::string_view key) const {
   return found;
 }
 
+std::size_t Json::size() const {
+  if (is_array()) return simdjson::dom::array(value_->element).size();
+  return is_object() ? simdjson::dom::object(value_->element).size() : 0;
+}
+
 std::vector<Json> Json::items() const {
   std::vector<Json> all;
   if (!is_array()) return all;

@@ -33,6 +33,8 @@ class Json {
   bool is_array() const;
   bool is_string() const;
   Json operator[](std::string_view key) const;
+  // Of a list or an object. Reading either takes some 100 bytes for each entry.
+  std::size_t size() const;
   std::vector<Json> items() const;
   // Null members included.
   std::vector<std::pair<std::string, Json>> members() const;

@@ -51,6 +51,11 @@ def new_pod(number, rng):
     return big_cluster.pod(1_000_000 + number, None, {"limits": limits, "requests": limits})
 
 
+def with_init_container(pod):
+    spec = pod["spec"]
+    return {**pod, "spec": {**spec, "initContainers": [{**spec["containers"][0], "name": "init"}]}}
+
+
 def work_seconds(extender, verb):
     found = re.search(rf'request_seconds_total{{verb="{verb}",code="200"}} (\S+)', extender.send("/metrics")[1])
     return float(found[1]) if found else 0
@@ -87,19 +92,21 @@ def run(directory, pods, memory_manager):
         extender.await_status("/readyz", 300)
         plain = [big_cluster.pod(2_000_000 + number, None, {"requests": {"cpu": "100m"}}) for number in range(CALLS)]
         bound = (new_pod(n, rng) for n in range(CALLS))
+        with_init = (with_init_container(new_pod(2 * CALLS + n, rng)) for n in range(CALLS))
         rows = {"filter, each pod then bound": measure(extender, "filter", bound, bind),
+                "filter, an init container": measure(extender, "filter", with_init, bind),
                 "filter, none ever bound": measure(extender, "filter", (new_pod(CALLS + n, rng) for n in range(CALLS))),
                 "filter, no view on the pod": measure(extender, "filter", plain),
                 "prioritize": measure(extender, "prioritize", plain)}
-        peak = int(Path(f"/proc/{extender.process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+        peak = extender.peak_mib()
     with contextlib.suppress(OSError):
         api.stop()
     print(f"{'with' if memory_manager else 'without'} the Memory Manager      median     p99   own work (ms)")
     for name, row in rows.items():
         print(f"  {name:28}" + "".join(f"{value:8.2f}" for value in row))
     print(f"  peak memory {peak:.0f} MiB")
-    bound, unbound, no_view, _ = rows.values()
-    return max(bound[1], unbound[1]) < 10 and no_view[2] < 1 and peak < 256
+    *judged, no_view, _ = rows.values()
+    return all(row[1] < 10 for row in judged) and no_view[2] < 1 and peak < 256
 
 
 def main():

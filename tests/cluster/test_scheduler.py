@@ -22,10 +22,10 @@ def scheduled(name, *containers, by=scheduler.NAME, **spec):
     return pod(name, *containers, node=None, schedulerName=by, **spec)
 
 
-def deployment(stage, by):
-    template = {"metadata": {"labels": {"app": "odd"}}, "spec": scheduled("odd", guaranteed(3), by=by)["spec"]}
-    return stage.create(manifest("apps/v1", "Deployment", "odd", "default",
-                                 spec={"selector": {"matchLabels": {"app": "odd"}}, "template": template}))
+def deployment(stage, by, cpus=3, replicas=1):
+    template = {"metadata": {"labels": {"app": "odd"}}, "spec": scheduled("odd", guaranteed(cpus), by=by)["spec"]}
+    return stage.create(manifest("apps/v1", "Deployment", "odd", "default", spec={
+        "replicas": replicas, "selector": {"matchLabels": {"app": "odd"}}, "template": template}))
 
 
 def test_an_odd_deployment_runs_away_alone_and_waits_with_the_extender(stage, agent, save):
@@ -52,6 +52,37 @@ def test_an_odd_deployment_runs_away_alone_and_waits_with_the_extender(stage, ag
                "one pod waits, and none fails")
 
 
+def test_the_last_shared_cpu_stays_and_the_kubelet_restarts(cluster, stage, agent):
+    agent.start()
+    agent.await_condition(CPU_CONDITION, "False")
+    assert "or the kubelet cannot restart" in " ".join(agent.ask("report").stdout.split())
+    Scheduler(stage)
+    deployment(stage, scheduler.NAME, cpus=2, replicas=3)
+
+    def phases():
+        return sorted(each["status"]["phase"] for each in stage.api.items("/api/v1/pods"))
+    until(lambda: phases() == ["Pending", "Running", "Running"], 180)
+    third, = ({"apiVersion": "v1", "kind": "Pod", **each} for each in stage.api.items("/api/v1/pods")
+              if "nodeName" not in each["spec"])
+    until(lambda: "last shared CPU" in stage.await_refusal(third), 60)
+    explained = answer(cluster.headroom("explain", name_of(third), "-o", "json"))
+    assert explained["reasons"][0]["code"] == "LastSharedCpu"
+    agent.worker.run("systemctl restart kubelet")
+    stage.await_kubelet()
+    stage.run(pod("afterwards"))
+    assert phases() == ["Pending", "Running", "Running", "Running"]
+
+
+def test_shared_pods_on_exclusive_cpus_are_named_until_a_core_is_shared_again(stage, agent):
+    agent.start()
+    noisy = stage.run(pod("noisy"))
+    pinned = [stage.run(pod(f"pinned-{cpus}", guaranteed(cpus))) for cpus in (4, 2)]
+    found = agent.await_finding("CpusetDrift", name_of(noisy), 120)
+    assert found["cause"] == "EmptySharedPool" and "default/pinned-2" in found["message"]
+    stage.remove(pinned[0])
+    until(lambda: not agent.report()["findings"], 180)
+
+
 def random_pod(name, rng, by):
     app = guaranteed(rng.choice(["300m", 1, 2, 2, 2, 3, 4, 4]))
     return rng.choice([
@@ -70,7 +101,7 @@ def send_bursts(stage, agent, by):
     running, ran, rejected, longest = [], 0, 0, 0
 
     def fits(item):
-        return answer(agent.ask("fit", "-", "-o", "json", stdin=json.dumps(item)))["verdict"] in ("FITS", "AT_RISK")
+        return answer(agent.ask("fit", "-", "-o", "json", stdin=json.dumps(item)))["verdict"] == "FITS"
 
     for burst in range(BURSTS):
         items = [random_pod(f"pod-{burst}-{index}", rng, by) for index in range(5)]

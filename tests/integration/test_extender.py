@@ -1,5 +1,6 @@
 """headroom-extender between a real agent's report and a scheduler's requests."""
 
+import os
 import ssl
 
 import pytest
@@ -68,6 +69,37 @@ def test_a_malformed_request_gets_an_error(node, stack, body):
     status, text = extender.send("/filter", body)
     assert status == 400 and "Error" in text
     assert extender.send("/filter", "", {"Content-Length": 1 << 30})[0] == 413
+
+
+def floods(many):
+    return {
+        "nodes": '"Pod": {}, "Nodes": {"items": [%s0]}' % ("0," * 2 * many),
+        "names": '"Pod": {}, "NodeNames": [%s""]' % ('"",' * many),
+        "keys": '%s"Pod": {}' % ('"":0,' * many),
+        "candidates": '"Pod": {}, "NodeNameToMetaVictims": {%s"":0}' % ('"":0,' * many),
+        "victims": '"Pod": {}, "NodeNameToMetaVictims": {"w0": {"Pods": [%s0]}}' % ("0," * 2 * many),
+        "containers": '"Pod": {"spec": {"containers": [%s{}]}}' % ("{}," * many),
+    }
+
+
+def test_no_request_takes_it_past_the_charts_memory_limit(extender):
+    for name, body in floods(3_000_000).items():
+        assert extender.send("/preempt", "{%s}" % body)[0] == 400, name
+    # A sanitizer keeps what is freed.
+    assert extender.peak_mib() < 512 or "UBSAN_OPTIONS" in os.environ
+
+
+def test_a_list_that_hangs_is_a_failing_watch(reported, extender):
+    def refuses():
+        return not extender.call("filter", Pod=asking(3), NodeNames=["w0"])["NodeNames"]
+
+    assert refuses()
+    reported.api.lists_answered.clear()
+    reported.api.store.compact()
+    wait.until(lambda: not refuses(), "the filter to fail open")
+    assert 'headroom_extender_watch_up{resource="pods"} 0' in extender.send("/metrics")[1]
+    reported.api.lists_answered.set()
+    wait.until(refuses, "the list to end")
 
 
 def test_it_answers_with_an_error_until_it_has_listed(node, stack):

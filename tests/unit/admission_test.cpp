@@ -161,20 +161,34 @@ TEST_CASE("the kubelet's other refusals, in its order") {
 }
 
 TEST_CASE("an admitted pod can be at risk") {
-  check_fits({kOneSocket, kReserveFirstCpu, "disk: {availableBytes: 30Gi}"},
-             {
-                 {"a 20Gi disk with 15Gi of room", "", "containers: [{requests: {ephemeral-storage: 50M}}]",
-                  "{verdict: AT_RISK, reasons: [{code: WritesCrossThreshold}], fix: ...Free 5.00 GiB...}", 20 * kGiB},
-                 {"a 14Gi disk", "", "containers: [{}]", "verdict: FITS", 14 * kGiB},
-                 {"room that another VM was promised",
-                  "pods: [{usage: {items: [{kind: VOLUME, device: sda, promisedBytes: 9Gi}]}}]", "containers: [{}]",
-                  "verdict: AT_RISK", 14 * kGiB},
-                 {"its own limit", "", "containers: [{limits: {ephemeral-storage: 1Gi}}]",
-                  "reasons: [{code: WritesExceedLimit}]", 2 * kGiB},
-                 {"the last shared CPU", "config: {cpuManagerPolicyOptions: {strict-cpu-reservation: true}}", asking(7),
-                  "{verdict: AT_RISK, reasons: [{code: LastSharedCpu}], cpus: {app: 1-7}}"},
-                 {"a reserved CPU that is still shared", "", asking(7), "verdict: FITS"},
-             });
+  check_fits(
+      {kOneSocket, kReserveFirstCpu, "disk: {availableBytes: 30Gi}"},
+      {
+          {"a 20Gi disk with 15Gi of room", "", "containers: [{requests: {ephemeral-storage: 50M}}]",
+           "{verdict: AT_RISK, reasons: [{code: WritesCrossThreshold}], fix: ...Free 5.00 GiB...}", 20 * kGiB},
+          {"a 14Gi disk", "", "containers: [{}]", "verdict: FITS", 14 * kGiB},
+          {"room that another VM was promised",
+           "pods: [{usage: {items: [{kind: VOLUME, device: sda, promisedBytes: 9Gi}]}}]", "containers: [{}]",
+           "verdict: AT_RISK", 14 * kGiB},
+          {"a small request, on a disk that is promised many times over",
+           "pods: [{usage: {items: [{kind: VOLUME, device: sda, promisedBytes: 900Gi}]}}]",
+           "containers: [{requests: {ephemeral-storage: 1Mi}}]", "verdict: FITS"},
+          {"a sparse file in another's layer",
+           "pods: [{usage: {items: [{kind: LAYER, device: sda, promisedBytes: 272Gi}]}}]", "containers: [{}]",
+           "verdict: FITS", 14 * kGiB},
+          {"room that another has requested, and partly written",
+           "pods: [{containers: [{requests: {ephemeral-storage: 12Gi}}], usage: {items: [{kind: LAYER, device: "
+           "sda, bytes: 3Gi}]}}]",
+           "containers: [{}]", "{verdict: AT_RISK, reasons: [{message: ...can still grow by 9.00 GiB...}]}", 7 * kGiB},
+          {"a request above its declared writes", "",
+           "{annotations: {headroom.internal/writes: 1Gi}, containers: [{requests: {ephemeral-storage: 20Gi}}]}",
+           "reasons: [{code: WritesCrossThreshold, message: ...it requests 20.0 GiB...}]"},
+          {"its own limit", "", "containers: [{limits: {ephemeral-storage: 1Gi}}]",
+           "reasons: [{code: WritesExceedLimit}]", 2 * kGiB},
+          {"the last shared CPU", "config: {cpuManagerPolicyOptions: {strict-cpu-reservation: true}}", asking(7),
+           "{verdict: AT_RISK, reasons: [{code: LastSharedCpu}], cpus: {app: 1-7}}"},
+          {"a reserved CPU that is still shared", "", asking(7), "verdict: FITS"},
+      });
 }
 
 TEST_CASE("what is not known or not modelled never fits") {

@@ -1,5 +1,6 @@
 #include "publish/annotation.h"
 
+#include "publish/read_back.h"
 #include "tests/support/expect.h"
 
 namespace headroom {
@@ -33,6 +34,23 @@ TEST_CASE("a summary is worth a write when a fact changes, or a drifting figure 
     CHECK(differs_much(from_yaml<v1::NodeSummary>(row.before), from_yaml<v1::NodeSummary>(row.after), kOneOClock) ==
           row.differs);
   }
+}
+
+TEST_CASE("no size that pods choose makes a report unreadable") {
+  std::string pods = "pods:\n";
+  for (int number = 0; number < 12; ++number) {
+    pods += fmt::format(R"(
+- name: p{}
+  labels: {{kubevirt.io: virt-launcher}}
+  annotations: {{headroom.internal/writes: {}}}
+  containers: [{{requests: {{ephemeral-storage: 1Pi}}}}]
+  usage: {{items: [{{kind: VOLUME, device: sda, promisedBytes: {}}}]}})",
+                        number, number % 2 == 0 ? "1Pi" : "1Gi", number < 6 ? std::int64_t{1} << 61 : 0);
+  }
+  const Node node = published_node(Analysis(scene_snapshot({"minor: 34\ndisk: {availableBytes: 30Gi}", pods})));
+  const v1::Fleet::Node row = read_report(node, kPublishedAt);
+  CHECK(row.agent() == v1::Fleet::Node::FRESH);
+  CHECK(row.report().storage().promised_bytes() == std::int64_t{1} << 61);  // the most that release 0.2 reads
 }
 
 }  // namespace

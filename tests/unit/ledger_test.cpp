@@ -1,7 +1,9 @@
 #include "extender/ledger.h"
 
 #include "analysis/admission/admit.h"
+#include "analysis/cluster/where.h"
 #include "base/text.h"
+#include "model/names.h"
 #include "publish/topology_object.h"
 #include "tests/support/random.h"
 
@@ -20,9 +22,13 @@ devices: {})";
 PodFacts facts_of(const std::string& name, const std::string& yaml) {
   return PodFacts(*scene_pod("{name: " + name + ", " + yaml + "}").object);
 }
-PodFacts wanting(const std::string& name, int cpus) {
-  return facts_of(name, fmt::format("containers: [{{guaranteed: {}}}]", cpus));
+PodFacts wanting(const std::string& name, int cpus, const std::string& more = "priority: 0") {
+  return facts_of(name, fmt::format("containers: [{{guaranteed: {}}}], {}", cpus, more));
 }
+std::string requesting(const std::string& amount) {
+  return "containers: [{requests: {ephemeral-storage: " + amount + "}}]";
+}
+constexpr const char* kLargerNumaTaken = "pods: [{name: low, containers: [{guaranteed: 6, assigned: '1,3,5,7,9,11'}]}]";
 std::string writing(const std::string& amount) {
   return "containers: [{}], annotations: {headroom.internal/writes: " + amount + "}";
 }
@@ -37,8 +43,17 @@ struct Scheduling {
   void wait(Seconds time) { now = {now.steady + time, now.wall + time}; }
   // Empty if it passes.
   std::string filter(const PodFacts& pod, std::string_view node = "w0") {
-    const std::string* objection = ledger.filter(pod, {&node, 1}, now).front();
-    return objection == nullptr ? "" : *objection;
+    const Refusal* refusal = ledger.filter(pod, {&node, 1}, now).front();
+    return refusal == nullptr ? "" : refusal->text;
+  }
+  std::ptrdiff_t passing(const PodFacts& pod, const std::vector<std::string_view>& nodes, Budget budget = {}) {
+    return std::ranges::count(ledger.filter(pod, nodes, now, std::move(budget)), nullptr);
+  }
+  std::string worth_preempting(const PodFacts& pod, std::vector<PreemptionCandidate> candidates) {
+    ledger.drop_useless(pod, candidates, now.wall);
+    std::string nodes;
+    for (const PreemptionCandidate& each : candidates) nodes += each.node;
+    return nodes;
   }
   int score(const PodFacts& pod, std::string_view node = "w0") {
     return ledger.prioritize(pod, {&node, 1}, now.wall).front();
@@ -88,7 +103,8 @@ TEST_CASE_FIXTURE(Scheduling, "a bound pod is charged once, before and after the
   }
   // An agent that does not tell of its end has stopped.
   ledger.remove_pod(wanting("a", 6).id, now.wall);
-  CHECK(filter(wanting("b", 6)) != "");
+  CHECK(contains(filter(wanting("b", 6)), "a pod that has gone"));
+  CHECK(contains(filter(wanting("b", 3)), "whole cores"));
   wait(61s);
   CHECK(filter(wanting("b", 6)) == "");
 }
@@ -129,12 +145,155 @@ TEST_CASE_FIXTURE(Scheduling, "forecasts and stranded cores only move the score"
   CHECK(score(small) == 0);
 }
 
-TEST_CASE_FIXTURE(Scheduling, "preemption is vetoed only where no eviction could help") {
-  report("pods: [{containers: [{guaranteed: 6, assigned: '1,3,5,7,9,11'}]}]");
-  CHECK_FALSE(ledger.vetoes_preemption(wanting("a", 6), "w0", now.wall));
-  CHECK(ledger.vetoes_preemption(wanting("a", 3), "w0", now.wall));
-  CHECK(ledger.vetoes_preemption(wanting("a", 8), "w0", now.wall));
-  CHECK_FALSE(ledger.vetoes_preemption(wanting("a", 3), "unheard-of", now.wall));
+TEST_CASE_FIXTURE(Scheduling, "a request for disk stays charged until it is written, on either disk") {
+  std::string disk = "disk: {availableBytes: 35Gi}";
+  std::string half = "12Gi";
+  SUBCASE("one disk") {}
+  SUBCASE("a separate image disk") {
+    disk = "disk: {availableBytes: 35Gi, layout: split-disk}";
+    half = "60Gi";
+  }
+  report(disk);
+  CHECK(filter(facts_of("a", requesting(half))) == "");
+  bind(facts_of("a", requesting(half) + ", status: {phase: Running}"));
+  for (const std::string& second : {requesting(half), writing(half)})
+    CHECK(contains(filter(facts_of("b", second)), "write less"));
+  CHECK(filter(facts_of("b", requesting(half) + ", priority: 2000001000")) == "");
+}
+
+TEST_CASE_FIXTURE(Scheduling, "what a pod has written is not charged a second time") {
+  const std::string running = ", status: {phase: Running}";
+  SUBCASE("its request") {
+    report("pods: [{name: a, usage: {items: [{kind: LAYER, device: sda, bytes: 30Gi}]}, " + requesting("30Gi") + "}]");
+    bind(facts_of("a", requesting("30Gi") + running));
+  }
+  SUBCASE("its declared writes, where pods cannot be measured") {
+    report("snapshot: {sources: [{name: usage, state: FAILED}]}\npods: [{name: a, " + writing("30Gi") + "}]");
+    bind(facts_of("a", writing("30Gi") + running));
+  }
+  CHECK(filter(facts_of("b", requesting("19Gi"))) == "");
+}
+
+TEST_CASE_FIXTURE(Scheduling, "the last shared CPU is refused only where the kubelet could not start without it") {
+  report(kLargerNumaTaken);
+  CHECK(filter(wanting("a", 4)) == "");
+  ledger.set_node(published_node(Analysis(scene_snapshot(
+                      {kScheduledNode, kLargerNumaTaken,
+                       "config: {cpuManagerPolicyOptions: {full-pcpus-only: true, strict-cpu-reservation: true}}"}))),
+                  now.wall);
+  bind(wanting("low", 6));
+  CHECK(contains(filter(wanting("a", 4)), "last shared CPU"));
+  CHECK_FALSE(ledger.may_preempt(wanting("a", 4), now));
+  CHECK(filter(wanting("a", 2)) == "");
+  CHECK(contains(filter(wanting("b", 2)), "tried again"));
+}
+
+TEST_CASE_FIXTURE(Scheduling, "memory pressure keeps a BestEffort pod away unless it tolerates that") {
+  report("devices: {a.io/nic: [1]}\nsnapshot: {gauges: [{signal: memory.available, capacity: 16Gi, available: 1Mi}]}");
+  const std::string best_effort = "containers: [{limits: {a.io/nic: 1}}]";
+  CHECK(filter(facts_of("a", best_effort)) != "");
+  CHECK(filter(facts_of(
+            "a", best_effort + ", tolerations: [{key: node.kubernetes.io/memory-pressure, operator: Exists}]")) == "");
+}
+
+TEST_CASE_FIXTURE(Scheduling, "holds refuse no more nodes than their pods can take") {
+  for (const char* name : {"w1", "w2"}) report("", name);
+  const std::vector<std::string_view> nodes{"w0", "w1", "w2"};
+  CHECK_FALSE(ledger.is_held_back(wanting("a", 6), nodes, now));
+  CHECK(passing(wanting("a", 6), nodes) == 3);
+  CHECK(ledger.is_held_back(wanting("b", 6), nodes, now));
+  for (const char* name : {"b", "c"}) CHECK(passing(wanting(name, 6), nodes) == 3);
+  CHECK(passing(wanting("d", 6), nodes) == 0);
+}
+
+TEST_CASE_FIXTURE(Scheduling, "a hold follows the scheduler's nomination, for as long as a binding may take") {
+  report("", "w1");
+  CHECK(passing(wanting("a", 6), {"w0", "w1"}) == 2);
+  ledger.set_unbound_pod(wanting("a", 6, "status: {nominatedNodeName: w1}"), now.steady);
+  CHECK(filter(wanting("b", 6), "w0") == "");
+  wait(9min);
+  CHECK(contains(filter(wanting("b", 6), "w1"), "held"));
+  SUBCASE("and no longer") { wait(2min); }
+  SUBCASE("or until it is withdrawn") { ledger.set_unbound_pod(wanting("a", 6), now.steady); }
+  CHECK(filter(wanting("b", 6), "w1") == "");
+}
+
+TEST_CASE_FIXTURE(Scheduling, "a node that there was no time to judge passes") {
+  CHECK(passing(wanting("odd", 3), {"w0"}, {.has_time = [] { return false; }}) == 1);
+  CHECK(passing(wanting("odd", 3), {"w0"}) == 0);
+  CHECK(passing(wanting("a", 6), {"w0"}) == 1);
+  CHECK(passing(wanting("b", 6), {"w0"}, {.placements = 0}) == 1);
+  CHECK(passing(wanting("c", 6), {"w0"}) == 0);
+  std::vector<std::string> steps;
+  for (int number = 0; number < 2000; ++number) steps.push_back(fmt::format("{{name: c{}, guaranteed: 3}}", number));
+  CHECK_FALSE(ledger.has_view_on(wanting("huge", 3, "initContainers: [" + join(steps) + "]")));
+}
+
+TEST_CASE_FIXTURE(Scheduling, "only a rejection that will last lets a refused pod preempt") {
+  PodFacts high = wanting("high", 6, "priority: 9");
+  report(kLargerNumaTaken);
+  bind(wanting("low", 6));
+  CHECK(filter(high) != "");
+  CHECK(ledger.may_preempt(high, now));
+  const auto remove_low = [&] { ledger.remove_pod(wanting("low", 6).id, now.wall); };
+  SUBCASE("a hold") {
+    remove_low();
+    report("");
+    CHECK(filter(wanting("other", 6)) == "");
+  }
+  SUBCASE("a report that counts a pod that has gone") { remove_low(); }
+  SUBCASE("a pod that is going") {
+    PodFacts going = wanting("low", 6);
+    going.terminating = true;
+    bind(going);
+  }
+  SUBCASE("a pod that the kubelet has yet to place") { report(""); }
+  SUBCASE("a disk") { high = facts_of("high", writing("21Gi")); }
+  SUBCASE("pressure") { report("disk: {availableBytes: 1Gi}"); }
+  SUBCASE("victims that freed no room for it") { high = wanting("high", 6, "status: {nominatedNodeName: w0}"); }
+  CHECK(filter(high) != "");
+  CHECK_FALSE(ledger.may_preempt(high, now));
+}
+
+TEST_CASE_FIXTURE(Scheduling, "a pod's end that is heard after the filter still stops the preemption") {
+  report(kLargerNumaTaken);
+  bind(wanting("low", 6));
+  CHECK(filter(wanting("high", 6)) != "");
+  ledger.remove_pod(wanting("low", 6).id, now.wall);
+  CHECK_FALSE(ledger.may_preempt(wanting("high", 6), now));
+  CHECK_FALSE(ledger.may_preempt(wanting("other", 6, "status: {nominatedNodeName: w0}"), now));
+  // In a later attempt the scheduler's own filters have left it no node.
+  wait(11s);
+  CHECK(ledger.may_preempt(wanting("high", 6), now));
+}
+
+TEST_CASE_FIXTURE(Scheduling, "no pod takes the room that one of higher priority waits for") {
+  const PodFacts high = wanting("high", 6, "priority: 9");
+  const PodFacts plain = facts_of("plain", "containers: [{requests: {cpu: 6}}]");
+  report(kLargerNumaTaken);
+  CHECK_FALSE(ledger.has_view_on(plain));
+  CHECK(contains(filter(high), "a pod that has gone"));
+  report("");
+  CHECK(ledger.has_view_on(plain));
+  CHECK(contains(filter(plain), "higher priority"));
+  CHECK_FALSE(ledger.may_preempt(plain, now));
+  CHECK(filter(wanting("peer", 2, "priority: 9")) == "");
+  SUBCASE("until it passes") { CHECK(filter(high) == ""); }
+  SUBCASE("or is not heard of again") { wait(46s); }
+  SUBCASE("or is deleted") { ledger.remove_pod(high.id, now.wall); }
+  CHECK(filter(plain) == "");
+}
+
+TEST_CASE_FIXTURE(Scheduling, "no victim goes where the pod would still be refused") {
+  report(kLargerNumaTaken);
+  bind(wanting("low", 6));
+  bind(facts_of("plain", "containers: [{}]"));
+  CHECK(worth_preempting(wanting("a", 6), {{"w0", {"low"}}}) == "w0");
+  CHECK(worth_preempting(wanting("a", 6), {{"w0", {"plain"}}}) == "");
+  for (const int cpus : {3, 8})
+    CHECK(worth_preempting(wanting("a", cpus), {{"w0", {"low"}}, {"w1", {"x", "y"}}}) == "w1");
+  // The kubelet would have taken this one, so its other nodes must cost no more.
+  CHECK(worth_preempting(facts_of("a", writing("21Gi")), {{"w0", {"low"}}, {"w1", {"x"}}, {"w2", {"y", "z"}}}) == "w1");
 }
 
 TEST_CASE("whatever passes a burst is admitted in the order of its binding") {
@@ -170,8 +329,77 @@ TEST_CASE("a verdict remembered from another state of the node is the one that a
     }
     for (const PodShape& shape : shapes) {
       const PodDemand demand = shape.demand();
-      for (const Room& room : states)
-        RC_ASSERT((rooms.refusal(room, shape) == nullptr) == admit(*room.capacity, demand).refusals.empty());
+      for (const Room& room : states) {
+        const Admission admission = admit(*room.capacity, demand);
+        const bool refused = !admission.refusals.empty() || admission.verdict() == Verdict::kAtRisk;
+        RC_ASSERT((rooms.refusal(room, shape, {}) != nullptr) == refused);
+      }
+    }
+  });
+}
+
+// With the scheduler's own sums out of the way.
+Node any_roomy_node(const std::string& name, std::vector<v1::Pod>& pods) {
+  const Analysis sample(any_busy_node());
+  v1::Node node = *published_node(sample, name).object;
+  for (auto& [resource, amount] : *node.mutable_status()->mutable_allocatable()) amount = "1Pi";
+  (*node.mutable_status()->mutable_allocatable())["a.io/nic"] = "100";
+  for (v1::Pod pod : sample.snapshot.pods().items()) {
+    pod.mutable_spec()->set_node_name(name);
+    pods.push_back(std::move(pod));
+  }
+  return must(Node::parse(node));
+}
+
+v1::Pod any_writing_pod(const std::string& name) {
+  v1::Pod pod = any_between(0, 2) > 0 ? *any_pod().object : *scene_pod("containers: [{}]").object;
+  pod.mutable_metadata()->set_name(name);
+  pod.mutable_metadata()->set_uid(name);
+  pod.mutable_status()->set_phase(any_choice({"Pending", "Running"}));
+  const auto amount = [] { return any_choice({"1Mi", "5Gi", "20Gi"}); };
+  if (any_between(0, 1) == 0)
+    (*pod.mutable_spec()->mutable_containers(0)->mutable_resources()->mutable_requests())["ephemeral-storage"] =
+        amount();
+  if (any_between(0, 2) == 0) (*pod.mutable_metadata()->mutable_annotations())[kWritesAnnotation] = amount();
+  return pod;
+}
+
+TEST_CASE("where and the extender agree on every node") {
+  check_property([] {
+    Cluster cluster;
+    cluster.time = kPublishedAt;
+    Scheduling scheduling;
+    for (const std::string name : {"w0", "w1"}) {
+      std::vector<v1::Pod> pods;
+      const Node node = any_roomy_node(name, pods);
+      cluster.add_node(node);
+      scheduling.ledger.set_node(node, kPublishedAt);
+      for (int late = any_between(0, 3); late > 0; --late)
+        pods.emplace_back(any_writing_pod(name + std::to_string(late))).mutable_spec()->set_node_name(name);
+      for (const v1::Pod& pod : pods) {
+        cluster.add_pod(pod);
+        PodFacts facts(pod);
+        facts.id += id_of(name);  // each node's scene numbers its own pods
+        scheduling.bind(facts, name);
+      }
+    }
+    const ClusterView view = view_cluster(cluster);
+    for (int number = 0; number < 4; ++number) {
+      v1::Pod pod = any_writing_pod("new");
+      pod.clear_status();
+      const v1::Where where = find_places(view, must(Pod::parse(pod)), true, std::nullopt, {});
+      for (const v1::Where::Group& group : where.groups()) {
+        // Under pressure a taint keeps away the pods that the extender does not judge.
+        if (group.verdict() == v1::Fit::UNKNOWN || (group.code() == "Evicted" && PodFacts(pod).shape.bytes.empty()))
+          continue;
+        for (const std::string& node : group.nodes()) {
+          const std::string refusal = scheduling.filter(PodFacts(pod), node);
+          RC_ASSERT(refusal.substr(0, refusal.find(':')) == "node(s) " + group.message());
+        }
+      }
+      for (const v1::Where::Node& node : where.nodes()) {
+        if (node.verdict() == v1::Fit::FITS) RC_ASSERT(scheduling.filter(PodFacts(pod), node.name()) == "");
+      }
     }
   });
 }

@@ -15,7 +15,7 @@ std::vector<const Departure*> placing_order(const DrainPlan& plan) {
     const PodDemand& demand = each->successor->demand;
     const bool follows =
         !demand.pod.spec().affinity().pod_affinity().required_during_scheduling_ignored_during_execution().empty();
-    return std::tuple(!follows, demand.requests[kCpu], demand.requests[kMemory], demand.writes);
+    return std::tuple(!follows, demand.requests[kCpu], demand.requests[kMemory], demand.disk.writes);
   });
   return order;
 }
@@ -50,7 +50,7 @@ void block_for_no_target(DrainPlan& plan, const Outcome& outcome) {
   for (const auto& [resource, amount] : demand.requests) {
     if (resource != kPods && amount.positive()) needs.push_back(fmt::format("{} of {}", amount.str(), resource));
   }
-  if (demand.writes > 0) needs.push_back(format_bytes(*demand.writes) + " of writable disk");
+  if (demand.disk.writes > 0) needs.push_back(format_bytes(*demand.disk.writes) + " of writable disk");
   plan.block("NoTarget", departure.name,
              (reasons.empty() ? "There is no other node."
                               : fmt::format("No other node can take it: {}.", join_some(reasons, 6))) +

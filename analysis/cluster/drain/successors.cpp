@@ -9,11 +9,8 @@ namespace {
 // By the source's agent, which sees the files, or else by the sizes in the VM's spec.
 std::int64_t vm_disk_bytes(const DrainPlan& plan, const Departure& departure, std::vector<std::string>& unsized) {
   const std::int64_t declared = departure.vm->empty_disks.value();
-  if (const auto& report = plan.view.find(departure.resident->site)->report) {
-    for (const v1::NodeSummary::VmDisk& disk : report->vm_disks()) {
-      if (disk.pod() == departure.name) return std::max(declared, disk.actual_bytes() + disk.promised_bytes());
-    }
-  }
+  if (const auto seen = plan.view.vm_disk_bytes(departure.resident->site, departure.name))
+    return std::max(declared, *seen);
   if (std::ranges::any_of(departure.vm->spec().volumes(),
                           [](const auto& each) { return each.has_container_disk() || each.has_ephemeral(); }))
     unsized.push_back(qualified_name(departure.vm->object.metadata()));
@@ -60,9 +57,9 @@ void derive_successor(const DrainPlan& plan, Departure& departure, std::vector<s
     return;
   }
   Candidate& successor = departure.successor.emplace(
-      plan.cluster, with_namespace_defaults(next_launcher(plan.cluster, departure), plan.cluster),
-      vm_disk_bytes(plan, departure, unsized));
-  successor.demand.writes_to_volume = true;
+      plan.cluster, with_namespace_defaults(next_launcher(plan.cluster, departure), plan.cluster), std::nullopt);
+  successor.demand.disk.will_write(vm_disk_bytes(plan, departure, unsized));
+  successor.demand.disk.to_volume = true;
   if (!has_hotplugged_disks(departure)) return;
   departure.attachment = with_namespace_defaults(render_attachment(successor.object()), plan.cluster);
   successor.demand.requests.add(node_charge(*departure.attachment, kAssumedKubernetesMinor));

@@ -7,6 +7,7 @@ from .host import BUILD, REPOSITORY, run, tool
 from .wait import until
 
 NAME = "headroom"
+VALUES = {"scheduler": {"enabled": True, "image": {"repository": "unused"}}}
 
 
 def chart_objects(template, values, namespace="default"):
@@ -18,7 +19,7 @@ def chart_objects(template, values, namespace="default"):
 class Scheduler:
     def __init__(self, stage):
         self.cluster, self.processes = stage.cluster, stage.cluster.namespace
-        objects = chart_objects("scheduler.yaml", {"scheduler": {"enabled": True, "image": {"repository": "unused"}}})
+        objects = chart_objects("scheduler.yaml", VALUES)
         created = {(item["kind"], item["metadata"]["name"]): stage.create(item)
                    for item in objects if item["kind"] not in ("Deployment", "Secret")}
         stage.callback(self.cluster.api.delete,

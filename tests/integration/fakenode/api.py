@@ -87,6 +87,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
                                {"Retry-After": fault.retry_after} if fault.retry_after else {})
         if self.call.resource in self.api.missing_resources:
             return self.refuse(404, "the server could not find the requested resource")
+        if self.call.verb == "list":
+            self.api.lists_answered.wait(120)
         special = {"serviceaccounts/token": "token", "tokenreviews": "review", "pods/proxy": "proxy"}
         return getattr(self, "serve_" + special.get(self.call.resource, self.call.verb))()
 
@@ -213,6 +215,8 @@ class FakeApi:
     def __init__(self, authority):
         self.store = Store()
         self.requests, self.faults, self.connections = [], [], []
+        self.lists_answered = threading.Event()
+        self.lists_answered.set()
         self.tokens = {TOKEN}
         self.issued = {}  # service accounts' tokens, each with its user and audiences
         self.pod_ports = {}  # from POD:PORT to a port on loopback

@@ -3,6 +3,7 @@
 import http.client
 import json
 import subprocess
+from pathlib import Path
 
 from . import programs, wait
 from .agent import free_port
@@ -44,6 +45,9 @@ class Extender:
             except OSError:
                 return False
         wait.until(answers, path, seconds)
+
+    def peak_mib(self):
+        return int(Path(f"/proc/{self.process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
     def call(self, verb, **request):
         status, text = self.send("/" + verb, json.dumps(request))

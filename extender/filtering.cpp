@@ -1,0 +1,86 @@
+// The ledger's answers to `filter` and `prioritize`.
+#include "extender/ledger.h"
+
+namespace headroom {
+namespace {
+
+constexpr Seconds kHoldLasts = 30s;
+// The scheduler tries a refused pod again within 35 s.
+constexpr Seconds kWaitLasts = 45s;
+
+bool is_hold(const Refusal* refusal) { return refusal != nullptr && refusal->kind == Refusal::Kind::kHeld; }
+
+}  // namespace
+
+bool Ledger::has_view_on(const PodFacts& pod) const {
+  return pod.needs_judging() ||
+         std::ranges::any_of(waiting_.all(), [&](const auto& each) { return each->pod.priority > pod.priority; });
+}
+
+PodFacts Ledger::begin_attempt(const PodFacts& pod, Uptime now) {
+  for (Claims* claims : {&holding_, &waiting_}) {
+    claims->release(pod.id);
+    claims->expire(now);
+  }
+  std::erase_if(refused_, [&](const RefusedPod& each) { return each.id == pod.id; });
+  PodFacts whole = pod;
+  whole.disk = need_of(pod);
+  return whole;
+}
+
+bool Ledger::is_held_back(const PodFacts& pod, Names nodes, Now now, Budget budget) {
+  const PodFacts whole = begin_attempt(pod, now.steady);
+  if (std::ranges::all_of(holding_.all(), [](const auto& each) { return each->nominated; })) return false;
+  bool held = false;
+  for (const std::string_view node : nodes) {
+    NodeAccount* account = believed(id_of(node), now.wall);
+    const Refusal* refusal = account != nullptr ? account->refusal(whole, *rooms_, budget) : nullptr;
+    if (refusal == nullptr) return false;
+    held = held || is_hold(refusal);
+  }
+  return held;
+}
+
+std::vector<const Refusal*> Ledger::filter(const PodFacts& pod, Names nodes, Now now, Budget budget) {
+  const PodFacts whole = begin_attempt(pod, now.steady);
+  const std::vector<NodeAccount*> accounts = believed(nodes, now.wall);
+  std::vector<const Refusal*> refusals(nodes.size());
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (accounts[i] != nullptr) refusals[i] = accounts[i]->refusal(whole, *rooms_, budget);
+  }
+  const auto leaves_none = [&] { return std::ranges::count(refusals, nullptr) == 0; };
+  // Each pod takes one node. Where more are held than that, some are free, and the scheduler's sums must choose.
+  if (leaves_none() && std::ranges::count_if(refusals, is_hold) > std::ssize(holding_.all())) {
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (is_hold(refusals[i]) && !accounts[i]->has_nominated_pod()) refusals[i] = nullptr;
+    }
+  }
+
+  if (!leaves_none()) {
+    if (!whole.needs_judging()) return refusals;
+    const ClaimRef claim = holding_.add({whole, now.steady + kHoldLasts});
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (accounts[i] != nullptr && refusals[i] == nullptr) accounts[i]->hold_for(claim);
+    }
+    return refusals;
+  }
+  // A pod of lower priority that took the room meanwhile would be its victim.
+  ClaimRef waiting;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (!is_hold(refusals[i]) && refusals[i]->kind != Refusal::Kind::kWaiting) continue;
+    if (!waiting) waiting = waiting_.add({whole, now.steady + kWaitLasts});
+    accounts[i]->keep_for(waiting);
+  }
+  note_refusal(whole, nodes, refusals, now, budget);
+  return refusals;
+}
+
+std::vector<int> Ledger::prioritize(const PodFacts& pod, Names nodes, Instant now) {
+  std::vector<int> scores;
+  scores.reserve(nodes.size());
+  for (const NodeAccount* account : believed(nodes, now))
+    scores.push_back(account != nullptr ? account->score(pod) : NodeAccount::kMiddlingScore);
+  return scores;
+}
+
+}  // namespace headroom
