@@ -27,8 +27,8 @@ root = include_directories('.')
 
 subdir('api')
 foreach folder : [
-  'base', 'model', 'analysis',
-  'topology', 'cgroup', 'cri', 'kubelet', 'storage', 'kube', 'collect', 'publish',
+  'base', 'model', 'analysis', 'kubevirt',
+  'topology', 'cgroup', 'cri', 'kubelet', 'storage', 'kube', 'collect', 'publish', 'cluster',
   'agent', 'cli', 'extender',
 ]
   subdir(folder)

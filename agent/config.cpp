@@ -105,7 +105,7 @@ Status check_serving(const AgentConfig& config) {
   HEADROOM_TRY(check_address("grpcAddress", config.grpc_address()));
   HEADROOM_TRY(check_address("reportAddress", config.report_address()));
   if (!config.report_address().empty() &&
-      (cut(config.report_reader(), '/').second.empty() || config.pod_name().empty()))
+      (split_once(config.report_reader(), '/').second.empty() || config.pod_name().empty()))
     return failure("reportAddress needs podName, and reportReader as NAMESPACE/NAME");
   if (config.grpc_address().empty()) return {};
   for (const auto& [key, path] : {std::pair("tlsCert", config.tls_cert()),
@@ -185,8 +185,8 @@ Result<std::optional<Settings>> load_settings(int argc, const char* const* argv)
   for (const auto& change : changes) change(config);
   for (const std::string& text : silences) {
     v1::Silence& silence = *config.add_silences();
-    silence.set_id(printable(cut(text, '=').first));
-    silence.set_pod(printable(cut(text, '=').second));
+    silence.set_id(printable(split_once(text, '=').first));
+    silence.set_pod(printable(split_once(text, '=').second));
   }
   auto settings = complete_settings(std::move(config));
   if (!settings) return settings.error();

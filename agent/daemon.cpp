@@ -9,7 +9,7 @@
 #include "agent/report_log.h"
 #include "agent/report_server.h"
 #include "agent/state_file.h"
-#include "analysis/forecast/recall.h"
+#include "analysis/forecast/history.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/serve/http_server.h"
@@ -33,7 +33,7 @@ constexpr double kRestFactor = 100;
 // The devices that are filling with no pod to blame, and since when to look.
 std::map<std::string, Instant> unexplained_disks(const Analysis& sample) {
   std::map<std::string, Instant> devices;
-  for (const Outlook* each : alerting(sample.facts.outlooks, Pressure::kDisk)) {
+  for (const SignalForecast* each : alerting(sample.facts.forecasts, Pressure::kDisk)) {
     if (each->blame.kind == Blame::Kind::kOutside) devices[each->signal.filesystem->device()] = *each->blame.since;
     // It may have begun before the agent did.
     if (each->blame.kind == Blame::Kind::kUnknown && each->blame.since)

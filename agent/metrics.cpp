@@ -13,8 +13,8 @@ namespace {
 
 Labels with_pod(Labels labels, const std::string& pod) {
   if (pod.empty()) return labels;
-  labels.push_back({"namespace", std::string(cut(pod, '/').first)});
-  labels.push_back({"pod", std::string(cut(pod, '/').second)});
+  labels.push_back({"namespace", std::string(split_once(pod, '/').first)});
+  labels.push_back({"pod", std::string(split_once(pod, '/').second)});
   return labels;
 }
 

@@ -27,7 +27,7 @@ class ReportHandler {
     if (token.empty()) return {403, "a token is needed\n"};
     const auto sample = latest_->get();
     if (!sample) return {503, "there is no sample yet\n"};
-    if (auto refusal = review(token, kReportAudiencePrefix + sample->report.node_name())) return *refusal;
+    if (auto refusal = finding_set(token, kReportAudiencePrefix + sample->report.node_name())) return *refusal;
     return {
         200,
         request.path == "/v1/report" ? to_json(sample->report, JsonStyle::kCompact) : encode_capture(sample->snapshot),
@@ -35,7 +35,7 @@ class ReportHandler {
   }
 
  private:
-  std::optional<HttpReply> review(std::string_view token, const std::string& audience) {
+  std::optional<HttpReply> finding_set(std::string_view token, const std::string& audience) {
     // Whoever can reach the port can make the agent ask the API server, but only so often.
     constexpr Seconds kPause = 1s;
     constexpr int kBurst = 10;
@@ -76,7 +76,7 @@ Result<std::unique_ptr<HttpServer>> serve_reports(const internal::v1::AgentConfi
 }
 
 v1::NodeSummary::Endpoint endpoint_of(const internal::v1::AgentConfig& config) {
-  const auto [space, reader] = cut(config.report_reader(), '/');
+  const auto [space, reader] = split_once(config.report_reader(), '/');
   const std::string& address = config.report_address();
   v1::NodeSummary::Endpoint endpoint;
   endpoint.set_namespace_(std::string(space));

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "analysis/forecast/recall.h"
+#include "analysis/forecast/history.h"
 #include "base/document/json.h"
 #include "base/file.h"
 #include "base/serve/log.h"

@@ -7,10 +7,10 @@ namespace headroom {
 Analysis::Analysis(v1::Snapshot source)
     : snapshot(std::move(source)),
       node(snapshot),
-      recall_(snapshot),
-      facts(node, recall_),
-      review(review_node(facts, recall_)),
-      report(make_report(facts, review)),
-      history(recall_.finish()) {}
+      tracker_(snapshot),
+      facts(node, tracker_),
+      finding_set(collect_findings(facts, tracker_)),
+      report(make_report(facts, finding_set)),
+      history(tracker_.finish()) {}
 
 }  // namespace headroom

@@ -15,11 +15,11 @@ struct Analysis {
   const NodeState node;
 
  private:
-  Recall recall_;
+  HistoryTracker tracker_;
 
  public:
   const Assessment facts;
-  const Review review;
+  const FindingSet finding_set;
   const v1::Report report;
   const v1::History history;  // for the next Snapshot
 };

@@ -7,7 +7,7 @@ namespace {
 
 std::optional<Gap> first_failure(const NodeState& node, std::initializer_list<Source> sources) {
   for (const Source source : sources) {
-    if (auto gap = node.lacks(source); gap && gap->failed) return gap;
+    if (auto gap = node.gap_of(source); gap && gap->failed) return gap;
   }
   return std::nullopt;
 }
@@ -15,11 +15,12 @@ std::optional<Gap> first_failure(const NodeState& node, std::initializer_list<So
 Known<PressureState> pressure_state(const Assessment& facts) {
   if (auto gap = first_failure(facts.node, {Source::kKubelet, Source::kFilesystems, Source::kGauges})) return *gap;
   PressureState state;
-  for (const Outlook& outlook : facts.outlooks) {
-    if (outlook.met) state.met.insert(pressure_of(outlook.signal.id));
+  for (const SignalForecast& forecast : facts.forecasts) {
+    if (forecast.met) state.met.insert(pressure_of(forecast.signal.id));
   }
   for (const Pressure kind : {Pressure::kDisk, Pressure::kPids, Pressure::kMemoryUse}) {
-    if (const auto due = alerting(facts.outlooks, kind); !due.empty()) state.forecast.push_back(due.front()->signal.id);
+    if (const auto due = alerting(facts.forecasts, kind); !due.empty())
+      state.forecast.push_back(due.front()->signal.id);
   }
   return state;
 }
@@ -54,18 +55,18 @@ NodeCapacity capacity_of(const Assessment& facts) {
 
 }  // namespace
 
-Assessment::Assessment(const NodeState& state, Recall& recall)
+Assessment::Assessment(const NodeState& state, HistoryTracker& tracker)
     : node(state),
-      cpu(account_cpus(node, recall)),
-      overheads(account_overhead(node, recall)),
+      cpu(account_cpus(node, tracker)),
+      overheads(account_overhead(node, tracker)),
       signals(observe_signals(node)),
       devices(account_devices(node, signals)),
-      storage(account_pod_storage(node, devices, recall)),
-      outlooks(foresee_pressure(node, signals, devices, recall)),
-      limits(foresee_limits(node, recall)),
-      memory_limits(foresee_memory_limits(node, recall)),
-      incidents(record_incidents(node, outlooks, recall)),
-      runaways(find_runaways(node, recall)),
+      storage(account_pod_storage(node, devices, tracker)),
+      forecasts(forecast_pressure(node, signals, devices, tracker)),
+      limits(forecast_limits(node, tracker)),
+      memory_limits(forecast_memory_limits(node, tracker)),
+      incidents(record_incidents(node, forecasts, tracker)),
+      runaways(find_runaways(node, tracker)),
       capacity(capacity_of(*this)) {}
 
 }  // namespace headroom

@@ -12,7 +12,7 @@
 namespace headroom {
 
 struct Assessment {
-  Assessment(const NodeState& state, Recall& recall);
+  Assessment(const NodeState& state, HistoryTracker& tracker);
 
   const NodeState& node;
   CpuAccounts cpu;
@@ -20,7 +20,7 @@ struct Assessment {
   std::vector<SignalState> signals;
   std::vector<Device> devices;
   PodStorage storage;
-  std::vector<Outlook> outlooks;
+  std::vector<SignalForecast> forecasts;
   std::vector<StorageLimit> limits;
   std::vector<MemoryLimit> memory_limits;
   std::vector<v1::Incident> incidents;

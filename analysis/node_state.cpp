@@ -13,7 +13,7 @@ namespace headroom {
 namespace {
 
 // Why a part of the Snapshot is missing, or out of date.
-Gap gap_of(const v1::Snapshot& snapshot, Source source) {
+Gap recorded_gap(const v1::Snapshot& snapshot, Source source) {
   const v1::Source& record = source_record(snapshot.sources(), source);
   return {source, record.detail().empty() ? "not given" : record.detail(), record.state() == v1::Source::FAILED};
 }
@@ -25,17 +25,18 @@ Known<T> known_from(Source source, Result<T> parsed) {
 }
 
 Known<Node> node_of(const v1::Snapshot& snapshot) {
-  if (!snapshot.has_node() || source_failed(snapshot.sources(), Source::kNode)) return gap_of(snapshot, Source::kNode);
+  if (!snapshot.has_node() || source_failed(snapshot.sources(), Source::kNode))
+    return recorded_gap(snapshot, Source::kNode);
   return known_from(Source::kNode, Node::parse(snapshot.node()));
 }
 
 Known<std::shared_ptr<const Machine>> machine_of(const v1::Snapshot& snapshot) {
-  if (snapshot.topology().cpus().empty()) return gap_of(snapshot, Source::kTopology);
+  if (snapshot.topology().cpus().empty()) return recorded_gap(snapshot, Source::kTopology);
   return std::make_shared<const Machine>(snapshot.topology());
 }
 
 Known<KubeletPolicy> policy_of(const v1::Snapshot& snapshot) {
-  if (!snapshot.has_kubelet()) return gap_of(snapshot, Source::kKubelet);
+  if (!snapshot.has_kubelet()) return recorded_gap(snapshot, Source::kKubelet);
   const v1::Kubelet& kubelet = snapshot.kubelet();
   // A checkpoint of another policy then shows a flag that could not be seen, and there may be more.
   if (const std::string& ran = snapshot.checkpoint().policy_name();
@@ -46,7 +47,7 @@ Known<KubeletPolicy> policy_of(const v1::Snapshot& snapshot) {
 }
 
 Known<CpuCheckpoint> checkpoint_of(const v1::Snapshot& snapshot) {
-  if (!snapshot.has_checkpoint()) return gap_of(snapshot, Source::kCheckpoint);
+  if (!snapshot.has_checkpoint()) return recorded_gap(snapshot, Source::kCheckpoint);
   const v1::CpuCheckpoint& file = snapshot.checkpoint();
   const Gap damaged{Source::kCheckpoint, file.damage().empty() ? "it holds a bad CPU list" : file.damage(), true};
   const auto shared = CpuSet::parse(file.default_cpus());
@@ -77,7 +78,7 @@ Known<ResourceList> join_pods(NodeState& node) {
   const v1::Snapshot& snapshot = node.snapshot;
   std::optional<Gap> gap;
   if (!snapshot.has_pods() || (source_failed(snapshot.sources(), Source::kPodList) && !snapshot.pods().estimate())) {
-    gap = gap_of(snapshot, Source::kPodList);
+    gap = recorded_gap(snapshot, Source::kPodList);
   }
   ResourceList requested;
   for (const v1::Pod& object : snapshot.pods().items()) {
@@ -148,10 +149,10 @@ NodeState::NodeState(const v1::Snapshot& source)
   }
 }
 
-std::optional<Gap> NodeState::lacks(Source source) const {
+std::optional<Gap> NodeState::gap_of(Source source) const {
   const auto unless = [&](bool present) {
     return present && !source_failed(snapshot.sources(), source) ? std::nullopt
-                                                                 : std::optional(gap_of(snapshot, source));
+                                                                 : std::optional(recorded_gap(snapshot, source));
   };
   const auto gap_in = [](const auto& known) {
     return known.gap() == nullptr ? std::nullopt : std::optional(*known.gap());
@@ -173,7 +174,7 @@ std::optional<Gap> NodeState::lacks(Source source) const {
       return unless(snapshot.has_memory_checkpoint() ||
                     (policy.get() != nullptr && policy.get()->admission.memory == MemoryPolicy::kNone));
     case Source::kPodList:
-      return snapshot.pods().estimate() ? gap_of(snapshot, source) : gap_in(requested);
+      return snapshot.pods().estimate() ? recorded_gap(snapshot, source) : gap_in(requested);
     case Source::kCgroups:
       return unless(snapshot.has_cgroups());
     case Source::kFilesystems:

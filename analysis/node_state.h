@@ -55,7 +55,7 @@ struct NodeState {
   explicit NodeState(const v1::Snapshot& source);
 
   // Nothing if that source was read whole, or cannot matter on this node.
-  std::optional<Gap> lacks(Source source) const;
+  std::optional<Gap> gap_of(Source source) const;
   Instant now() const { return to_instant(snapshot.time()); }
   Instant read_at(Source source) const;
   // Allocatable less requests; negative on an overcommitted node.

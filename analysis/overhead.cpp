@@ -85,19 +85,19 @@ void measure_memory(const HostSide& host, bool guest, std::int64_t shim_bytes, v
   }
 }
 
-void measure_cpu(const NodeState& node, Recall& recall, const PodState& pod, const HostSide& host, bool guest,
+void measure_cpu(const NodeState& node, HistoryTracker& tracker, const PodState& pod, const HostSide& host, bool guest,
                  v1::Overhead& overhead) {
   if (!host.cpu_seconds || (guest && host.processes.empty())) return;
   double seconds = *host.cpu_seconds + pod.cgroup->shim().cpu_seconds();
   for (const v1::Cgroups::Process* process : host.processes) seconds -= process->guest_cpu_seconds();
-  if (const auto rate = recall.rate("overhead/" + pod.uid, node.read_at(Source::kCgroups), seconds)) {
+  if (const auto rate = tracker.rate("overhead/" + pod.uid, node.read_at(Source::kCgroups), seconds)) {
     overhead.set_measured_cpu_millis(std::llround(std::clamp(*rate, 0.0, double{CpuSet::kMaxCpus}) * 1000));
   }
 }
 
 }  // namespace
 
-std::vector<OverheadAccount> account_overhead(const NodeState& node, Recall& recall) {
+std::vector<OverheadAccount> account_overhead(const NodeState& node, HistoryTracker& tracker) {
   std::vector<OverheadAccount> accounts;
   for (const PodState& pod : node.pods) {
     if (pod.overhead.empty()) continue;
@@ -112,7 +112,7 @@ std::vector<OverheadAccount> account_overhead(const NodeState& node, Recall& rec
     // Until its containers are known by id, their cgroups would pass for overhead.
     if (pod.cgroup == nullptr || (!guest && !host.containers_on_host)) continue;
     measure_memory(host, guest, pod.cgroup->shim().private_bytes(), overhead);
-    measure_cpu(node, recall, pod, host, guest, overhead);
+    measure_cpu(node, tracker, pod, host, guest, overhead);
     processes = host.processes;
     if (pod.cgroup->has_shim()) processes.push_back(&pod.cgroup->shim());
   }

@@ -1,7 +1,7 @@
 // A pod's declared overhead beside what it is measured to cost the host.
 #pragma once
 
-#include "analysis/forecast/recall.h"
+#include "analysis/forecast/history.h"
 #include "analysis/node_state.h"
 
 namespace headroom {
@@ -12,6 +12,6 @@ struct OverheadAccount {
 };
 
 // One for each pod that declares overhead.
-std::vector<OverheadAccount> account_overhead(const NodeState& node, Recall& recall);
+std::vector<OverheadAccount> account_overhead(const NodeState& node, HistoryTracker& tracker);
 
 }  // namespace headroom

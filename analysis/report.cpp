@@ -155,7 +155,7 @@ void describe_storage(const Assessment& facts, v1::StorageReport& storage) {
   storage.mutable_limits()->Assign(facts.limits.begin(), facts.limits.end());
   if (const SignalState* tightest = tightest_disk_signal(node, facts.signals)) {
     for (const std::string& pod : eviction_order(node, *tightest).pods) storage.add_eviction_order(pod);
-    if (!node.lacks(Source::kUsage)) storage.set_eviction_signal(tightest->name());
+    if (!node.gap_of(Source::kUsage)) storage.set_eviction_signal(tightest->name());
   }
   const DiskRoom* nodefs = facts.capacity.disks.volumes.get();
   if (nodefs == nullptr) return;
@@ -166,47 +166,47 @@ void describe_storage(const Assessment& facts, v1::StorageReport& storage) {
       std::min(storage.allocatable_bytes(), device.pods().bytes() + nodefs->writable));
 }
 
-void describe_signal(const Outlook& outlook, bool thresholds_known, v1::Signal& out) {
-  const SignalState& signal = outlook.signal;
+void describe_signal(const SignalForecast& forecast, bool thresholds_known, v1::Signal& out) {
+  const SignalState& signal = forecast.signal;
   out.set_name(signal.name());
   out.set_available(signal.available);
   out.set_capacity(signal.capacity);
-  if (thresholds_known) out.set_met(outlook.met);
+  if (thresholds_known) out.set_met(forecast.met);
   if (signal.hard) out.set_threshold(*signal.hard);
   if (signal.soft) out.set_soft_threshold(*signal.soft);
   if (signal.soft) out.set_soft_grace_seconds(signal.grace.count());
-  if (!outlook.pressure) return;
+  if (!forecast.pressure) return;
   out.set_minimum_reclaim(signal.minimum_reclaim);
-  *out.mutable_pressure() = to_forecast(*outlook.pressure);
-  *out.mutable_eviction() = to_forecast(outlook.eviction);
-  out.mutable_drivers()->Assign(outlook.blame.pods.begin(), outlook.blame.pods.end());
-  out.mutable_eviction_order()->Assign(outlook.victims.begin(), outlook.victims.end());
+  *out.mutable_pressure() = to_forecast(*forecast.pressure);
+  *out.mutable_eviction() = to_forecast(forecast.eviction);
+  out.mutable_drivers()->Assign(forecast.blame.pods.begin(), forecast.blame.pods.end());
+  out.mutable_eviction_order()->Assign(forecast.victims.begin(), forecast.victims.end());
 }
 
-void describe_exhaustion(const Outlook& outlook, v1::Signal& out) {
-  if (outlook.signal.hidden > 0) out.set_real_available(outlook.signal.available - outlook.signal.hidden);
-  *out.mutable_exhaustion() = to_forecast(*outlook.pressure);
-  if (outlook.alerts()) out.mutable_drivers()->Assign(outlook.blame.pods.begin(), outlook.blame.pods.end());
+void describe_exhaustion(const SignalForecast& forecast, v1::Signal& out) {
+  if (forecast.signal.hidden > 0) out.set_real_available(forecast.signal.available - forecast.signal.hidden);
+  *out.mutable_exhaustion() = to_forecast(*forecast.pressure);
+  if (forecast.alerts()) out.mutable_drivers()->Assign(forecast.blame.pods.begin(), forecast.blame.pods.end());
 }
 
-void describe_finding(const Filed& filed, v1::Report& report) {
-  v1::Finding& out = !filed.settled   ? *report.add_pending_findings()
-                     : filed.silenced ? *report.add_silenced_findings()
-                                      : *report.add_findings();
-  out.set_id(std::string(filed.kind->id));
-  out.set_severity(filed.severity());
-  if (!filed.pod.empty()) out.set_pod(filed.pod);
-  if (!filed.container.empty()) out.set_container(filed.container);
-  if (!filed.cause.empty()) out.set_cause(filed.cause);
-  if (filed.since) *out.mutable_since() = to_timestamp(*filed.since);
-  out.set_message(filed.message);
-  out.mutable_evidence()->Assign(filed.evidence.begin(), filed.evidence.end());
-  out.set_fix(filed.fix);
+void describe_finding(const TrackedFinding& tracked, v1::Report& report) {
+  v1::Finding& out = !tracked.settled   ? *report.add_pending_findings()
+                     : tracked.silenced ? *report.add_silenced_findings()
+                                        : *report.add_findings();
+  out.set_id(std::string(tracked.kind->id));
+  out.set_severity(tracked.severity());
+  if (!tracked.pod.empty()) out.set_pod(tracked.pod);
+  if (!tracked.container.empty()) out.set_container(tracked.container);
+  if (!tracked.cause.empty()) out.set_cause(tracked.cause);
+  if (tracked.since) *out.mutable_since() = to_timestamp(*tracked.since);
+  out.set_message(tracked.message);
+  out.mutable_evidence()->Assign(tracked.evidence.begin(), tracked.evidence.end());
+  out.set_fix(tracked.fix);
 }
 
 }  // namespace
 
-v1::Report make_report(const Assessment& facts, const Review& review) {
+v1::Report make_report(const Assessment& facts, const FindingSet& finding_set) {
   v1::Report report;
   const NodeState& node = facts.node;
   describe_node(node, report);
@@ -216,16 +216,19 @@ v1::Report make_report(const Assessment& facts, const Review& review) {
   }
   describe_cpus(facts, *report.mutable_cpu());
   describe_storage(facts, *report.mutable_storage());
-  for (const Outlook& outlook : facts.outlooks) {
-    outlook.unseen ? describe_exhaustion(outlook, *report.mutable_signals()->rbegin())
-                   : describe_signal(outlook, node.policy.get() != nullptr, *report.add_signals());
+  for (const SignalForecast& forecast : facts.forecasts) {
+    if (forecast.unseen) {
+      describe_exhaustion(forecast, *report.mutable_signals()->rbegin());
+    } else {
+      describe_signal(forecast, node.policy.get() != nullptr, *report.add_signals());
+    }
   }
   report.mutable_incidents()->Assign(facts.incidents.begin(), facts.incidents.end());
   for (const OverheadAccount& account : facts.overheads) *report.add_overheads() = account.figures;
-  for (const Filed& filed : review.findings) {
-    if (filed.settled || !filed.silenced) describe_finding(filed, report);
+  for (const TrackedFinding& tracked : finding_set.findings) {
+    if (tracked.settled || !tracked.silenced) describe_finding(tracked, report);
   }
-  report.mutable_not_checked()->Assign(review.not_checked.begin(), review.not_checked.end());
+  report.mutable_not_checked()->Assign(finding_set.not_checked.begin(), finding_set.not_checked.end());
   return report;
 }
 

@@ -4,7 +4,7 @@
 
 namespace headroom {
 
-std::vector<Runaway> find_runaways(const NodeState& node, Recall& recall) {
+std::vector<Runaway> find_runaways(const NodeState& node, HistoryTracker& tracker) {
   // One or two are a race for a node's last room, or a reboot.
   constexpr int kLeastRejections = 3;
   struct Rejected {
@@ -29,7 +29,7 @@ std::vector<Runaway> find_runaways(const NodeState& node, Recall& recall) {
   for (const auto& [controller, rejected] : by_controller) {
     // StatefulSets and DaemonSets delete each failed pod, so those that were seen are remembered.
     const int count =
-        std::max(recall.tally(controller, rejected.ids, kRunawayWindow), static_cast<int>(rejected.ids.size()));
+        std::max(tracker.tally(controller, rejected.ids, kRunawayWindow), static_cast<int>(rejected.ids.size()));
     if (count >= kLeastRejections) runaways.push_back({controller, rejected.newest, count});
   }
   return runaways;

@@ -1,7 +1,7 @@
 // Controllers whose pods the kubelet keeps rejecting.
 #pragma once
 
-#include "analysis/forecast/recall.h"
+#include "analysis/forecast/history.h"
 #include "analysis/node_state.h"
 
 namespace headroom {
@@ -14,6 +14,6 @@ struct Runaway {
   int rejections = 0;
 };
 
-std::vector<Runaway> find_runaways(const NodeState& node, Recall& recall);
+std::vector<Runaway> find_runaways(const NodeState& node, HistoryTracker& tracker);
 
 }  // namespace headroom

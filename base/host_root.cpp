@@ -17,7 +17,7 @@ std::string HostRoot::resolve(std::string_view host_path) const {
   std::string done;
   std::string todo(host_path);
   while (!todo.empty()) {
-    const auto [head, tail] = cut(todo, '/');
+    const auto [head, tail] = split_once(todo, '/');
     const std::string name(head);
     todo = std::string(tail);
     if (name.empty() || name == ".") continue;

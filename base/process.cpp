@@ -27,7 +27,7 @@ std::vector<std::string> Process::arguments() const {
 std::string Process::status(std::string_view key) const {
   const std::string text = read("status");
   for (const std::string_view line : split(text, '\n')) {
-    if (const auto [name, value] = cut(line, ':'); name == key) return std::string(trim(value));
+    if (const auto [name, value] = split_once(line, ':'); name == key) return std::string(trim(value));
   }
   return "";
 }
@@ -35,7 +35,7 @@ std::string Process::status(std::string_view key) const {
 std::optional<std::int64_t> Process::stat_field(std::size_t number) const {
   // The second field is the name, which may hold spaces and brackets.
   const std::string text = read("stat");
-  const auto fields = words(std::string_view(text).substr(text.rfind(')') + 1));
+  const auto fields = split_whitespace(std::string_view(text).substr(text.rfind(')') + 1));
   return number >= 3 && number - 3 < fields.size() ? parse_int(fields[number - 3]) : std::nullopt;
 }
 
@@ -49,7 +49,7 @@ std::vector<Process> find_daemons(const std::string& proc_path, const std::vecto
     if (!pid) continue;
     const Process process(proc_path, static_cast<int>(*pid));
     if (std::ranges::find(names, process.name()) == names.end()) continue;
-    const std::int64_t user = parse_int(cut(process.status("Uid"), '\t').first).value_or(0);
+    const std::int64_t user = parse_int(split_once(process.status("Uid"), '\t').first).value_or(0);
     if ((user != 0 && user != ::geteuid()) || contains(process.read("cgroup"), "kubepods")) continue;
     found.emplace_back(process.stat_field(kStartTime).value_or(0), process.pid());
   }

@@ -67,7 +67,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::vector<std::string_view> words(std::string_view text) {
+std::vector<std::string_view> split_whitespace(std::string_view text) {
   std::vector<std::string_view> parts;
   for (auto at = text.find_first_not_of(kSpace); at != std::string_view::npos;) {
     const auto end = text.find_first_of(kSpace, at);
@@ -77,7 +77,7 @@ std::vector<std::string_view> words(std::string_view text) {
   return parts;
 }
 
-std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator) {
+std::pair<std::string_view, std::string_view> split_once(std::string_view text, char separator) {
   const auto at = text.find(separator);
   if (at == std::string_view::npos) return {text, {}};
   return {text.substr(0, at), text.substr(at + 1)};
@@ -112,9 +112,9 @@ std::optional<bool> parse_bool(std::string_view text) {
 
 std::optional<std::int64_t> keyed_number(std::string_view text, std::string_view key) {
   for (auto at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
-    const std::string_view rest = cut(text.substr(at + key.size()), '\n').first;
+    const std::string_view rest = split_once(text.substr(at + key.size()), '\n').first;
     const bool whole_key = (at == 0 || text[at - 1] == '\n') && (rest.starts_with(' ') || rest.starts_with('\t'));
-    if (whole_key) return parse_int(cut(trim(rest), ' ').first);
+    if (whole_key) return parse_int(split_once(trim(rest), ' ').first);
   }
   return std::nullopt;
 }
@@ -138,7 +138,11 @@ std::string printable(std::string_view bytes) {
   for (const char* at = bytes.begin(); at != bytes.end();) {
     for (const char* invalid = utf8::find_invalid(at, bytes.end()); at != invalid;) {
       const char* start = at;
-      steers_terminal(utf8::unchecked::next(at)) ? escape({start, at}) : void(out.append(start, at));
+      if (steers_terminal(utf8::unchecked::next(at))) {
+        escape({start, at});
+      } else {
+        out.append(start, at);
+      }
     }
     if (at != bytes.end()) escape({at++, 1});
   }

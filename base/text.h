@@ -16,9 +16,9 @@ bool contains(std::string_view text, std::string_view part);
 // Keeps empty pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);
 // Splits at runs of white space.
-std::vector<std::string_view> words(std::string_view text);
+std::vector<std::string_view> split_whitespace(std::string_view text);
 // What stands before and after the first separator; the second part is empty without one.
-std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator);
+std::pair<std::string_view, std::string_view> split_once(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 // "a, b and 3 more"
 std::string join_some(const std::vector<std::string>& parts, std::size_t most);

@@ -124,7 +124,7 @@ std::vector<int> cgroup_members(const Directory& parent, const std::string& name
   std::vector<std::string> paths{name};
   for (std::size_t i = 0; i < paths.size() && i < kMostNestedCgroups; ++i) {
     const std::string text = parent.read(paths[i] + "/" + file).value_or("");
-    for (const std::string_view word : words(text)) {
+    for (const std::string_view word : split_whitespace(text)) {
       // A process outside our PID namespace reads as 0.
       if (const auto id = parse_int(word); id > 0) ids.push_back(static_cast<int>(*id));
     }

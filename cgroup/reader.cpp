@@ -101,7 +101,7 @@ void read_pod_cgroup(const CgroupQuery& query, const Directory& directory, const
     if (query.overhead_pods.contains(pod.uid())) measure_cgroup(directory, name, query.proc_path, child);
     // The kubelet does not look into child cgroups, such as the one in which crun keeps the processes.
     if (const auto ids = query.count_processes ? directory.read(name + "/cgroup.procs") : Error())
-      pod.set_processes(pod.processes() + std::ssize(words(*ids)));
+      pod.set_processes(pod.processes() + std::ssize(split_whitespace(*ids)));
     if (query.sandboxes.contains(child.id())) continue;
     if (const auto memory = near_limit ? read_memory_use(directory, name) : std::nullopt)
       child.set_unreclaimable_bytes(memory->unreclaimable);
@@ -153,8 +153,11 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query, CgroupSweep* sweep)
     v1::Cgroups::Pod& pod = *reading.cgroups.add_pods();
     const auto memory =
         sweep != nullptr ? parse_int(trim(directory.read("memory.current").value_or(""))) : std::nullopt;
-    if (const v1::Cgroups::Pod* last = sweep != nullptr && top_cpus ? sweep->recall(uid, *top_cpus, memory) : nullptr)
-      return void(pod = *last);
+    if (const v1::Cgroups::Pod* last =
+            sweep != nullptr && top_cpus ? sweep->last_reading(uid, *top_cpus, memory) : nullptr) {
+      pod = *last;
+      return;
+    }
     pod.set_uid(printable(uid));
     CpuList cpus = effective_cpus(directory, ".", std::nullopt);
     if (!cpus) cpus = effective_cpus(parent, ".", top_cpus);

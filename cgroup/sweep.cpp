@@ -26,8 +26,8 @@ void CgroupSweep::begin(const v1::Snapshot& snapshot) {
   }
 }
 
-const v1::Cgroups::Pod* CgroupSweep::recall(const std::string& uid, const std::string& all_cpus,
-                                            std::optional<std::int64_t> memory) {
+const v1::Cgroups::Pod* CgroupSweep::last_reading(const std::string& uid, const std::string& all_cpus,
+                                                  std::optional<std::int64_t> memory) {
   const auto found = entries_.find(uid);
   if (found == entries_.end() || (std::hash<std::string>()(uid) + readings_) % kReadingsPerTurn == 0) return nullptr;
   const Entry& entry = found->second;

@@ -14,8 +14,8 @@ class CgroupSweep {
   void begin(const v1::Snapshot& snapshot);
   // The pod's last reading, unless its turn has come or something has changed. `all_cpus` are those of the pods' top
   // cgroup, and `memory` is the pod's memory.current.
-  const v1::Cgroups::Pod* recall(const std::string& uid, const std::string& all_cpus,
-                                 std::optional<std::int64_t> memory);
+  const v1::Cgroups::Pod* last_reading(const std::string& uid, const std::string& all_cpus,
+                                       std::optional<std::int64_t> memory);
   void keep(const v1::Cgroups::Pod& pod, std::optional<std::int64_t> memory);
 
  private:

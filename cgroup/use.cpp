@@ -35,7 +35,7 @@ std::optional<v1::Gauge> pid_gauge(const std::string& proc_path) {
   const auto most_pids = number_in(read_file(proc_path + "/sys/kernel/pid_max"));
   const auto most_threads = number_in(read_file(proc_path + "/sys/kernel/threads-max"));
   const std::string load = read_file(proc_path + "/loadavg").value_or("");
-  const auto threads = parse_int(cut(cut(load, '/').second, ' ').first);
+  const auto threads = parse_int(split_once(split_once(load, '/').second, ' ').first);
   if (!most_pids || !threads) return std::nullopt;
   return make_gauge(Signal::kPids, std::min(*most_pids, most_threads.value_or(*most_pids)), *threads);
 }
@@ -67,7 +67,7 @@ v1::Cgroups::Process measure_process(const std::string& proc_path, int pid) {
   };
   v1::Cgroups::Process measured;
   measured.set_name(printable(process.name()));
-  measured.set_private_bytes(parse_int(cut(process.status("RssAnon"), ' ').first).value_or(0) * 1024);
+  measured.set_private_bytes(parse_int(split_once(process.status("RssAnon"), ' ').first).value_or(0) * 1024);
   measured.set_cpu_seconds(seconds(kUserTime) + seconds(kSystemTime));
   measured.set_guest_cpu_seconds(seconds(kGuestTime));
   return measured;

@@ -1,9 +1,9 @@
 // nodes, drain and where: the commands about a whole cluster.
-#include "analysis/cluster/drain/drain.h"
-#include "analysis/cluster/fleet.h"
-#include "analysis/cluster/where.h"
 #include "cli/cluster_source.h"
 #include "cli/render.h"
+#include "cluster/drain/drain.h"
+#include "cluster/fleet.h"
+#include "cluster/where.h"
 #include "model/selectors.h"
 
 namespace headroom {
@@ -39,17 +39,17 @@ Exit drain_status(v1::Drain::Verdict verdict) {
 }
 
 // Those that are named, or else those that the selector selects. Where the Nodes were not read, they are left out.
-Result<std::vector<const Site*>> nodes_to_drain(const Options& options, const v1::LabelSelector& selector,
-                                                const Cluster& cluster) {
-  std::vector<const Site*> nodes;
+Result<std::vector<const ClusterNode*>> nodes_to_drain(const Options& options, const v1::LabelSelector& selector,
+                                                       const Cluster& cluster) {
+  std::vector<const ClusterNode*> nodes;
   for (const std::string& argument : options.nodes) {
-    const Site* site = cluster.find_node(node_named(argument));
+    const ClusterNode* site = cluster.find_node(node_named(argument));
     if (site == nullptr && cluster.unreadable.empty()) return no_such_node(node_named(argument));
     if (site != nullptr && std::ranges::count(nodes, site) == 0) nodes.push_back(site);
   }
   if (!options.nodes.empty()) return nodes;
   std::ranges::copy_if(cluster.nodes(), std::back_inserter(nodes),
-                       [&](const Site* site) { return selects(selector, site->node->labels()); });
+                       [&](const ClusterNode* site) { return selects(selector, site->node->labels()); });
   if (nodes.empty() && cluster.unreadable.empty()) return failure("no Node matches {}", in_quotes(options.selector));
   return nodes;
 }
@@ -63,7 +63,7 @@ Exit run_nodes(const Options& options) {
   if (const Status read = source.read({.node_labels = options.selector}); !read)
     return complain(Exit::kBadInput, read.error());
   std::vector<v1::Fleet::Node> nodes;
-  for (const Site* site : source.cluster.nodes()) {
+  for (const ClusterNode* site : source.cluster.nodes()) {
     if (selects(*selector, site->node->labels())) nodes.push_back(source.report_of(*site));
   }
   v1::Fleet fleet;

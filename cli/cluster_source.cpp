@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "publish/counted_pods.h"
 #include "publish/read_back.h"
 
 namespace headroom {
@@ -67,7 +66,7 @@ Result<std::shared_ptr<Credentials>> operator_credentials(const Options& options
 }
 
 std::string node_named(std::string_view argument) {
-  return printable(argument.starts_with("node/") || argument.starts_with("nodes/") ? cut(argument, '/').second
+  return printable(argument.starts_with("node/") || argument.starts_with("nodes/") ? split_once(argument, '/').second
                                                                                    : argument);
 }
 
@@ -108,10 +107,10 @@ Status ClusterSource::read(ClusterQuery query, const ObjectVisitor& peek) {
   return cluster.nodes().empty() && !peek ? failure("{}: it holds no Nodes", options_.objects) : Status();
 }
 
-v1::Fleet::Node ClusterSource::report_of(const Site& site) const {
+v1::Fleet::Node ClusterSource::report_of(const ClusterNode& site) const {
   return read_report(*site.node, cluster.time.value_or(Instant()));
 }
 
-ClusterView ClusterSource::view() const { return view_cluster(cluster); }
+ClusterView ClusterSource::view() const { return ClusterView(cluster); }
 
 }  // namespace headroom

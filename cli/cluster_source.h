@@ -1,8 +1,8 @@
 // The cluster that a command is about: the file of --objects, or the API server with the operator's rights.
 #pragma once
 
-#include "analysis/cluster/view.h"
 #include "cli/commands.h"
+#include "cluster/view.h"
 #include "kube/client.h"
 #include "kube/cluster.h"
 
@@ -26,7 +26,7 @@ class ClusterSource {
   // That of --namespace, or else the context's.
   std::string default_namespace();
 
-  v1::Fleet::Node report_of(const Site& site) const;
+  v1::Fleet::Node report_of(const ClusterNode& site) const;
   ClusterView view() const;
 
   Cluster cluster;

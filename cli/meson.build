@@ -5,7 +5,7 @@ cli_sources = files(
   'render_storage.cpp', 'render_where.cpp', 'series.cpp',
 )
 
-cli_dependencies = [publish, collect, service, dependency('CLI11')]
+cli_dependencies = [cluster, publish, collect, service, dependency('CLI11')]
 cli = declare_dependency(
   link_with: static_library('cli', cli_sources, dependencies: cli_dependencies),
   dependencies: cli_dependencies,

@@ -104,7 +104,7 @@ Exit answer_about_named_node(const Options& options, Answer answer) {
   const std::string name = node_named(options.nodes.front());
   if (const Status read = source.read({.node_name = name}); !read) return complain(Exit::kBadInput, read.error());
   if (!source.cluster.unreadable.empty()) return complain(Exit::kUnknown, Error{source.cluster.unreadable.front()});
-  const Site* site = source.cluster.find_node(name);
+  const ClusterNode* site = source.cluster.find_node(name);
   return site == nullptr ? complain(Exit::kBadInput, no_such_node(name)) : answer(RemoteAgent(source, *site));
 }
 

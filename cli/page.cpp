@@ -21,7 +21,7 @@ std::size_t columns_of(std::string_view text) {
 // At least one line. A longer word has a line to itself.
 std::vector<std::string> wrap_words(std::string_view text, std::size_t columns) {
   std::vector<std::string> lines(1);
-  for (const std::string_view word : words(text)) {
+  for (const std::string_view word : split_whitespace(text)) {
     if (!lines.back().empty() && columns_of(lines.back()) + 1 + columns_of(word) > columns) lines.emplace_back();
     lines.back().append(lines.back().empty() ? "" : " ").append(word);
   }
@@ -115,8 +115,8 @@ void Page::table(std::string_view alignment, const std::vector<Row>& rows, std::
 
 // Where its words do not fit its column, the cell goes under the row. Gives the line that is left to print.
 Row Page::wrap_last_cell(Row spans, const Span& cell, std::size_t start, std::size_t indent) {
-  const bool below =
-      std::ranges::any_of(words(cell.text), [&](std::string_view each) { return start + columns_of(each) > width(); });
+  const bool below = std::ranges::any_of(split_whitespace(cell.text),
+                                         [&](std::string_view each) { return start + columns_of(each) > width(); });
   if (below) start = indent + 4;
   bool fresh_line = below;
   for (const std::string& piece : wrap_words(cell.text, width() - start)) {

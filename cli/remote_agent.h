@@ -7,7 +7,7 @@ namespace headroom {
 
 class RemoteAgent {
  public:
-  RemoteAgent(ClusterSource& source, const Site& site)
+  RemoteAgent(ClusterSource& source, const ClusterNode& site)
       : api_(source.api().value_or(nullptr)), row_(source.report_of(site)) {}
 
   // A failure names the rights that are missing.

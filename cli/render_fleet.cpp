@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "analysis/cluster/fleet.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/render.h"
+#include "cluster/fleet.h"
 #include "model/snapshot.h"
 
 namespace headroom {

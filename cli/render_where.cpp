@@ -1,7 +1,7 @@
 // The answers about one pod in a cluster: where and explain.
-#include "analysis/cluster/where.h"
 #include "base/units.h"
 #include "cli/render.h"
+#include "cluster/where.h"
 
 namespace headroom {
 

@@ -32,10 +32,10 @@ enum class Column { kOther, kTime, kAvailable, kCapacity, kLabel };
 
 // Every word of a name must be known, so that "available_percent" or "Free (GiB)" is not taken for bytes.
 Column column_named(std::string_view heading) {
-  std::string name = lower(cut(heading, '{').first);
+  std::string name = lower(split_once(heading, '{').first);
   std::ranges::replace_if(
       name, [](char letter) { return std::string_view("_-()").find(letter) != std::string_view::npos; }, ' ');
-  std::vector<std::string_view> parts = words(name);
+  std::vector<std::string_view> parts = split_whitespace(name);
   const auto among = [](std::string_view word, std::initializer_list<std::string_view> list) {
     return std::ranges::count(list, word) > 0;
   };
@@ -64,7 +64,7 @@ std::optional<Columns> find_columns(std::string_view line) {
     for (const std::string& name : names) columns.kinds.push_back(column_named(name));
     // Beside "available", "free" counts the blocks that only root may use.
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (contains(lower(cut(names[i], '{').first), "free") && contains(lower(line), "avail"))
+      if (contains(lower(split_once(names[i], '{').first), "free") && contains(lower(line), "avail"))
         columns.kinds[i] = Column::kOther;
     }
     if (std::ranges::count(columns.kinds, Column::kTime) > 0 &&
@@ -135,7 +135,11 @@ class SeriesTable {
       if (kind == Column::kTime) HEADROOM_TRY(parse_cell_time(cells[i]).to(row.time));
       if (kind != Column::kAvailable && kind != Column::kCapacity) continue;
       if (const auto bytes = parse_cell_bytes(cells[i])) {
-        kind == Column::kAvailable ? void(row.available_bytes = *bytes) : void(row.capacity_bytes = bytes);
+        if (kind == Column::kAvailable) {
+          row.available_bytes = *bytes;
+        } else {
+          row.capacity_bytes = bytes;
+        }
       } else if (std::ranges::count(std::array<std::string_view, 5>{"", "null", "nan", "undefined", "-"},
                                     lower(cells[i])) > 0) {
         gap = true;  // a scrape that was missed
@@ -188,8 +192,8 @@ class SeriesTable {
 Result<std::vector<SeriesRow>> parse_series(std::string_view text) {
   std::optional<SeriesTable> table;
   for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = cut(text, '\n').first;
-    text = cut(text, '\n').second;
+    const std::string_view line = split_once(text, '\n').first;
+    text = split_once(text, '\n').second;
     if (line.find_first_not_of(",;|\" \t") == std::string_view::npos) continue;
     if (!table) {  // a title may come first
       const auto columns = find_columns(trim(line.substr(line.starts_with('#') ? 1 : 0)));

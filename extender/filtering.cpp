@@ -18,9 +18,9 @@ bool Ledger::has_view_on(const PodFacts& pod) const {
 }
 
 PodFacts Ledger::begin_attempt(const PodFacts& pod, Uptime now) {
-  for (Claims* claims : {&holding_, &waiting_}) {
-    claims->release(pod.id);
-    claims->expire(now);
+  for (Reservations* reservations : {&holding_, &waiting_}) {
+    reservations->release(pod.id);
+    reservations->expire(now);
   }
   std::erase_if(refused_, [&](const RefusedPod& each) { return each.id == pod.id; });
   PodFacts whole = pod;
@@ -34,7 +34,7 @@ bool Ledger::is_held_back(const PodFacts& pod, Names nodes, Now now, Budget budg
   bool held = false;
   for (const std::string_view node : nodes) {
     NodeAccount* account = believed(id_of(node), now.wall);
-    const Refusal* refusal = account != nullptr ? account->refusal(whole, *rooms_, budget) : nullptr;
+    const Refusal* refusal = account != nullptr ? account->refusal(whole, *cache_, budget) : nullptr;
     if (refusal == nullptr) return false;
     held = held || is_hold(refusal);
   }
@@ -46,7 +46,7 @@ std::vector<const Refusal*> Ledger::filter(const PodFacts& pod, Names nodes, Now
   const std::vector<NodeAccount*> accounts = believed(nodes, now.wall);
   std::vector<const Refusal*> refusals(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (accounts[i] != nullptr) refusals[i] = accounts[i]->refusal(whole, *rooms_, budget);
+    if (accounts[i] != nullptr) refusals[i] = accounts[i]->refusal(whole, *cache_, budget);
   }
   const auto leaves_none = [&] { return std::ranges::count(refusals, nullptr) == 0; };
   // Each pod takes one node. Where more are held than that, some are free, and the scheduler's sums must choose.
@@ -58,14 +58,14 @@ std::vector<const Refusal*> Ledger::filter(const PodFacts& pod, Names nodes, Now
 
   if (!leaves_none()) {
     if (!whole.needs_judging()) return refusals;
-    const ClaimRef claim = holding_.add({whole, now.steady + kHoldLasts});
+    const ReservationRef reservation = holding_.add({whole, now.steady + kHoldLasts});
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      if (accounts[i] != nullptr && refusals[i] == nullptr) accounts[i]->hold_for(claim);
+      if (accounts[i] != nullptr && refusals[i] == nullptr) accounts[i]->hold_for(reservation);
     }
     return refusals;
   }
   // A pod of lower priority that took the room meanwhile would be its victim.
-  ClaimRef waiting;
+  ReservationRef waiting;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (!is_hold(refusals[i]) && refusals[i]->kind != Refusal::Kind::kWaiting) continue;
     if (!waiting) waiting = waiting_.add({whole, now.steady + kWaitLasts});

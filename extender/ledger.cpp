@@ -7,7 +7,7 @@ namespace headroom {
 
 void Ledger::settle(NodeAccount& account, Instant now) {
   account.settle(
-      *rooms_, [this](const PodFacts& pod) { return need_of(pod); }, now);
+      *cache_, [this](const PodFacts& pod) { return need_of(pod); }, now);
 }
 
 void Ledger::set_node(const Node& node, Instant now) {
@@ -24,7 +24,11 @@ void Ledger::drop_report(std::uint64_t node, Instant now) {
   const auto found = nodes_.find(node);
   if (found == nodes_.end()) return;
   found->second.set_report(nullptr);
-  found->second.pods().empty() ? nodes_.erase(found) : settle(found->second, now);
+  if (found->second.pods().empty()) {
+    nodes_.erase(found);
+  } else {
+    settle(found->second, now);
+  }
 }
 
 void Ledger::keep_nodes(const std::set<std::string>& names, Instant now) {
@@ -58,14 +62,14 @@ void Ledger::set_unbound_pod(const PodFacts& pod, Uptime now) {
   constexpr Seconds kLongestBinding = 10min;
   const auto found = std::ranges::find(holding_.all(), pod.id, [](const auto& each) { return each->pod.id; });
   if (found == holding_.all().end() || (*found)->pod.nominated_node == pod.nominated_node) return;
-  Claim claim = **found;
-  if (pod.nominated_node == 0 && !claim.nominated) return;
+  Reservation reservation = **found;
+  if (pod.nominated_node == 0 && !reservation.nominated) return;
   holding_.release(pod.id);
   ++holds_settled_;
   const auto node = nodes_.find(pod.nominated_node);
   if (node == nodes_.end()) return;
-  claim.pod.nominated_node = pod.nominated_node;
-  node->second.hold_for(holding_.add({claim.pod, now + kLongestBinding, true}));
+  reservation.pod.nominated_node = pod.nominated_node;
+  node->second.hold_for(holding_.add({reservation.pod, now + kLongestBinding, true}));
 }
 
 void Ledger::remove_pod(std::uint64_t id, Instant now) {

@@ -56,14 +56,14 @@ class Ledger {
                     const Budget& budget = {});
 
   // What was remembered, once that is much, for the caller to free at leisure.
-  std::unique_ptr<Rooms> shed_memory() {
-    return rooms_->is_large() ? std::exchange(rooms_, std::make_unique<Rooms>()) : nullptr;
+  std::unique_ptr<AdmissionCache> shed_memory() {
+    return cache_->is_large() ? std::exchange(cache_, std::make_unique<AdmissionCache>()) : nullptr;
   }
 
   struct Counts {
     std::size_t reported_nodes = 0;
     std::size_t pods = 0;
-    std::size_t claims = 0;
+    std::size_t reservations = 0;
   };
   Counts count(Now now);
 
@@ -89,13 +89,13 @@ class Ledger {
                     const Budget& budget);
 
   AdmissionReader reader_;
-  std::unique_ptr<Rooms> rooms_ = std::make_unique<Rooms>();
+  std::unique_ptr<AdmissionCache> cache_ = std::make_unique<AdmissionCache>();
   // By the id of the name. Each request reads them all, so they lie side by side; an insertion moves them.
   absl::flat_hash_map<std::uint64_t, NodeAccount> nodes_;
   absl::node_hash_map<std::uint64_t, BoundPod> pods_;
   std::multimap<std::uint64_t, const BoundPod*> launchers_;  // by VM
-  Claims holding_;                                           // of pods that passed
-  Claims waiting_;  // of pods that were left no node, for a reason that will pass
+  Reservations holding_;                                     // of pods that passed
+  Reservations waiting_;  // of pods that were left no node, for a reason that will pass
   std::uint64_t holds_settled_ = 0;
   std::deque<RefusedPod> refused_;  // oldest first
 };

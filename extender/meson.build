@@ -1,6 +1,6 @@
 extender_sources = files(
-  'filtering.cpp', 'ledger.cpp', 'node_account.cpp', 'pod_facts.cpp', 'preemption.cpp', 'rooms.cpp', 'service.cpp',
-  'wire.cpp',
+  'admission_cache.cpp', 'filtering.cpp', 'ledger.cpp', 'node_account.cpp', 'pod_facts.cpp', 'preemption.cpp',
+  'service.cpp', 'wire.cpp',
 )
 
 extender_dependencies = [publish, serve, dependency('CLI11'), dependency('RapidJSON'), dependency('absl_flat_hash_map')]

@@ -25,12 +25,12 @@ bool refuses_for_disk(const DiskRoom& disk, const PodFacts& pod) {
   return too_small && extender_refuses(*too_small, pod.critical);
 }
 
-bool is_released(const ClaimRef& claim) { return claim->released; }
+bool is_released(const ReservationRef& reservation) { return reservation->released; }
 
 }  // namespace
 
 NodeReport::NodeReport(const NodeCapacity& capacity, const v1::Fleet::Node& report, Instant now)
-    : room(std::make_shared<const Room>(room_of(capacity))),
+    : pools(std::make_shared<const PoolState>(pool_state_of(capacity))),
       annotation(id_of(lookup(capacity.node.get()->object->metadata().annotations(), kReportAnnotation))),
       disks(capacity.disks),
       counted(report.report()),
@@ -45,20 +45,20 @@ void NodeAccount::set_report(std::unique_ptr<const NodeReport> report) {
   if (!report || !report_ || report->annotation != report_->annotation) overtaken_at_.reset();
   report_ = std::move(report);
   empty_ = nullptr;
-  const AdmissionPolicy* policy = report_ ? report_->room->capacity->policy.get() : nullptr;
+  const AdmissionPolicy* policy = report_ ? report_->pools->capacity->policy.get() : nullptr;
   cpu_policy_ = policy != nullptr ? policy->cpu : CpuPolicy::kNone;
   memory_policy_ = policy != nullptr ? policy->memory : MemoryPolicy::kNone;
 }
 
-void NodeAccount::settle(Rooms& rooms, const NeedOf& need_of, Instant now) {
+void NodeAccount::settle(AdmissionCache& cache, const NeedOf& need_of, Instant now) {
   forget_replay();
   if (!report_) {
-    settled_ = Room();
-    claims_.clear();
+    settled_ = PoolState();
+    reservations_.clear();
     return;
   }
   const CountedPods& counted = report_->counted;
-  settled_ = *report_->room;
+  settled_ = *report_->pools;
   cpu_millis_ = 0;
   has_terminating_pod_ = false;
   std::size_t marks = 0;
@@ -66,7 +66,7 @@ void NodeAccount::settle(Rooms& rooms, const NeedOf& need_of, Instant now) {
   for (const PodFacts* pod : pods_) {
     cpu_millis_ += pod->cpu_millis;
     marks += counted.marks_of(*pod);
-    if (concerns(*pod) && !counted.has_placed(*pod)) settled_ = *rooms.after(settled_, pod->shape);
+    if (concerns(*pod) && !counted.has_placed(*pod)) settled_ = *cache.after(settled_, pod->shape);
     if (concerns(*pod) && pod->terminating) has_terminating_pod_ = true;
     const DiskNeed need = counted.has_measured(*pod) ? pod->disk : need_of(*pod);
     if (need.bytes() > 0) writers.emplace_back(*pod).disk = need;
@@ -90,8 +90,8 @@ void NodeAccount::forget_replay() {
   last_ = nullptr;
 }
 
-const Refusal* NodeAccount::lasting_refusal(const PodFacts& pod, Rooms& rooms, const Budget& budget) const {
-  const Refusal* refusal = pod.shape.bytes.empty() ? nullptr : rooms.refusal(settled_, pod.shape, budget);
+const Refusal* NodeAccount::lasting_refusal(const PodFacts& pod, AdmissionCache& cache, const Budget& budget) const {
+  const Refusal* refusal = pod.shape.bytes.empty() ? nullptr : cache.refusal(settled_, pod.shape, budget);
   if (refusal != nullptr) return refusal;
   const DiskRoom* disk = disks_.of(pod.disk).get();
   return disk != nullptr && refuses_for_disk(*disk, pod) ? &kDiskTooSmall : nullptr;
@@ -102,49 +102,49 @@ bool NodeAccount::holds_disk(const PodFacts& pod) const {
   if (own == nullptr || pod.disk.bytes() == 0) return false;
   const bool one_disk = disks_.volumes.get() != nullptr && disks_.volumes.get()->name == disks_.layers.get()->name;
   DiskRoom disk = *own;
-  for (const ClaimRef& other : claims_) {
+  for (const ReservationRef& other : reservations_) {
     if (one_disk || other->pod.disk.to_volume == pod.disk.to_volume) disk.requested += other->pod.disk.bytes();
   }
   return refuses_for_disk(disk, pod);
 }
 
-bool NodeAccount::holds_pools(const PodFacts& pod, Rooms& rooms, Budget& budget) {
+bool NodeAccount::holds_pools(const PodFacts& pod, AdmissionCache& cache, Budget& budget) {
   if (!concerns(pod)) return false;
-  const auto room = [this](const RoomRef& charged) -> const Room& { return charged ? *charged : settled_; };
-  for (; replayed_ < claims_.size(); ++replayed_) {
-    const PodFacts& other = claims_[replayed_]->pod;
+  const auto pools = [this](const PoolStateRef& charged) -> const PoolState& { return charged ? *charged : settled_; };
+  for (; replayed_ < reservations_.size(); ++replayed_) {
+    const PodFacts& other = reservations_[replayed_]->pod;
     if (!concerns(other)) continue;
-    RoomRef next = rooms.after(room(held_), other.shape, budget);
+    PoolStateRef next = cache.after(pools(held_), other.shape, budget);
     if (!next) return false;
     before_last_ = std::exchange(held_, std::move(next));
     last_ = &other.shape;
   }
   if (last_ == nullptr) return false;
-  if (rooms.refusal(*held_, pod.shape, budget) != nullptr) return true;
+  if (cache.refusal(*held_, pod.shape, budget) != nullptr) return true;
   // Bindings overtake one another, so this pod may reach the kubelet before the last.
   if (last_->id == pod.shape.id) return false;
-  const RoomRef overtaking = rooms.after(room(before_last_), pod.shape, budget);
-  return overtaking && rooms.refusal(*overtaking, *last_, budget) != nullptr;
+  const PoolStateRef overtaking = cache.after(pools(before_last_), pod.shape, budget);
+  return overtaking && cache.refusal(*overtaking, *last_, budget) != nullptr;
 }
 
-const Refusal* NodeAccount::refusal(const PodFacts& pod, Rooms& rooms, Budget& budget) {
-  if (const auto released = std::ranges::remove_if(claims_, is_released); !released.empty()) {
-    claims_.erase(released.begin(), released.end());
+const Refusal* NodeAccount::refusal(const PodFacts& pod, AdmissionCache& cache, Budget& budget) {
+  if (const auto released = std::ranges::remove_if(reservations_, is_released); !released.empty()) {
+    reservations_.erase(released.begin(), released.end());
     forget_replay();
   }
   std::erase_if(waiting_, is_released);
-  if (const Refusal* lasting = lasting_refusal(pod, rooms, budget)) {
+  if (const Refusal* lasting = lasting_refusal(pod, cache, budget)) {
     if (!overtaken_at_) return lasting;
-    const Refusal* always = refusal_when_empty(pod, rooms, budget);
+    const Refusal* always = refusal_when_empty(pod, cache, budget);
     return always != nullptr ? always : &kReportLags;
   }
-  if (std::ranges::any_of(waiting_, [&](const ClaimRef& each) { return each->pod.priority > pod.priority; }))
+  if (std::ranges::any_of(waiting_, [&](const ReservationRef& each) { return each->pod.priority > pod.priority; }))
     return &kKeptForHigherPriority;
-  return !claims_.empty() && (holds_disk(pod) || holds_pools(pod, rooms, budget)) ? &kHeldForOthers : nullptr;
+  return !reservations_.empty() && (holds_disk(pod) || holds_pools(pod, cache, budget)) ? &kHeldForOthers : nullptr;
 }
 
 bool NodeAccount::has_nominated_pod() const {
-  return std::ranges::any_of(claims_, [](const ClaimRef& each) { return each->nominated; });
+  return std::ranges::any_of(reservations_, [](const ReservationRef& each) { return each->nominated; });
 }
 
 int NodeAccount::score(const PodFacts& pod) const {
@@ -161,15 +161,15 @@ int NodeAccount::score(const PodFacts& pod) const {
   return std::int64_t{on_offer(0) - on_offer(pod.cpu_millis)} * 1000 - pod.cpu_millis >= 500 ? kStranding : kBest;
 }
 
-bool NodeAccount::reports_rejection(const PodFacts& pod, Rooms& rooms, const Budget& budget) const {
-  const Refusal* refusal = rooms.refusal(*report_->room, pod.shape, budget);
+bool NodeAccount::reports_rejection(const PodFacts& pod, AdmissionCache& cache, const Budget& budget) const {
+  const Refusal* refusal = cache.refusal(*report_->pools, pod.shape, budget);
   return refusal != nullptr && refusal->kind == Refusal::Kind::kRejection;
 }
 
-const Refusal* NodeAccount::refusal_when_empty(const PodFacts& pod, Rooms& rooms, const Budget& budget) {
+const Refusal* NodeAccount::refusal_when_empty(const PodFacts& pod, AdmissionCache& cache, const Budget& budget) {
   if (pod.shape.bytes.empty()) return nullptr;
-  if (!empty_) empty_ = std::make_shared<const Room>(room_of(emptied(*report_->room->capacity)));
-  return rooms.refusal(*empty_, pod.shape, budget);
+  if (!empty_) empty_ = std::make_shared<const PoolState>(pool_state_of(emptied(*report_->pools->capacity)));
+  return cache.refusal(*empty_, pod.shape, budget);
 }
 
 // A report does not say which CPUs are whose, nor what each pod has written. So victims free what they asked for.

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "extender/claims.h"
-#include "extender/rooms.h"
+#include "extender/admission_cache.h"
+#include "extender/reservations.h"
 #include "publish/counted_pods.h"
 
 namespace headroom {
@@ -13,7 +13,7 @@ struct NodeReport {
   // `report` is fresh.
   NodeReport(const NodeCapacity& capacity, const v1::Fleet::Node& report, Instant now);
 
-  RoomRef room;
+  PoolStateRef pools;
   std::uint64_t annotation = 0;  // its id
   Disks disks;
   CountedPods counted;
@@ -32,7 +32,7 @@ class NodeAccount {
   // After either, `settle`.
   void set_report(std::unique_ptr<const NodeReport> report);
   std::vector<const PodFacts*>& pods() { return pods_; }
-  void settle(Rooms& rooms, const NeedOf& need_of, Instant now);
+  void settle(AdmissionCache& cache, const NeedOf& need_of, Instant now);
 
   bool has_report() const { return report_ != nullptr; }
   bool is_believed(Instant now) const { return report_ && now <= believed_until_; }
@@ -40,27 +40,27 @@ class NodeAccount {
   std::int64_t vm_disk_bytes(std::uint64_t name) const;
 
   // The rest need a report. Null if the pod may go here.
-  const Refusal* refusal(const PodFacts& pod, Rooms& rooms, Budget& budget);
+  const Refusal* refusal(const PodFacts& pod, AdmissionCache& cache, Budget& budget);
   // That pod may be on its way here.
-  void hold_for(const ClaimRef& claim) { claims_.push_back(claim); }
+  void hold_for(const ReservationRef& reservation) { reservations_.push_back(reservation); }
   // That pod waits for room here, which none of lower priority may take meanwhile.
-  void keep_for(const ClaimRef& waiting) { waiting_.push_back(waiting); }
+  void keep_for(const ReservationRef& waiting) { waiting_.push_back(waiting); }
   bool has_nominated_pod() const;
   int score(const PodFacts& pod) const;
 
   // A pod that its report counts has gone, or is going.
   bool is_freeing_room() const { return overtaken_at_ || has_terminating_pod_; }
   // By the report alone, without the pods that it has yet to count.
-  bool reports_rejection(const PodFacts& pod, Rooms& rooms, const Budget& budget) const;
-  const Refusal* refusal_when_empty(const PodFacts& pod, Rooms& rooms, const Budget& budget);
+  bool reports_rejection(const PodFacts& pod, AdmissionCache& cache, const Budget& budget) const;
+  const Refusal* refusal_when_empty(const PodFacts& pod, AdmissionCache& cache, const Budget& budget);
   // False only where the pod would still be refused.
   bool may_take_without(const PodFacts& pod, std::span<const PodFacts* const> victims) const;
 
  private:
   void forget_replay();
-  const Refusal* lasting_refusal(const PodFacts& pod, Rooms& rooms, const Budget& budget) const;
+  const Refusal* lasting_refusal(const PodFacts& pod, AdmissionCache& cache, const Budget& budget) const;
   bool holds_disk(const PodFacts& pod) const;
-  bool holds_pools(const PodFacts& pod, Rooms& rooms, Budget& budget);
+  bool holds_pools(const PodFacts& pod, AdmissionCache& cache, Budget& budget);
   bool concerns(const PodFacts& pod) const {
     return !pod.shape.bytes.empty() && pod.concerns(cpu_policy_, memory_policy_);
   }
@@ -72,20 +72,20 @@ class NodeAccount {
   bool has_terminating_pod_ = false;
   CpuPolicy cpu_policy_ = CpuPolicy::kNone;
   MemoryPolicy memory_policy_ = MemoryPolicy::kNone;
-  RoomRef empty_;  // null until it is asked for
+  PoolStateRef empty_;  // null until it is asked for
 
   // With the bound pods charged.
-  Room settled_;
+  PoolState settled_;
   std::int64_t cpu_millis_ = 0;
   Disks disks_{Gap()};
 
   // With the first `replayed_` claims charged too, and with all of those but the last. Null where that is none.
-  absl::InlinedVector<ClaimRef, 2> claims_;
+  absl::InlinedVector<ReservationRef, 2> reservations_;
   std::size_t replayed_ = 0;
-  RoomRef held_;
-  RoomRef before_last_;
+  PoolStateRef held_;
+  PoolStateRef before_last_;
   const PodShape* last_ = nullptr;
-  std::vector<ClaimRef> waiting_;
+  std::vector<ReservationRef> waiting_;
 };
 
 }  // namespace headroom

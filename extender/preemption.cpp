@@ -12,9 +12,9 @@ void Ledger::note_refusal(const PodFacts& pod, Names nodes, std::span<const Refu
   for (std::size_t i = 0; i < nodes.size() && refused.only_rejections; ++i) {
     NodeAccount& account = nodes_.at(id_of(nodes[i]));
     refused.only_rejections =
-        refusals[i]->kind == Refusal::Kind::kRejection && account.reports_rejection(pod, *rooms_, budget);
+        refusals[i]->kind == Refusal::Kind::kRejection && account.reports_rejection(pod, *cache_, budget);
     if (refused.only_rejections && account.is_freeing_room())
-      refused.only_rejections = account.refusal_when_empty(pod, *rooms_, budget) != nullptr;
+      refused.only_rejections = account.refusal_when_empty(pod, *cache_, budget) != nullptr;
     else
       refused.full_nodes.push_back(id_of(nodes[i]));
   }
@@ -44,7 +44,7 @@ void Ledger::drop_useless(const PodFacts& pod, std::vector<PreemptionCandidate>&
   std::erase_if(candidates, [&](const PreemptionCandidate& candidate) {
     NodeAccount* account = believed(id_of(candidate.node), now);
     if (account == nullptr || !budget.has_time()) return false;
-    const Refusal* always = account->refusal_when_empty(whole, *rooms_, budget);
+    const Refusal* always = account->refusal_when_empty(whole, *cache_, budget);
     if (always != nullptr && always->kind == Refusal::Kind::kRejection) return true;
     std::vector<const PodFacts*> victims;
     for (const std::string& uid : candidate.victims) {

@@ -78,7 +78,11 @@ class NodeSink final : public LedgerSink {
     auto decoded = decode_node(object);
     const auto node = decoded ? Node::parse(*std::move(decoded)) : decoded.error();
     update([&](Ledger& ledger, Instant now) {
-      node && !deleted ? ledger.set_node(*node, now) : ledger.remove_node(object["metadata"]["name"].text(), now);
+      if (node && !deleted) {
+        ledger.set_node(*node, now);
+      } else {
+        ledger.remove_node(object["metadata"]["name"].text(), now);
+      }
     });
     return {};
   }
@@ -196,7 +200,7 @@ struct ExtenderService::State {
     out.add("extender_watch_up", "1 while the watch is current.", pods.current(), {{"resource", "pods"}});
     out.add("extender_reported_nodes", "Nodes with a report that can be believed.", counts.reported_nodes);
     out.add("extender_pods", "Pods that are bound and not finished.", counts.pods);
-    out.add("extender_claims", "Pods that passed the filter and are not bound yet.", counts.claims);
+    out.add("extender_claims", "Pods that passed the filter and are not bound yet.", counts.reservations);
     out.add("extender_refused_nodes_total", "Nodes that the filter took out.", refused_nodes);
     out.add("extender_refused_pods_total", "Times that the filter left a pod no node.", refused_pods);
     for (const auto& [key, tally] : calls) {

@@ -32,14 +32,18 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
   const bool reachable = failed->status != 0 && failed->status != 401;
   // What is listed only for VMs' sake, or for defaults, does not stop an answer about placement.
   const bool essential = listed.essential && (wanted.reach == Reach::kDrain || listed.kind != "LimitRange");
-  essential || !reachable ? cluster.unreadable.push_back(why) : void(cluster.unlisted[listed.resource] = why);
+  if (essential || !reachable) {
+    cluster.unreadable.push_back(why);
+  } else {
+    cluster.unlisted[listed.resource] = why;
+  }
   return reachable;
 }
 
 // Not the newest, which one node whose clock is ahead would set.
 std::optional<Instant> median_heartbeat(const Cluster& cluster) {
   std::vector<Instant> heartbeats;
-  for (const Site* site : cluster.nodes()) {
+  for (const ClusterNode* site : cluster.nodes()) {
     const auto& conditions = site->object().status().conditions();
     std::optional<Instant> newest;
     for (const v1::Condition& condition : conditions)

@@ -38,7 +38,7 @@ Status add_namespace(const Json& object, Cluster& cluster) {
   space.labels["kubernetes.io/metadata.name"] = metadata.name();
   for (const std::string_view key : {"openshift.io/node-selector", "scheduler.alpha.kubernetes.io/node-selector"}) {
     for (const std::string_view pair : split(lookup(metadata.annotations(), key), ',')) {
-      if (const auto [label, value] = cut(pair, '='); !label.empty())
+      if (const auto [label, value] = split_once(pair, '='); !label.empty())
         space.node_selector[std::string(trim(label))] = trim(value);
     }
   }

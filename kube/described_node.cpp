@@ -8,16 +8,16 @@ namespace {
 
 // "key=value:Effect", where the value may be left out.
 void add_described_taint(std::string_view text, v1::Node& node) {
-  const auto [pair, effect] = cut(text, ':');
+  const auto [pair, effect] = split_once(text, ':');
   v1::Taint& taint = *node.mutable_spec()->add_taints();
-  taint.set_key(std::string(cut(pair, '=').first));
-  taint.set_value(std::string(cut(pair, '=').second));
+  taint.set_key(std::string(split_once(pair, '=').first));
+  taint.set_value(std::string(split_once(pair, '=').second));
   taint.set_effect(std::string(effect));
 }
 
 void add_described_line(std::string_view section, std::string_view text, v1::Node& node) {
   const auto put = [&](StringMap& map, char separator) {
-    map[std::string(cut(text, separator).first)] = trim(cut(text, separator).second);
+    map[std::string(split_once(text, separator).first)] = trim(split_once(text, separator).second);
   };
   v1::Node::Status& status = *node.mutable_status();
   if (section == "Name") node.mutable_metadata()->set_name(std::string(text));
@@ -27,9 +27,9 @@ void add_described_line(std::string_view section, std::string_view text, v1::Nod
   if (section == "Capacity") put(*status.mutable_capacity(), ':');
   if (section == "Allocatable") put(*status.mutable_allocatable(), ':');
   if (section == "System Info" && text.starts_with("Kubelet Version:"))
-    status.mutable_node_info()->set_kubelet_version(std::string(trim(cut(text, ':').second)));
-  if (const auto cells = words(text); section == "Conditions" && cells.size() > 1 &&
-                                      (cells[1] == "True" || cells[1] == "False" || cells[1] == "Unknown")) {
+    status.mutable_node_info()->set_kubelet_version(std::string(trim(split_once(text, ':').second)));
+  if (const auto cells = split_whitespace(text); section == "Conditions" && cells.size() > 1 &&
+                                                 (cells[1] == "True" || cells[1] == "False" || cells[1] == "Unknown")) {
     v1::Condition& condition = *status.add_conditions();
     condition.set_type(std::string(cells[0]));
     condition.set_status(std::string(cells[1]));
@@ -48,7 +48,7 @@ Result<v1::Node> node_from_description(std::string_view text) {
   const std::string plain = replace_all(text, "\u00a0", " ");
   for (std::string_view line : split(plain, '\n')) {
     if (!line.empty() && line[0] != ' ' && line[0] != '\t') {
-      std::tie(section, line) = cut(line, ':');
+      std::tie(section, line) = split_once(line, ':');
       if (section == "Name" && !node.metadata().name().empty()) return failure("it describes more than one Node");
     }
     if (!trim(line).empty() && trim(line) != "<none>")

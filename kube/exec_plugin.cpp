@@ -24,7 +24,7 @@ using Exec = internal::v1::Kubeconfig::Exec;
 
 std::vector<std::string> plugin_environment(const Exec& exec, const ApiAccess& access, bool interactive) {
   std::map<std::string, std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace(cut(*entry, '='));
+  for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace(split_once(*entry, '='));
   for (const auto& variable : exec.env()) variables[variable.name()] = variable.value();
   JsonValue spec{{"interactive", interactive}};
   if (exec.provide_cluster_info()) {

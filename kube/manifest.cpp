@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "kube/schema.h"
 #include "kube/vm_manifest.h"
-#include "model/launcher.h"
+#include "kubevirt/launcher.h"
 #include "model/names.h"
 
 namespace headroom {
@@ -16,7 +16,7 @@ namespace {
 Status check_resource_names(const Amounts& amounts) {
   for (const auto& [resource, request] : amounts.requests) {
     const bool native = resource == kCpu || resource == kMemory || resource == kEphemeralStorage ||
-                        (is_hugepages(resource) && Quantity::parse(cut(resource, '-').second));
+                        (is_hugepages(resource) && Quantity::parse(split_once(resource, '-').second));
     if (!native && !contains(resource, "/")) {
       return failure("{} is no resource: use cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME",
                      in_quotes(resource));

@@ -3,7 +3,7 @@ kube_sources = files(
   'list.cpp', 'manifest.cpp', 'node_view.cpp', 'objects.cpp', 'reflector.cpp', 'schema.cpp', 'vm_manifest.cpp',
 )
 
-kube_dependencies = [model, document, dependency('libcurl', version: '>= 7.85'), dependency('absl_strings')]
+kube_dependencies = [kubevirt, document, dependency('libcurl', version: '>= 7.85'), dependency('absl_strings')]
 kube = declare_dependency(
   link_with: static_library('kube', kube_sources, dependencies: kube_dependencies),
   dependencies: kube_dependencies,

@@ -6,7 +6,7 @@
 
 #include "base/document/list_stream.h"
 #include "base/text.h"
-#include "model/launcher.h"
+#include "kubevirt/launcher.h"
 #include "model/names.h"
 #include "model/requests.h"
 #include "model/version.h"

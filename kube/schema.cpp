@@ -21,8 +21,12 @@ const std::map<std::string_view, SchemaFields>& schema_types() {
   static const auto kTypes = [] {
     std::map<std::string_view, SchemaFields> types;
     SchemaFields* current = nullptr;
-    for (const std::string_view word : words(kSchemaText)) {
-      contains(word, ":") ? void(current->insert(cut(word, ':'))) : void(current = &types[word]);
+    for (const std::string_view word : split_whitespace(kSchemaText)) {
+      if (contains(word, ":")) {
+        current->insert(split_once(word, ':'));
+      } else {
+        current = &types[word];
+      }
     }
     return types;
   }();
@@ -131,7 +135,7 @@ Status check_pod_field(std::string_view field, const Json& value, const std::str
 Status check_schema(const std::string& kind, const Json& object, const Json& pod_template) {
   const SchemaCheck checker(!object["metadata"]["uid"].is_null() || !object["metadata"]["resourceVersion"].is_null());
   const std::string type = kind.empty() && !object["spec"]["containers"].is_null() ? "Pod" : kind;
-  const std::string group(cut(object["apiVersion"].text(), '/').first);
+  const std::string group(split_once(object["apiVersion"].text(), '/').first);
   const bool built_in = group.empty() || group == "v1" || group == "apps" || group == "batch";
   const auto known = schema_types().find(type);
   if (built_in && known != schema_types().end() && known->second.contains("apiVersion"))

@@ -34,7 +34,7 @@ constexpr auto kVmFields = std::to_array<KnownFields>({
 
 Status check_keys(const Json& holder, std::string_view names, const std::string& path) {
   for (const auto& [key, value] : holder.members()) {
-    if (std::ranges::count(words(names), key) == 0)
+    if (std::ranges::count(split_whitespace(names), key) == 0)
       return failure("{}.{}: unknown field", path, printable(shorten(key, 80)));
   }
   return {};

@@ -27,7 +27,7 @@ void read_k3s_file(const HostRoot& root, const std::string& path, K3sSettings& s
        Json::parse_document(normalize_text(root.read(path).value_or(""))).value_or({}).members()) {
     if (key == "kubelet-arg") settings.kubelet.clear();
     for (const Json& item : value.is_array() ? value.items() : std::vector{value})
-      settings.set(cut(key, '+').first, item.text());
+      settings.set(split_once(key, '+').first, item.text());
   }
 }
 
@@ -46,7 +46,7 @@ std::vector<std::string> k3s_arguments(const HostRoot& root, const std::vector<s
   }
   for (std::size_t i = 0; i < own.size(); ++i) {
     if (!own[i].starts_with("--")) continue;
-    const auto [key, attached] = cut(std::string_view(own[i]).substr(2), '=');
+    const auto [key, attached] = split_once(std::string_view(own[i]).substr(2), '=');
     settings.set(key, attached.empty() && i + 1 < own.size() ? own[i + 1] : std::string(attached));
   }
 

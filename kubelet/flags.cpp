@@ -63,7 +63,7 @@ Result<JsonValue> items_json(FlagShape shape, std::string_view text) {
       continue;
     }
     if (item.find(separator) == std::string_view::npos) return failure("{} lacks its {}", in_quotes(item), separator);
-    const auto [key, value] = cut(item, separator);
+    const auto [key, value] = split_once(item, separator);
     HEADROOM_TRY(
         (shape == FlagShape::kSwitches ? switch_json(trim(value)) : JsonValue(trim(value))).to(items[trim(key)]));
   }
@@ -79,9 +79,9 @@ Result<JsonValue> flag_json(FlagShape shape, const std::vector<std::string>& val
   JsonValue nodes = JsonValue::array();
   const std::string all = printable(join(values, ";"));
   for (const std::string_view each : split(all, ';')) {
-    const auto limits = items_json(FlagShape::kPairs, cut(each, ':').second);
+    const auto limits = items_json(FlagShape::kPairs, split_once(each, ':').second);
     if (!limits) return limits.error();
-    if (!trim(each).empty()) nodes.push_back({{"numaNode", trim(cut(each, ':').first)}, {"limits", *limits}});
+    if (!trim(each).empty()) nodes.push_back({{"numaNode", trim(split_once(each, ':').first)}, {"limits", *limits}});
   }
   return nodes;
 }
@@ -96,7 +96,11 @@ Result<std::vector<std::string>> split_like_a_shell(std::string_view text) {
     if (letter == '\\' && quote != '\'' && at + 1 < text.size()) {
       if (text[++at] != '\n') word() += text[at];
     } else if (quote != 0) {
-      letter == quote ? void(quote = 0) : word().push_back(letter);
+      if (letter == quote) {
+        quote = 0;
+      } else {
+        word().push_back(letter);
+      }
     } else if (letter == '"' || letter == '\'') {
       quote = letter;
       word();
@@ -151,7 +155,7 @@ Result<std::vector<std::string>> split_command_line(std::string_view text) {
 KubeletFlags::KubeletFlags(const std::vector<std::string>& arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (!arguments[i].starts_with("--")) continue;
-    const auto [spelled, attached] = cut(std::string_view(arguments[i]).substr(2), '=');
+    const auto [spelled, attached] = split_once(std::string_view(arguments[i]).substr(2), '=');
     std::string name(spelled);
     std::ranges::replace(name, '_', '-');
     const bool has_own = contains(arguments[i], "=");

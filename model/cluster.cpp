@@ -7,7 +7,7 @@
 namespace headroom {
 namespace {
 
-void charge_site(Site& site, const Resident& resident, const v1::Pod& object) {
+void charge_node(ClusterNode& site, const StoredPod& stored, const v1::Pod& object) {
   if (is_finished(object)) return;
   const auto pod = Pod::view(object);
   if (!pod) site.requested = Gap{Source::kPodList, pod.error().message, true};
@@ -17,33 +17,33 @@ void charge_site(Site& site, const Resident& resident, const v1::Pod& object) {
   requested->add(requests);
   if (const Footprint footprint(*pod, requests);
       footprint.guaranteed || footprint.extended || footprint.disk.bytes() > 0 || footprint.migration_target)
-    site.footprints.emplace_back(&resident, footprint);
+    site.footprints.emplace_back(&stored, footprint);
   std::ranges::move(host_ports_of(*pod), std::back_inserter(site.ports));
 }
 
 }  // namespace
 
-v1::Pod Resident::object() const {
+v1::Pod StoredPod::object() const {
   v1::Pod pod;
   pod.ParseFromString(bytes);
   return pod;
 }
 
-Site& Cluster::site(const std::string& name) {
-  const auto [entry, added] = sites_.try_emplace(name);
+ClusterNode& Cluster::site(const std::string& name) {
+  const auto [entry, added] = by_name_.try_emplace(name);
   if (added) entry->second.name = name;
   return entry->second;
 }
 
 void Cluster::add_node(Node node) {
-  Site& added = site(node.name());
+  ClusterNode& added = site(node.name());
   if (added.node) return;
   added.node = std::move(node);
   nodes_.push_back(&added);
-  for (const Resident* early : added.residents) charge_site(added, *early, early->object());
+  for (const StoredPod* early : added.pods) charge_node(added, *early, early->object());
 }
 
-Kin& Cluster::kin_of(const v1::Pod& pod) {
+PodGroup& Cluster::group_of(const v1::Pod& pod) {
   const StringMap& labels = pod.metadata().labels();
   const auto& terms = pod.spec().affinity().pod_anti_affinity().required_during_scheduling_ignored_during_execution();
   std::vector<std::pair<std::string_view, std::string_view>> ordered(labels.begin(), labels.end());
@@ -51,54 +51,54 @@ Kin& Cluster::kin_of(const v1::Pod& pod) {
   std::string key(namespace_of(pod.metadata()));
   for (const auto& [name, value] : ordered) key.append(1, '\0').append(name).append(1, '\0').append(value);
   for (const v1::Affinity::PodTerm& term : terms) term.AppendToString(&key.append(1, '\1'));
-  const auto [entry, added] = kins_.try_emplace(std::move(key));
-  Kin& kin = entry->second;
-  if (!added) return kin;
-  kin.sample.mutable_metadata()->set_namespace_(std::string(namespace_of(pod.metadata())));
-  *kin.sample.mutable_metadata()->mutable_labels() = labels;
+  const auto [entry, added] = groups_.try_emplace(std::move(key));
+  PodGroup& group = entry->second;
+  if (!added) return group;
+  group.sample.mutable_metadata()->set_namespace_(std::string(namespace_of(pod.metadata())));
+  *group.sample.mutable_metadata()->mutable_labels() = labels;
   if (!terms.empty())
-    *kin.sample.mutable_spec()
+    *group.sample.mutable_spec()
          ->mutable_affinity()
          ->mutable_pod_anti_affinity()
          ->mutable_required_during_scheduling_ignored_during_execution() = terms;
-  namespaces[kin.sample.metadata().namespace_()].kins.push_back(&kin);
+  namespaces[group.sample.metadata().namespace_()].groups.push_back(&group);
   if (std::ranges::any_of(terms,
                           [](const auto& term) { return !term.namespaces().empty() || term.has_namespace_selector(); }))
-    far_reaching_.push_back(&kin);
-  return kin;
+    far_reaching_.push_back(&group);
+  return group;
 }
 
 void Cluster::add_pod(const v1::Pod& pod) {
   has_pods_ = true;
   const bool terminating = !pod.metadata().deletion_timestamp().empty();
   if (is_finished(pod) && !terminating) return;
-  Resident& resident = residents_.emplace_back(
-      Resident{pod.SerializeAsString(), nullptr, terminating, condition_holds(pod.status().conditions(), "Ready")});
+  StoredPod& stored = pods_.emplace_back(
+      StoredPod{pod.SerializeAsString(), nullptr, terminating, condition_holds(pod.status().conditions(), "Ready")});
   if (!pod.spec().node_name().empty()) {
-    Site& home = site(pod.spec().node_name());
-    resident.site = &home;
-    home.residents.push_back(&resident);
-    if (home.node) charge_site(home, resident, pod);
+    ClusterNode& home = site(pod.spec().node_name());
+    stored.site = &home;
+    home.pods.push_back(&stored);
+    if (home.node) charge_node(home, stored, pod);
   }
   if (is_finished(pod)) return;
-  kin_of(pod).members.push_back(&resident);
+  group_of(pod).members.push_back(&stored);
   lowest_priority_ = std::min(lowest_priority_, priority_of(pod));
-  if (is_vm_launcher(pod)) launchers_.emplace(vm_name_of(pod), &resident);
+  if (is_vm_launcher(pod)) launchers_.emplace(vm_name_of(pod), &stored);
 }
 
-const Site* Cluster::find_node(const std::string& name) const {
-  const auto found = sites_.find(name);
-  return found == sites_.end() || !found->second.node ? nullptr : &found->second;
+const ClusterNode* Cluster::find_node(const std::string& name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() || !found->second.node ? nullptr : &found->second;
 }
 
-const Namespace& Cluster::space(std::string_view name) const {
+const Namespace& Cluster::ns(std::string_view name) const {
   static const Namespace kEmpty;
   const auto found = namespaces.find(name);
   return found == namespaces.end() ? kEmpty : found->second;
 }
 
-std::vector<const Resident*> Cluster::launchers_of(const std::string& vm) const {
-  std::vector<const Resident*> found;
+std::vector<const StoredPod*> Cluster::launchers_of(const std::string& vm) const {
+  std::vector<const StoredPod*> found;
   for (auto [each, end] = launchers_.equal_range(vm); each != end; ++each) found.push_back(each->second);
   return found;
 }

@@ -12,33 +12,33 @@
 
 namespace headroom {
 
-struct Resident;
+struct StoredPod;
 
 // A node and the pods that are bound to it.
-struct Site {
+struct ClusterNode {
   const v1::Node& object() const { return *node->object; }
 
   std::string name;
   std::optional<Node> node;  // absent where pods name a Node that was not read
   Known<ResourceList> requested = ResourceList();
   std::vector<HostPort> ports;
-  std::vector<const Resident*> residents;
-  std::vector<std::pair<const Resident*, Footprint>> footprints;  // of those that take more than the scheduler counts
+  std::vector<const StoredPod*> pods;
+  std::vector<std::pair<const StoredPod*, Footprint>> footprints;  // of those that take more than the scheduler counts
   bool in_maintenance = false;
 };
 
 // Pods that no affinity term, spread constraint or budget can tell apart.
-struct Kin {
+struct PodGroup {
   v1::Pod sample;  // only the namespace, the labels and the required anti-affinity
-  std::vector<const Resident*> members;
+  std::vector<const StoredPod*> members;
 };
 
 // A pod that has not finished, or that waits to be deleted.
-struct Resident {
+struct StoredPod {
   v1::Pod object() const;
 
   std::string bytes;
-  const Site* site = nullptr;  // null until it is scheduled
+  const ClusterNode* site = nullptr;  // null until it is scheduled
   bool terminating = false;
   bool ready = false;
 };
@@ -46,7 +46,7 @@ struct Resident {
 struct Namespace {
   StringMap labels;         // empty unless the object was read
   StringMap node_selector;  // that admission gives to each new pod
-  std::vector<const Kin*> kins;
+  std::vector<const PodGroup*> groups;
   std::vector<Limits> limits;
   std::vector<internal::v1::DisruptionBudget> budgets;
   std::map<std::string, std::string> claims;  // to the volume's name, which is empty until it is bound
@@ -60,22 +60,22 @@ class Cluster {
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
-  Site& site(const std::string& name);
+  ClusterNode& site(const std::string& name);
   void add_node(Node node);
   void add_pod(const v1::Pod& pod);
 
   // Those whose Node was read, in the order of reading.
-  const std::vector<const Site*>& nodes() const { return nodes_; }
+  const std::vector<const ClusterNode*>& nodes() const { return nodes_; }
   // Null unless its Node was read.
-  const Site* find_node(const std::string& name) const;
+  const ClusterNode* find_node(const std::string& name) const;
   // An empty one where nothing of it was read.
-  const Namespace& space(std::string_view name) const;
+  const Namespace& ns(std::string_view name) const;
   // The kins whose anti-affinity looks into other namespaces.
-  const std::vector<const Kin*>& far_reaching() const { return far_reaching_; }
+  const std::vector<const PodGroup*>& far_reaching() const { return far_reaching_; }
   bool has_pods() const { return has_pods_; }
   int lowest_priority() const { return lowest_priority_; }
   // The virt-launcher pods of the VM with that "namespace/name".
-  std::vector<const Resident*> launchers_of(const std::string& vm) const;
+  std::vector<const StoredPod*> launchers_of(const std::string& vm) const;
 
   std::map<std::string, Namespace, std::less<>> namespaces;
   std::vector<Quota> quotas;
@@ -91,14 +91,14 @@ class Cluster {
   std::map<std::string, std::string> unlisted;  // the same for other resources, by their name
 
  private:
-  Kin& kin_of(const v1::Pod& pod);
+  PodGroup& group_of(const v1::Pod& pod);
 
-  std::unordered_map<std::string, Site> sites_;
-  std::unordered_map<std::string, Kin> kins_;
-  std::deque<Resident> residents_;
-  std::vector<const Site*> nodes_;
-  std::vector<const Kin*> far_reaching_;
-  std::multimap<std::string, const Resident*> launchers_;
+  std::unordered_map<std::string, ClusterNode> by_name_;
+  std::unordered_map<std::string, PodGroup> groups_;
+  std::deque<StoredPod> pods_;
+  std::vector<const ClusterNode*> nodes_;
+  std::vector<const PodGroup*> far_reaching_;
+  std::multimap<std::string, const StoredPod*> launchers_;
   bool has_pods_ = false;
   int lowest_priority_ = std::numeric_limits<int>::max();
 };

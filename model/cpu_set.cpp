@@ -19,7 +19,7 @@ std::optional<CpuSet> CpuSet::parse(std::string_view list) {
   if (list.size() > kLongestList) return std::nullopt;
   if (trim(list).empty()) return set;
   for (const std::string_view range : split(list, ',')) {
-    const auto [from, to] = cut(range, '-');
+    const auto [from, to] = split_once(range, '-');
     const auto first = parse_int(from);
     const auto last = contains(range, "-") ? parse_int(to) : first;
     if (!first || !last || *first > *last || *last >= kMaxCpus) return std::nullopt;

@@ -100,7 +100,11 @@ Status read_eviction(const v1::KubeletConfiguration& config, KubeletPolicy& poli
 
 void AdmissionPolicy::switch_on(const std::string& option) {
   const auto* known = std::ranges::find(kPolicyOptions, option, &PolicyOption::first);
-  known == kPolicyOptions.end() ? unknown_options.push_back(option) : void(this->*known->second = true);
+  if (known == kPolicyOptions.end()) {
+    unknown_options.push_back(option);
+  } else {
+    this->*known->second = true;
+  }
 }
 
 std::vector<std::string> AdmissionPolicy::options() const {

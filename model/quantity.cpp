@@ -30,7 +30,7 @@ std::optional<Scale> parse_suffix(std::string_view suffix) {
   if (const auto* at = std::ranges::find(kBinarySuffixes, suffix); at != kBinarySuffixes.end()) {
     return Scale{9, static_cast<int>(at - kBinarySuffixes.begin())};
   }
-  if ((suffix[0] != 'e' && suffix[0] != 'E') || words(suffix).front() != suffix) return std::nullopt;
+  if ((suffix[0] != 'e' && suffix[0] != 'E') || split_whitespace(suffix).front() != suffix) return std::nullopt;
   const auto exponent = parse_int(suffix.substr(1));
   if (!exponent) return std::nullopt;
   return Scale{9 + std::clamp<std::int64_t>(*exponent, -1000, 1000), 0};
@@ -69,7 +69,7 @@ std::optional<Quantity> Quantity::parse(std::string_view text) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
   const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
-  const auto [whole, fraction] = cut(number, '.');
+  const auto [whole, fraction] = split_once(number, '.');
   std::string digits = std::string(whole).append(fraction);
   if (digits.empty() || contains(fraction, ".")) return std::nullopt;
   const auto scale = parse_suffix(text.substr(number.size()));

@@ -67,7 +67,11 @@ Qos qos_of(const Pod& pod) {
           all_equal && amounts.limits[resource].positive() && amounts.requests[resource] == amounts.limits[resource];
     }
   };
-  has_pod_level_resources(pod) ? weigh(pod.pod_level) : void(std::ranges::for_each(pod.containers, weigh));
+  if (has_pod_level_resources(pod)) {
+    weigh(pod.pod_level);
+  } else {
+    std::ranges::for_each(pod.containers, weigh);
+  }
   if (!any) return Qos::kBestEffort;
   return all_equal ? Qos::kGuaranteed : Qos::kBurstable;
 }

@@ -31,8 +31,8 @@ std::optional<v1::Requirement> parse_requirement(std::string_view text) {
     return key.empty() || key.find_first_of(" !=()<>") != std::string_view::npos ? std::nullopt
                                                                                  : std::optional(requirement);
   };
-  if (const auto [head, list] = cut(text, '('); list.ends_with(')')) {
-    const auto parts = words(head);
+  if (const auto [head, list] = split_once(text, '('); list.ends_with(')')) {
+    const auto parts = split_whitespace(head);
     if (parts.size() != 2 || (parts[1] != "in" && parts[1] != "notin")) return std::nullopt;
     for (const auto value : split(list.substr(0, list.size() - 1), ','))
       requirement.add_values(std::string(trim(value)));
@@ -43,7 +43,7 @@ std::optional<v1::Requirement> parse_requirement(std::string_view text) {
     return parse_int(requirement.values(0)) ? made(text.substr(0, at), text[at] == '>' ? "Gt" : "Lt") : std::nullopt;
   }
   if (!contains(text, "=")) return text.starts_with('!') ? made(text.substr(1), "DoesNotExist") : made(text, "Exists");
-  const auto [key, value] = cut(text, '=');
+  const auto [key, value] = split_once(text, '=');
   requirement.add_values(std::string(trim(value.starts_with('=') ? value.substr(1) : value)));
   return key.ends_with('!') ? made(key.substr(0, key.size() - 1), "NotIn") : made(key, "In");
 }

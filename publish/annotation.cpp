@@ -60,15 +60,15 @@ void summarize_forecasts(const Assessment& facts, v1::NodeSummary& summary) {
   const auto instant = [&](Seconds ahead) {
     return to_timestamp(std::chrono::floor<std::chrono::minutes>(facts.node.now() + std::min(ahead, Seconds(1e9))));
   };
-  for (const Outlook& outlook : facts.outlooks) {
-    if (!outlook.alerts()) continue;
-    v1::NodeSummary::Forecast& forecast = *summary.add_forecasts();
-    forecast.set_signal(outlook.signal.name());
-    forecast.set_met(outlook.met);
-    if (outlook.pressure->time_left) *forecast.mutable_pressure_at() = instant(*outlook.pressure->time_left);
-    if (outlook.eviction.time_left) *forecast.mutable_eviction_at() = instant(*outlook.eviction.time_left);
-    if (outlook.blame.kind == Blame::Kind::kPod) forecast.set_culprit(outlook.blame.pods.front());
-    if (outlook.first_victim_certain) forecast.set_first_victim(outlook.victims.front());
+  for (const SignalForecast& forecast : facts.forecasts) {
+    if (!forecast.alerts()) continue;
+    v1::NodeSummary::Forecast& out = *summary.add_forecasts();
+    out.set_signal(forecast.signal.name());
+    out.set_met(forecast.met);
+    if (forecast.pressure->time_left) *out.mutable_pressure_at() = instant(*forecast.pressure->time_left);
+    if (forecast.eviction.time_left) *out.mutable_eviction_at() = instant(*forecast.eviction.time_left);
+    if (forecast.blame.kind == Blame::Kind::kPod) out.set_culprit(forecast.blame.pods.front());
+    if (forecast.first_victim_certain) out.set_first_victim(forecast.victims.front());
   }
 }
 
@@ -133,8 +133,11 @@ void fit_to_limit(v1::NodeSummary& summary) {
     summary.mutable_incidents()->DeleteSubrange(0, 1);
   while (summary.vm_disks_size() + summary.findings_size() > 1 &&
          to_json(summary, JsonStyle::kAnswerLine).size() > kMostBytes) {
-    summary.vm_disks_size() >= summary.findings_size() ? summary.mutable_vm_disks()->RemoveLast()
-                                                       : summary.mutable_findings()->RemoveLast();
+    if (summary.vm_disks_size() >= summary.findings_size()) {
+      summary.mutable_vm_disks()->RemoveLast();
+    } else {
+      summary.mutable_findings()->RemoveLast();
+    }
   }
 }
 

@@ -1,29 +1,6 @@
 #include "publish/counted_pods.h"
 
-#include "analysis/admission/admit.h"
-#include "publish/read_back.h"
-
 namespace headroom {
-namespace {
-
-void charge_uncounted(const ClusterView& view, Host& host) {
-  const CountedPods counted(*host.report);
-  const AdmissionPolicy* policy = host.capacity.policy.get();
-  std::vector<Footprint> writers;
-  for (auto [resident, pod] : host.site->footprints) {
-    if (policy != nullptr && pod.concerns(policy->cpu, policy->memory) && !counted.has_placed(pod)) {
-      v1::Pod object = resident->object();
-      object.clear_status();
-      charge_pools(host.capacity, PodDemand(*Pod::parse(std::move(object))));
-    }
-    if (pod.migration_target && !counted.has_measured(pod))
-      pod.disk.will_write(view.source_disk_bytes(resident->object()).value_or(0));
-    if (pod.disk.bytes() > 0) writers.push_back(pod);
-  }
-  counted.charge_disks(host.capacity.disks, writers);
-}
-
-}  // namespace
 
 CountedPods::CountedPods(const v1::NodeSummary& report)
     : marks_pods_(report.has_admission()),
@@ -57,22 +34,6 @@ void CountedPods::charge_disks(Disks& disks, std::span<const Footprint> pods) co
     if (has_written_nothing(pod)) disks.charge(pod.disk, pod.disk.request_beyond_writes());
     if (!has_measured(pod)) disks.charge(pod.disk, pod.disk.writes.value_or(0));
   }
-}
-
-ClusterView view_cluster(const Cluster& cluster) {
-  AdmissionReader reader;
-  std::vector<Host> hosts;
-  hosts.reserve(cluster.nodes().size());
-  for (const Site* site : cluster.nodes()) {
-    v1::Fleet::Node row = read_report(*site->node, cluster.time.value_or(Instant()));
-    Host& host = hosts.emplace_back(Host{site, published_capacity(*site->node, row, reader)});
-    if (row.agent() == v1::Fleet::Node::FRESH) host.report.reset(row.release_report());
-  }
-  ClusterView view(cluster, std::move(hosts));
-  for (Host& host : view.hosts) {
-    if (host.report != nullptr) charge_uncounted(view, host);
-  }
-  return view;
 }
 
 }  // namespace headroom

@@ -3,7 +3,6 @@
 
 #include <span>
 
-#include "analysis/cluster/view.h"
 #include "headroom/v1/fleet.pb.h"
 #include "model/footprint.h"
 
@@ -41,8 +40,5 @@ class CountedPods {
   std::optional<std::int64_t> written_to_nodefs_;
   std::optional<std::int64_t> written_to_imagefs_;
 };
-
-// The cluster, with each node's published capacity less the bound pods that its report does not count.
-ClusterView view_cluster(const Cluster& cluster);
 
 }  // namespace headroom

@@ -34,9 +34,9 @@ class Events final : public Publication {
   void update(const Analysis& sample) override {
     wanted_.clear();
     // An estimate does not have the UIDs that the API server knows.
-    if (sample.node.lacks(Source::kPodList) || sample.node.lacks(Source::kNode)) return;
+    if (sample.node.gap_of(Source::kPodList) || sample.node.gap_of(Source::kNode)) return;
     std::vector<NodeEvent> others;
-    for (const Filed& each : sample.review.findings) {
+    for (const TrackedFinding& each : sample.finding_set.findings) {
       if (!each.settled || each.silenced || each.severity() == v1::Finding::INFO) continue;
       const std::string id(each.kind->id);
       if (each.reason.empty()) {

@@ -13,7 +13,7 @@ using ConditionStatus = ConditionState::Status;
 
 // A total: the scheduler itself subtracts what pods request of it.
 std::optional<std::int64_t> advertised_exclusive_cpus(const Analysis& sample) {
-  if (!sample.facts.cpu.exclusive_now || sample.node.lacks(Source::kPodList)) return std::nullopt;
+  if (!sample.facts.cpu.exclusive_now || sample.node.gap_of(Source::kPodList)) return std::nullopt;
   return (Quantity::from_value(*sample.facts.cpu.exclusive_now) +
           (*sample.node.requested.get())[kExclusiveCpusResource])
       .value();
@@ -25,7 +25,7 @@ class NodeStatus final : public Publication {
       : extended_resource_(extended_resource), random_(seed), endpoint_(std::move(endpoint)) {}
 
   void update(const Analysis& sample) override {
-    conditions_ = sample.review.conditions;
+    conditions_ = sample.finding_set.conditions;
     summary_ = summarize(sample, endpoint_);
     exclusive_cpus_ = advertised_exclusive_cpus(sample);
     unsent_ = true;

@@ -10,8 +10,9 @@ class ForecastTaint final : public Publication {
 
   // While the forecast is unknown, the taint stays as it is.
   void update(const Analysis& sample) override {
-    const ConditionState& disk = *std::ranges::find(sample.review.conditions, std::string_view("DiskPressureForecast"),
-                                                    [](const ConditionState& each) { return each.kind->type; });
+    const ConditionState& disk =
+        *std::ranges::find(sample.finding_set.conditions, std::string_view("DiskPressureForecast"),
+                           [](const ConditionState& each) { return each.kind->type; });
     wanted_ = enabled_ && disk.status == ConditionState::Status::kTrue && !disk.silenced;
     if (enabled_ && disk.status == ConditionState::Status::kUnknown) wanted_.reset();
   }

@@ -142,7 +142,7 @@ bool is_our_topology_object(const Json& object) {
 
 std::optional<JsonValue> describe_topology(const Analysis& sample) {
   const NodeCapacity& capacity = sample.facts.capacity;
-  if (sample.node.lacks(Source::kPodList) || capacity.cpus.gap() || capacity.memory.gap() || capacity.devices.gap() ||
+  if (sample.node.gap_of(Source::kPodList) || capacity.cpus.gap() || capacity.memory.gap() || capacity.devices.gap() ||
       capacity.allocatable.gap())
     return std::nullopt;
   const Machine& machine = *capacity.cpus.get()->machine;

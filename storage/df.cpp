@@ -23,7 +23,7 @@ struct DfColumns {
 
 // From a heading such as "1K-blocks", "1024-blocks" or, translated, "1K-Blöcke" and "blocs de 1K".
 std::optional<std::int64_t> df_unit(std::string_view word) {
-  const std::string_view size = cut(word, '-').first;
+  const std::string_view size = split_once(word, '-').first;
   if (size == "1K" || size == "1k") return 1024;
   if (size == "1B" || size == "1o") return 1;
   if (size == "1M") return 1 << 20;
@@ -128,7 +128,7 @@ Result<std::vector<DfRow>> parse_df(std::string_view text) {
   std::optional<std::string_view> name;  // a long one has a line to itself
   int number = 0;
   for (const std::string_view line : split(plain, '\n')) {
-    Fields fields = words(line);
+    Fields fields = split_whitespace(line);
     const std::string where = fmt::format("line {}", ++number);
     if (!columns) {
       HEADROOM_TRY(df_heading(fields).to(columns).within(where));

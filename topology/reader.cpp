@@ -116,7 +116,7 @@ void read_hugepages(const std::string& path, google::protobuf::Map<std::string, 
   const auto sizes = Directory::open(path);
   if (!sizes) return;
   for (const std::string& name : sizes->subdirectories()) {
-    const auto kib = parse_int(cut(cut(name, '-').second, 'k').first);
+    const auto kib = parse_int(split_once(split_once(name, '-').second, 'k').first);
     const auto count = parse_int(trim(sizes->read(name + "/nr_hugepages").value_or("")));
     if (kib && count) bytes[hugepage_resource(*kib * 1024)] = *kib * 1024 * *count;
   }
@@ -135,7 +135,7 @@ void add_live_memory(const HostRoot& root, v1::Topology& machine) {
       numa.set_memory_bytes(*kib * 1024);
     read_hugepages(path + "hugepages", *numa.mutable_hugepages());
     const std::string distances = read_file(path + "distance").value_or("");
-    for (const std::string_view word : words(distances)) {
+    for (const std::string_view word : split_whitespace(distances)) {
       if (const auto distance = parse_int(word)) numa.add_distances(static_cast<int>(*distance));
     }
   }

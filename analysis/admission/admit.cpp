@@ -33,7 +33,7 @@ class Attempt {
   }
   void doubt(std::string what) { admission_.doubts.emplace_back(reason::NotModelled{std::move(what)}); }
   void note(const Gap* gap) {
-    if (gap != nullptr) gap->failed ? void(admission_.doubts.emplace_back(*gap)) : admission_.unchecked.push_back(*gap);
+    if (gap != nullptr) admission_.note(*gap);
   }
 
   // A threshold that is met is a condition within ten seconds.

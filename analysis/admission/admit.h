@@ -23,6 +23,14 @@ struct Admission {
                              : Verdict::kFits;
   }
   bool admitted() const { return refusals.empty() && doubts.empty(); }
+  // A source that was left out is passed over, unless it is `decisive`. One that failed never is.
+  void note(const Gap& gap, bool decisive = false) {
+    if (gap.failed || decisive) {
+      doubts.emplace_back(gap);
+    } else {
+      unchecked.push_back(gap);
+    }
+  }
   // Those behind the verdict.
   const std::vector<Reason>& reasons() const { return !refusals.empty() ? refusals : !doubts.empty() ? doubts : risks; }
 

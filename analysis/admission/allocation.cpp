@@ -9,12 +9,12 @@ namespace headroom {
 namespace {
 
 // Past this many ways in which the kubelet's picks of devices can fall, no verdict is given.
-constexpr std::size_t kMostCourses = 64;
+constexpr std::size_t kMostBranches = 64;
 
 int device_count(Quantity limit) { return static_cast<int>(std::min<std::int64_t>(limit.value(), 1 << 30)); }
 
 // One way in which an admission can go. Only the managers that the pod concerns take part.
-struct Course {
+struct AllocationBranch {
   std::optional<CpuManager> cpus;
   std::optional<MemoryManager> memory;
   std::optional<DeviceManager> devices;
@@ -37,11 +37,11 @@ class Allocator {
       : machine_(machine), policy_(policy), containers_(demand.pod.containers), detail_(detail), search_(machine) {}
 
   // A verdict is tried by counts of CPUs first, since choosing them takes most of the time.
-  std::vector<Course> run(const Course& start) {
+  std::vector<AllocationBranch> run(const AllocationBranch& start) {
     rests_on_cpu_ids = detail_ == Detail::kPlacement;
     if (!rests_on_cpu_ids) {
-      std::vector<Course> courses = attempt(start);
-      if (!rests_on_cpu_ids) return courses;
+      std::vector<AllocationBranch> branches = attempt(start);
+      if (!rests_on_cpu_ids) return branches;
       doubt.reset();
     }
     return attempt(start);
@@ -51,27 +51,27 @@ class Allocator {
   bool rests_on_cpu_ids = false;
 
  private:
-  std::vector<Course> attempt(Course start) {
+  std::vector<AllocationBranch> attempt(AllocationBranch start) {
     const bool by_counts = !rests_on_cpu_ids;
     if (policy_.scope == TopologyScope::kPod) align_pod(start);
-    std::vector<Course> courses;
-    courses.push_back(std::move(start));
+    std::vector<AllocationBranch> branches;
+    branches.push_back(std::move(start));
     for (const Container& container : containers_) {
-      for (Course& course : courses) {
-        if (course.refusal || policy_.scope == TopologyScope::kPod) continue;
-        align(course, {container.name(), exclusive_cpus_of(container),
-                       course.memory ? memory_types_of(container.requests) : ResourceList(), container.limits});
+      for (AllocationBranch& branch : branches) {
+        if (branch.refusal || policy_.scope == TopologyScope::kPod) continue;
+        align(branch, {container.name(), exclusive_cpus_of(container),
+                       branch.memory ? memory_types_of(container.requests) : ResourceList(), container.limits});
       }
       for (const auto& [resource, limit] : container.limits)
-        give_devices(courses, container, resource, device_count(limit));
-      for (Course& course : courses) give_cpus_and_memory(course, container);
+        give_devices(branches, container, resource, device_count(limit));
+      for (AllocationBranch& branch : branches) give_cpus_and_memory(branch, container);
       if (by_counts && rests_on_cpu_ids) return {};
     }
     if (search_.exhausted()) doubt = reason::NotModelled{"its hints are too many to weigh on this machine"};
-    return courses;
+    return branches;
   }
 
-  void align_pod(Course& course) {
+  void align_pod(AllocationBranch& branch) {
     // A type that no app container names is left out of the hints, though it is still allocated.
     ResourceList memory;
     for (const auto& [resource, amount] : memory_types_of(peak_of(containers_, &Container::requests))) {
@@ -80,34 +80,34 @@ class Allocator {
       };
       if (std::ranges::any_of(containers_, names_it)) memory.set(resource, amount);
     }
-    align(course, {"", peak_exclusive_cpus(containers_), memory, peak_of(containers_, &Container::limits)});
+    align(branch, {"", peak_exclusive_cpus(containers_), memory, peak_of(containers_, &Container::limits)});
   }
 
-  void align(Course& course, const Wants& wants) {
-    course.affinity = Affinity();
+  void align(AllocationBranch& branch, const Wants& wants) {
+    branch.affinity = Affinity();
     if (policy_.topology == TopologyPolicy::kNone) return;
     std::vector<Hints> lists;
-    if (course.cpus && wants.cpus > 0) lists.push_back(course.cpus->hints(wants.cpus));
-    if (course.memory) lists.push_back(course.memory->hints(wants.memory, search_));
-    if (course.memory && lists.back().empty()) lists.pop_back();
+    if (branch.cpus && wants.cpus > 0) lists.push_back(branch.cpus->hints(wants.cpus));
+    if (branch.memory) lists.push_back(branch.memory->hints(wants.memory, search_));
+    if (branch.memory && lists.back().empty()) lists.pop_back();
     for (const auto& [resource, limit] : wants.limits) {
-      auto hints = course.devices ? course.devices->hints(resource, device_count(limit), search_) : std::nullopt;
+      auto hints = branch.devices ? branch.devices->hints(resource, device_count(limit), search_) : std::nullopt;
       if (!hints) continue;
-      if (hints->preferred_width > 1 && !hints->empty() && course.devices->hides_devices(resource)) {
+      if (hints->preferred_width > 1 && !hints->empty() && branch.devices->hides_devices(resource)) {
         doubt =
             reason::NotModelled{fmt::format("unhealthy devices of {} decide which NUMA nodes are preferred", resource)};
       }
       lists.push_back(*std::move(hints));
     }
-    course.affinity = merge_hints(lists, machine_, policy_, search_);
-    if (!course.affinity) course.refusal = misalignment(course, wants.container, lists);
+    branch.affinity = merge_hints(lists, machine_, policy_, search_);
+    if (!branch.affinity) branch.refusal = misalignment(branch, wants.container, lists);
   }
 
-  reason::Misaligned misalignment(const Course& course, const std::string& container,
+  reason::Misaligned misalignment(const AllocationBranch& branch, const std::string& container,
                                   const std::vector<Hints>& lists) const {
     reason::Misaligned why{container};
     if (detail_ == Detail::kVerdict) return why;
-    if (course.memory) why.grouped = course.memory->grouped();
+    if (branch.memory) why.grouped = branch.memory->grouped();
     for (const Hints& hints : lists) {
       why.tied |= hints.families[0].required;
       for (const Need& need : hints.families[0].needs) {
@@ -130,53 +130,54 @@ class Allocator {
   }
 
   // A pick never changes its own container's verdict, only the hints of a later one that asks for the same.
-  void give_devices(std::vector<Course>& courses, const Container& container, const std::string& resource, int count) {
-    if (!courses.front().devices || !courses.front().devices->manages(resource)) return;
+  void give_devices(std::vector<AllocationBranch>& branches, const Container& container, const std::string& resource,
+                    int count) {
+    if (!branches.front().devices || !branches.front().devices->manages(resource)) return;
     const bool matters = policy_.scope == TopologyScope::kContainer && policy_.topology != TopologyPolicy::kNone &&
                          any_after(container, [&](const Container& each) { return each.limits.has(resource); });
-    std::vector<Course> next;
-    for (Course& course : courses) {
-      if (!course.refusal) course.refusal = course.devices->refusal(container, resource, count);
-      if (course.refusal) {
-        next.push_back(std::move(course));
+    std::vector<AllocationBranch> next;
+    for (AllocationBranch& branch : branches) {
+      if (!branch.refusal) branch.refusal = branch.devices->refusal(container, resource, count);
+      if (branch.refusal) {
+        next.push_back(std::move(branch));
         continue;
       }
       for (DeviceManager& state :
-           course.devices->allocate(container, resource, count, *course.affinity, matters ? kMostCourses + 1 : 1)) {
-        next.emplace_back(course).devices = std::move(state);
+           branch.devices->allocate(container, resource, count, *branch.affinity, matters ? kMostBranches + 1 : 1)) {
+        next.emplace_back(branch).devices = std::move(state);
       }
     }
-    if (next.size() > kMostCourses) {
+    if (next.size() > kMostBranches) {
       doubt = reason::DeviceChoice();
       next.erase(next.begin() + 1, next.end());
     }
-    courses = std::move(next);
+    branches = std::move(next);
   }
 
   // A verdict needs a container's CPUs only if a later one must do without them, or if they may be the last shared.
-  void give_cpus(Course& course, const Container& container, int cpus) {
+  void give_cpus(AllocationBranch& branch, const Container& container, int cpus) {
     if (detail_ == Detail::kVerdict) {
-      const bool may_be_last = policy_.reserved_outside_pool && course.cpus->free().size() <= cpus;
+      const bool may_be_last = policy_.reserved_outside_pool && branch.cpus->free().size() <= cpus;
       if (!may_be_last && !any_after(container, exclusive_cpus_of)) return;
     }
     if (!rests_on_cpu_ids) {
-      rests_on_cpu_ids = !course.cpus->allocate_any(container, cpus, *course.affinity);
+      rests_on_cpu_ids = !branch.cpus->allocate_any(container, cpus, *branch.affinity);
       return;
     }
-    course.placement[container.name()].cpus = course.cpus->allocate(container, cpus, *course.affinity);
+    branch.placement[container.name()].cpus = branch.cpus->allocate(container, cpus, *branch.affinity);
   }
 
-  void give_cpus_and_memory(Course& course, const Container& container) {
-    const int cpus = course.cpus ? exclusive_cpus_of(container) : 0;
-    if (!course.refusal && cpus > 0) course.refusal = course.cpus->refusal(container, cpus);
-    if (course.refusal) return;
-    if (cpus > 0) give_cpus(course, container, cpus);
-    if (!course.memory) return;
-    auto given = course.memory->allocate(container, *course.affinity, search_);
+  void give_cpus_and_memory(AllocationBranch& branch, const Container& container) {
+    const int cpus = branch.cpus ? exclusive_cpus_of(container) : 0;
+    if (!branch.refusal && cpus > 0) branch.refusal = branch.cpus->refusal(container, cpus);
+    if (branch.refusal) return;
+    if (cpus > 0) give_cpus(branch, container, cpus);
+    if (!branch.memory) return;
+    auto given = branch.memory->allocate(container, *branch.affinity, search_);
     if (auto* refusal = std::get_if<Reason>(&given)) {
-      course.refusal = std::move(*refusal);
+      branch.refusal = std::move(*refusal);
     } else if (container.role != PodContainer::Role::kInit && detail_ == Detail::kPlacement) {
-      course.placement[container.name()].memory = std::get<NumaMask>(given);
+      branch.placement[container.name()].memory = std::get<NumaMask>(given);
     }
   }
 
@@ -194,17 +195,14 @@ bool may_have_a_place(std::string_view resource) {
          !resource.starts_with("headroom.internal/");
 }
 
-// A source that was left out is passed over where it cannot change the verdict, or where there is no more to be had.
-void note_gap(const Gap& gap, bool decisive, Admission& admission) {
-  gap.failed || decisive ? void(admission.doubts.emplace_back(gap)) : admission.unchecked.push_back(gap);
-}
-
-// Claims only what every course has in common.
-void conclude(std::vector<Course> courses, Admission& admission) {
-  Course& first = courses.front();
-  for (const Course& other : courses) {
-    if (other.refusal.has_value() != first.refusal.has_value())
-      return void(admission.doubts.emplace_back(reason::DeviceChoice()));
+// Claims only what every branch has in common.
+void conclude(std::vector<AllocationBranch> branches, Admission& admission) {
+  AllocationBranch& first = branches.front();
+  for (const AllocationBranch& other : branches) {
+    if (other.refusal.has_value() != first.refusal.has_value()) {
+      admission.doubts.emplace_back(reason::DeviceChoice());
+      return;
+    }
     for (const auto& [name, place] : other.placement) {
       ContainerPlacement& claimed = first.placement[name];
       if (claimed.cpus != place.cpus) claimed.cpus = {};
@@ -236,30 +234,34 @@ void allocate_resources(const NodeCapacity& node, const PodDemand& demand, Detai
     return is_extended(entry.first) && (node.devices.get() != nullptr || (may_have_a_place(entry.first) && !ignored));
   });
   const bool exclusive = pinned && std::ranges::any_of(demand.pod.containers, exclusive_cpus_of);
-  if (const Gap* gap = node.policy.gap()) return pinned || has_devices ? note_gap(*gap, false, admission) : void();
+  if (const Gap* gap = node.policy.gap()) {
+    if (pinned || has_devices) admission.note(*gap);
+    return;
+  }
   const AdmissionPolicy& policy = *node.policy.get();
   if (policy.pod_level_managers && has_pod_level_resources(demand.pod)) {
-    return void(admission.doubts.emplace_back(reason::NotModelled{"the feature gate PodLevelResourceManagers is on"}));
+    admission.doubts.emplace_back(reason::NotModelled{"the feature gate PodLevelResourceManagers is on"});
+    return;
   }
   const bool takes_cpus = exclusive && policy.cpu == CpuPolicy::kStatic;
   const bool takes_memory = pinned && policy.memory == MemoryPolicy::kStatic;
   if (!takes_cpus && !takes_memory && !has_devices) return;
   if (const Gap* gap = node.cpus.gap())
-    return note_gap(*gap, takes_memory || (has_devices && policy.topology_rejects()), admission);
+    return admission.note(*gap, takes_memory || (has_devices && policy.topology_rejects()));
   const Machine& machine = *node.cpus.get()->machine;
 
-  Course start;
+  AllocationBranch start;
   bool exact = !policy.across_numa || machine.numa_nodes.size() <= kMostNumaNodesToSpread;
   if (takes_cpus) start.cpus.emplace(*node.cpus.get(), policy, node.minor);
-  if (takes_memory && node.memory.gap() != nullptr) return note_gap(*node.memory.gap(), true, admission);
+  if (takes_memory && node.memory.gap() != nullptr) return admission.note(*node.memory.gap(), true);
   if (takes_memory) start.memory.emplace(*node.memory.get(), machine, node.minor);
   if (const DevicePool* devices = node.devices.get(); devices != nullptr && has_devices) {
     start.devices.emplace(*devices, machine, node.minor);
   } else if (has_devices && machine.nodes.size() > 1 && policy.topology != TopologyPolicy::kNone) {
-    note_gap(*node.devices.gap(), policy.topology_rejects() || takes_memory, admission);
+    admission.note(*node.devices.gap(), policy.topology_rejects() || takes_memory);
     exact = false;
   } else if (has_devices && node.devices.failed()) {
-    note_gap(*node.devices.gap(), true, admission);
+    admission.note(*node.devices.gap(), true);
   }
   if (takes_cpus || policy.topology != TopologyPolicy::kNone) doubt_options(policy, machine, admission);
   if (!exact && policy.topology_rejects() && std::ranges::count_if(demand.pod.containers, exclusive_cpus_of) > 1) {
@@ -268,10 +270,10 @@ void allocate_resources(const NodeCapacity& node, const PodDemand& demand, Detai
   if (!admission.doubts.empty()) return;
 
   Allocator allocator(machine, policy, demand, detail);
-  std::vector<Course> courses = allocator.run(start);
+  std::vector<AllocationBranch> branches = allocator.run(start);
   admission.rests_on_cpu_ids = allocator.rests_on_cpu_ids;
   if (allocator.doubt) return admission.doubts.push_back(*std::move(allocator.doubt));
-  conclude(std::move(courses), admission);
+  conclude(std::move(branches), admission);
   if (!exact) admission.placement.clear();
 }
 

@@ -69,8 +69,8 @@ std::string HeldBack::holders_text() const {
   return join_some(names, 4);
 }
 
-CpuAccounts account_cpus(const NodeState& node, Recall& recall) {
-  CpuAccounts accounts{find_phantoms(node, recall)};
+CpuAccounts account_cpus(const NodeState& node, HistoryTracker& tracker) {
+  CpuAccounts accounts{find_phantoms(node, tracker)};
   Quantity phantom;
   for (const auto& [pod, settled] : accounts.phantoms.found) {
     if (!settled) continue;
@@ -84,7 +84,7 @@ CpuAccounts account_cpus(const NodeState& node, Recall& recall) {
     Leak leak = pod.held.empty() ? Leak() : leak_of(pod);
     if (leak.uncharged.empty()) continue;
     leak.settled =
-        recall.lasted(finding_key(kLeakedInitCpus, pod.name), node.read_at(Source::kCheckpoint), node.settle_time());
+        tracker.lasted(finding_key(kLeakedInitCpus, pod.name), node.read_at(Source::kCheckpoint), node.settle_time());
     accounts.leaks.push_back(leak);
     if (!leak.settled) continue;
     accounts.corrections.push_back({kLeakedInitCpus, pod.name, std::int64_t{-1000} * leak.uncharged.size()});

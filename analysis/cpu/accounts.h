@@ -47,6 +47,6 @@ struct CpuAccounts {
   std::optional<HeldBack> held_back;  // absent too where there are none
 };
 
-CpuAccounts account_cpus(const NodeState& node, Recall& recall);
+CpuAccounts account_cpus(const NodeState& node, HistoryTracker& tracker);
 
 }  // namespace headroom

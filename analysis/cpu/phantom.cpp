@@ -29,7 +29,7 @@ Confined confinement(const NodeState& node, const PodState& pod, const CpuSet& r
 
 }  // namespace
 
-Phantoms find_phantoms(const NodeState& node, Recall& recall) {
+Phantoms find_phantoms(const NodeState& node, HistoryTracker& tracker) {
   if (const Gap* gap = node.reserved.gap()) return {.gap = *gap};
   const CpuSet& reserved = *node.reserved.get();
   const Instant read_at = node.read_at(Source::kCgroups);
@@ -38,13 +38,13 @@ Phantoms find_phantoms(const NodeState& node, Recall& recall) {
   for (const PodState& pod : node.pods) {
     // A pod that holds CPUs outside the reservation is rightly charged, wherever it runs.
     if (!pod.requests[kCpu].positive() || reserved.empty() || !pod.held.within(reserved)) continue;
-    if (const auto gap = node.lacks(Source::kCgroups)) return {.gap = gap};
+    if (const auto gap = node.gap_of(Source::kCgroups)) return {.gap = gap};
     const std::string key = finding_key(kPhantomCpuRequest, pod.name);
     const Confined confined = confinement(node, pod, reserved);
-    if (confined == Confined::kYes) phantoms.found.push_back({&pod, recall.lasted(key, read_at, node.settle_time())});
+    if (confined == Confined::kYes) phantoms.found.push_back({&pod, tracker.lasted(key, read_at, node.settle_time())});
     if (confined != Confined::kUnknown) continue;
     phantoms.unsettled = true;
-    if (recall.lasted("unplaced/" + pod.uid, read_at, node.settle_time()) || recall.held_before(key)) {
+    if (tracker.lasted("unplaced/" + pod.uid, read_at, node.settle_time()) || tracker.held_before(key)) {
       phantoms.gap = node.checkpoint.failed()
                          ? *node.checkpoint.gap()
                          : Gap{Source::kCgroups, "no cpuset was found for a container of " + pod.name};

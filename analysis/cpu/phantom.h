@@ -1,7 +1,7 @@
 // Pods that run on the reserved CPUs, yet are charged against the others.
 #pragma once
 
-#include "analysis/forecast/recall.h"
+#include "analysis/forecast/history.h"
 #include "analysis/node_state.h"
 
 namespace headroom {
@@ -19,6 +19,6 @@ struct Phantoms {
   bool unsettled = false;  // a container is not placed yet, as happens while it starts
 };
 
-Phantoms find_phantoms(const NodeState& node, Recall& recall);
+Phantoms find_phantoms(const NodeState& node, HistoryTracker& tracker);
 
 }  // namespace headroom

@@ -29,7 +29,7 @@ std::span<const FindingKind> finding_kinds();
 // The first carries the agent's heartbeat.
 std::span<const ConditionKind> condition_kinds();
 
-struct Filed : Finding {
+struct TrackedFinding : Finding {
   v1::Finding::Severity severity() const { return critical ? v1::Finding::CRITICAL : kind->severity; }
 
   const FindingKind* kind = nullptr;
@@ -49,12 +49,12 @@ struct ConditionState {
   bool silenced = false;  // true only for findings that the operator wants no action on
 };
 
-struct Review {
-  std::vector<Filed> findings;  // the worst first
+struct FindingSet {
+  std::vector<TrackedFinding> findings;  // the worst first
   std::vector<std::string> not_checked;
   std::vector<ConditionState> conditions;
 };
 
-Review review_node(const Assessment& facts, Recall& recall);
+FindingSet collect_findings(const Assessment& facts, HistoryTracker& tracker);
 
 }  // namespace headroom

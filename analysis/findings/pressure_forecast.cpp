@@ -35,27 +35,27 @@ std::string signal_amount(Signal signal, std::int64_t value) {
                                  : format_bytes(value);
 }
 
-std::string signal_outlook(const Outlook& outlook) {
-  const SignalState& signal = outlook.signal;
+std::string signal_outlook(const SignalForecast& forecast) {
+  const SignalState& signal = forecast.signal;
   std::string state = fmt::format("{} is {}", signal.name(), signal_amount(signal.id, signal.available));
-  if (outlook.unseen && signal.hidden > 0) {
+  if (forecast.unseen && signal.hidden > 0) {
     state +=
         fmt::format(" to the kubelet, but {} of that is huge pages: real memory is {}", format_bytes(signal.hidden),
                     format_bytes(std::max<std::int64_t>(signal.available - signal.hidden, 0)));
   }
-  const auto left = outlook.pressure->time_left;
-  if (!signal.line())
+  const auto left = forecast.pressure->time_left;
+  if (!signal.threshold())
     return left > 0s ? fmt::format("{} and will run out in about {}", state, format_duration(*left))
                      : state + ", which is next to none";
-  const std::string line = signal_amount(signal.id, *signal.line());
-  if (signal.met() || (outlook.unseen && left == 0s)) return fmt::format("{}, below its threshold of {}", state, line);
-  if (outlook.met) return fmt::format("{}, still short of its threshold of {} plus the minimum reclaim", state, line);
+  const std::string line = signal_amount(signal.id, *signal.threshold());
+  if (signal.met() || (forecast.unseen && left == 0s)) return fmt::format("{}, below its threshold of {}", state, line);
+  if (forecast.met) return fmt::format("{}, still short of its threshold of {} plus the minimum reclaim", state, line);
   return left ? fmt::format("{} and will meet its threshold of {} in about {}", state, line, format_duration(*left))
               : fmt::format("{}, close to its threshold of {}", state, line);
 }
 
-void name_culprit(const NodeState& node, const Outlook& outlook, const PressureWords& words, Finding& finding) {
-  const Blame& blame = outlook.blame;
+void name_culprit(const NodeState& node, const SignalForecast& forecast, const PressureWords& words, Finding& finding) {
+  const Blame& blame = forecast.blame;
   finding.fix = words.for_unknown;
   if (blame.kind == Blame::Kind::kPod) {
     finding.cause = "Pod";
@@ -72,8 +72,8 @@ void name_culprit(const NodeState& node, const Outlook& outlook, const PressureW
     return;
   }
   std::vector<std::string> parts;
-  for (const OutsideGrowth& each : outside_growth(node, outlook))
-    parts.push_back(fmt::format("{} (+{})", each.what, signal_amount(outlook.signal.id, each.amount)));
+  for (const OutsideGrowth& each : outside_growth(node, forecast))
+    parts.push_back(fmt::format("{} (+{})", each.what, signal_amount(forecast.signal.id, each.amount)));
   if (blame.kind == Blame::Kind::kUnknown) {
     finding.message += parts.empty()
                            ? " No pod is seen to cause it."
@@ -84,20 +84,20 @@ void name_culprit(const NodeState& node, const Outlook& outlook, const PressureW
   finding.message += fmt::format(" The cause is outside the pods{}{}.", parts.empty() ? "" : ": ", join_some(parts, 3));
   finding.brief += " The cause is outside the pods.";
   finding.evidence.push_back(fmt::format("of the {} lost since {}, pods took {}",
-                                         signal_amount(outlook.signal.id, blame.loss), format_instant(*blame.since),
-                                         signal_amount(outlook.signal.id, blame.by_pods)));
+                                         signal_amount(forecast.signal.id, blame.loss), format_instant(*blame.since),
+                                         signal_amount(forecast.signal.id, blame.by_pods)));
   finding.fix = words.for_host;
 }
 
 Findings pressure_forecast(const Assessment& facts, Pressure kind, const PressureWords& words) {
-  const std::vector<const Outlook*> due = alerting(facts.outlooks, kind);
+  const std::vector<const SignalForecast*> due = alerting(facts.forecasts, kind);
   if (due.empty()) return {};
-  const Outlook& first = *due.front();
+  const SignalForecast& first = *due.front();
   Finding finding{.critical = first.met,
                   .reason = first.met      ? "ThresholdMet"
                             : first.unseen ? "ExhaustionAhead"
                                            : "ThresholdAhead"};
-  for (const Outlook* outlook : due) finding.evidence.push_back(signal_outlook(*outlook));
+  for (const SignalForecast* forecast : due) finding.evidence.push_back(signal_outlook(*forecast));
   finding.message = finding.evidence.front() + ".";
   finding.brief = first.met      ? fmt::format("{} is below its eviction threshold.", first.signal.name())
                   : first.unseen ? fmt::format("{} is running out, and the kubelet will not act.", first.signal.name())

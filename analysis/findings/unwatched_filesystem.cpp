@@ -3,7 +3,7 @@
 namespace headroom {
 
 Findings unwatched_filesystem(const Assessment& facts) {
-  if (facts.node.lacks(Source::kFilesystems)) return {};
+  if (facts.node.gap_of(Source::kFilesystems)) return {};
   Finding finding;
   for (const auto role : {v1::Filesystem::PODS, v1::Filesystem::LOGS}) {
     const v1::Filesystem* filesystem = find_filesystem(facts.node.snapshot, role);

@@ -34,7 +34,7 @@ Known<DevicePool> device_pool(const NodeState& node) {
   HEADROOM_NEED(machine, node.machine);
   if (const Gap* gap = node.requested.gap(); gap != nullptr && gap->failed) return *gap;
   for (const Source source : {Source::kPodResources, Source::kDeviceCheckpoint}) {
-    if (const auto gap = node.lacks(source); gap && gap->failed) return *gap;
+    if (const auto gap = node.gap_of(source); gap && gap->failed) return *gap;
   }
   // The checkpoint alone does not say where free devices lie.
   if (!snapshot.pod_resources().devices_known())

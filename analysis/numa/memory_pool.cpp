@@ -81,7 +81,7 @@ Known<MemoryPool> memory_pool(const NodeState& node) {
   if (policy.admission.memory == MemoryPolicy::kNone) return MemoryPool();
   HEADROOM_NEED(machine, node.machine);
   if (const Gap* gap = node.requested.gap(); gap != nullptr && gap->failed) return *gap;
-  if (const auto gap = node.lacks(Source::kMemoryCheckpoint); gap && gap->failed) return *gap;
+  if (const auto gap = node.gap_of(Source::kMemoryCheckpoint); gap && gap->failed) return *gap;
   const v1::MemoryCheckpoint& file = node.snapshot.memory_checkpoint();
   for (const PodState& pod : node.pods) {
     if (!lacks_its_blocks(pod, file)) continue;

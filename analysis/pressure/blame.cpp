@@ -53,16 +53,16 @@ std::int64_t held_then(const Baseline& then, const std::string& uid) {
 }  // namespace
 
 Blame assign_blame(const NodeState& node, const SignalState& signal, const std::vector<Device>& devices, bool troubled,
-                   Recall& recall) {
+                   HistoryTracker& tracker) {
   const bool is_disk = signal.filesystem != nullptr;
   const std::string key =
       is_disk ? fmt::format("{}/{}", counts_inodes(signal.id) ? "inodes" : "bytes", signal.filesystem->device())
               : signal.name();
   // What a pod that is not measured holds would pass for the host's.
-  if (node.lacks(Source::kAgent) || node.lacks(is_disk ? Source::kUsage : Source::kCgroups) ||
+  if (node.gap_of(Source::kAgent) || node.gap_of(is_disk ? Source::kUsage : Source::kCgroups) ||
       node.requested.gap() != nullptr)
     return {};
-  if (!troubled && !recall.baseline_due(key, node.read_at(signal.source()))) return {};
+  if (!troubled && !tracker.baseline_due(key, node.read_at(signal.source()))) return {};
   std::vector<Holding> holdings;
   for (const PodState& pod : node.pods) {
     if (const std::int64_t amount = held_by(pod, signal); amount > 0) holdings.emplace_back(amount, &pod);
@@ -70,7 +70,7 @@ Blame assign_blame(const NodeState& node, const SignalState& signal, const std::
   std::ranges::stable_sort(holdings, std::greater(), &Holding::first);
   const Baseline now = baseline_of(
       node, signal, is_disk ? find_device(devices, signal.filesystem->device()) : Device::default_instance(), holdings);
-  const Baseline then = recall.baseline(key, now, troubled);
+  const Baseline then = tracker.baseline(key, now, troubled);
 
   Blame blame{.since = from_unix(then.time()),
               .by_images = now.images() - then.images(),

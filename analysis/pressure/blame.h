@@ -1,7 +1,7 @@
 // Who used up a signal's room, by comparison with how things stood some minutes before the trouble.
 #pragma once
 
-#include "analysis/forecast/recall.h"
+#include "analysis/forecast/history.h"
 #include "analysis/pressure/signals.h"
 #include "analysis/storage/devices.h"
 
@@ -22,6 +22,6 @@ struct Blame {
 
 // While `troubled`, the point of comparison stays where it is.
 Blame assign_blame(const NodeState& node, const SignalState& signal, const std::vector<Device>& devices, bool troubled,
-                   Recall& recall);
+                   HistoryTracker& tracker);
 
 }  // namespace headroom

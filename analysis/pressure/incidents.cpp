@@ -18,15 +18,15 @@ bool is_of_kind(const v1::Incident& incident, Pressure kind) {
   return signal && pressure_of(*signal) == kind;
 }
 
-void take_blame(const NodeState& node, const Outlook& outlook, v1::Incident& incident) {
-  if (!incident.has_culprit() && outlook.blame.kind == Blame::Kind::kPod)
-    incident.set_culprit(outlook.blame.pods.front());
+void take_blame(const NodeState& node, const SignalForecast& forecast, v1::Incident& incident) {
+  if (!incident.has_culprit() && forecast.blame.kind == Blame::Kind::kPod)
+    incident.set_culprit(forecast.blame.pods.front());
   if (incident.has_culprit()) return incident.clear_outside_pods();
-  if (outlook.blame.kind == Blame::Kind::kSeveralPods && incident.drivers().empty())
-    incident.mutable_drivers()->Assign(outlook.blame.pods.begin(), outlook.blame.pods.end());
-  if (outlook.blame.kind != Blame::Kind::kOutside) return;
+  if (forecast.blame.kind == Blame::Kind::kSeveralPods && incident.drivers().empty())
+    incident.mutable_drivers()->Assign(forecast.blame.pods.begin(), forecast.blame.pods.end());
+  if (forecast.blame.kind != Blame::Kind::kOutside) return;
   incident.set_outside_pods(true);
-  const std::vector<OutsideGrowth> growth = outside_growth(node, outlook);
+  const std::vector<OutsideGrowth> growth = outside_growth(node, forecast);
   if (!growth.empty()) incident.clear_host_growth();
   for (const OutsideGrowth& each : growth) incident.add_host_growth(each.what);
 }
@@ -37,21 +37,21 @@ struct Evictions {
 };
 
 // Evicted pods linger, so only one that was not evicted at the last look is news.
-Evictions new_evictions(const NodeState& node, Recall& recall) {
-  if (node.lacks(Source::kPodList)) {
-    recall.keep("evictions");
-    recall.keep("evicted/");
-    recall.since("unlisted", node.now());
+Evictions new_evictions(const NodeState& node, HistoryTracker& tracker) {
+  if (node.gap_of(Source::kPodList)) {
+    tracker.keep("evictions");
+    tracker.keep("evicted/");
+    tracker.since("unlisted", node.now());
     return {};
   }
-  Evictions news{.unseen_since = recall.first_seen("unlisted")};
-  recall.since("evictions", node.now());
+  Evictions news{.unseen_since = tracker.first_seen("unlisted")};
+  tracker.since("evictions", node.now());
   for (const v1::Pod& pod : node.snapshot.pods().items()) {
     const auto kind = evicted_for(pod.status().reason(), pod.status().message());
     if (!kind) continue;
     const std::string key = "evicted/" + pod.metadata().uid();
-    recall.since(key, node.now());
-    if (recall.held_before("evictions") && !recall.held_before(key))
+    tracker.since(key, node.now());
+    if (tracker.held_before("evictions") && !tracker.held_before(key))
       news.pods[*kind].push_back(qualified_name(pod.metadata()));
   }
   return news;
@@ -59,8 +59,9 @@ Evictions new_evictions(const NodeState& node, Recall& recall) {
 
 // The kubelet can meet a threshold and relieve it between two samples. Its condition lingers, and so does the last
 // forecast here, which then says who it was.
-const v1::Incident& follow_suspect(const NodeState& node, const Outlook* due, Pressure kind, Recall& recall) {
-  v1::Incident& suspect = recall.suspect(kPressureNames[kind]);
+const v1::Incident& follow_suspect(const NodeState& node, const SignalForecast* due, Pressure kind,
+                                   HistoryTracker& tracker) {
+  v1::Incident& suspect = tracker.suspect(kPressureNames[kind]);
   if (node.now() - to_instant(suspect.ended()) > kLag) suspect.Clear();
   if (due == nullptr) return suspect;
   suspect.set_signal(due->signal.name());
@@ -94,25 +95,26 @@ bool begins_anew(const NodeState& node, const v1::Incident& last, const v1::Inci
   if (!blames_another(suspect, last) || std::ranges::count(evicted, last.culprit()) > 0) return false;
   if (met && !was_met) return true;
   const bool culprit_gone =
-      last.has_culprit() && !node.lacks(Source::kPodList) && node.find_pod(last.culprit()) == nullptr;
+      last.has_culprit() && !node.gap_of(Source::kPodList) && node.find_pod(last.culprit()) == nullptr;
   return culprit_gone && suspect.has_culprit() && (met || !evicted.empty());
 }
 
-void follow_kind(const NodeState& node, const std::vector<Outlook>& outlooks, Pressure kind,
-                 const std::vector<std::string>& evicted, std::vector<v1::Incident>& incidents, Recall& recall) {
-  const std::vector<const Outlook*> alerts = alerting(outlooks, kind);
-  const Outlook* due = alerts.empty() ? nullptr : alerts.front();
-  const v1::Incident& suspect = follow_suspect(node, due, kind, recall);
+void follow_kind(const NodeState& node, const std::vector<SignalForecast>& forecasts, Pressure kind,
+                 const std::vector<std::string>& evicted, std::vector<v1::Incident>& incidents,
+                 HistoryTracker& tracker) {
+  const std::vector<const SignalForecast*> alerts = alerting(forecasts, kind);
+  const SignalForecast* due = alerts.empty() ? nullptr : alerts.front();
+  const v1::Incident& suspect = follow_suspect(node, due, kind, tracker);
   const bool met = due != nullptr && due->met;
   const std::string met_key = "met/" + kPressureNames[kind];
-  if (met) recall.since(met_key, node.now());
+  if (met) tracker.since(met_key, node.now());
   const auto last = std::find_if(incidents.rbegin(), incidents.rend(),
                                  [&](const v1::Incident& each) { return is_of_kind(each, kind); });
   if (last != incidents.rend()) last->set_ongoing(false);
   if (!met && (node.node.get() == nullptr || std::ranges::count(node.node.get()->pressures, kind) == 0)) return;
 
   const bool goes_on = last != incidents.rend() && std::chrono::abs(node.now() - to_instant(last->ended())) <= kLag &&
-                       !begins_anew(node, *last, suspect, met, recall.held_before(met_key), evicted);
+                       !begins_anew(node, *last, suspect, met, tracker.held_before(met_key), evicted);
   v1::Incident& incident = goes_on ? *last : incidents.emplace_back(suspect);
   if (!goes_on) *incident.mutable_started() = to_timestamp(node.now());
   if (incident.signal().empty())
@@ -141,17 +143,17 @@ void add_evicted(const NodeState& node, Pressure kind, const Evictions& news, st
 
 }  // namespace
 
-std::vector<OutsideGrowth> outside_growth(const NodeState& node, const Outlook& outlook) {
-  if (outlook.signal.filesystem == nullptr) return {};
-  std::vector<OutsideGrowth> parts{{"images", outlook.blame.by_images},
-                                   {"dead containers", outlook.blame.by_dead_containers}};
+std::vector<OutsideGrowth> outside_growth(const NodeState& node, const SignalForecast& forecast) {
+  if (forecast.signal.filesystem == nullptr) return {};
+  std::vector<OutsideGrowth> parts{{"images", forecast.blame.by_images},
+                                   {"dead containers", forecast.blame.by_dead_containers}};
   for (const v1::DiskUsage::HostGrowth& each : node.snapshot.usage().host_growth()) {
-    if (each.device() != outlook.signal.filesystem->device()) continue;
+    if (each.device() != forecast.signal.filesystem->device()) continue;
     parts.push_back({path_within(each.path(), "/var/log/journal") ? "the journal" : each.path(),
-                     counts_inodes(outlook.signal.id) ? each.inodes() : each.bytes()});
+                     counts_inodes(forecast.signal.id) ? each.inodes() : each.bytes()});
   }
   std::ranges::stable_sort(parts, std::greater(), &OutsideGrowth::amount);
-  const std::int64_t least = std::max(outlook.blame.loss, parts.front().amount) / 10;
+  const std::int64_t least = std::max(forecast.blame.loss, parts.front().amount) / 10;
   std::erase_if(parts, [&](const OutsideGrowth& each) { return each.amount <= least; });
   return parts;
 }
@@ -171,19 +173,19 @@ std::string describe_incident(const v1::Incident& incident) {
                      cause, incident.evicted().empty() ? "nobody" : listed(incident.evicted()));
 }
 
-std::vector<v1::Incident> record_incidents(const NodeState& node, const std::vector<Outlook>& outlooks,
-                                           Recall& recall) {
+std::vector<v1::Incident> record_incidents(const NodeState& node, const std::vector<SignalForecast>& forecasts,
+                                           HistoryTracker& tracker) {
   const auto& past = node.snapshot.history().incidents();
   std::vector<v1::Incident> incidents(past.begin(), past.end());
-  if (node.lacks(Source::kAgent)) return incidents;
-  Evictions news = new_evictions(node, recall);
+  if (node.gap_of(Source::kAgent)) return incidents;
+  Evictions news = new_evictions(node, tracker);
   for (const Pressure kind : {Pressure::kDisk, Pressure::kPids, Pressure::kMemoryUse}) {
-    follow_kind(node, outlooks, kind, news.pods[kind], incidents, recall);
+    follow_kind(node, forecasts, kind, news.pods[kind], incidents, tracker);
     add_evicted(node, kind, news, incidents);
   }
   std::erase_if(incidents, [&](const v1::Incident& each) { return node.now() - to_instant(each.ended()) > kKeptFor; });
   if (incidents.size() > kMostIncidents) incidents.erase(incidents.begin(), incidents.end() - kMostIncidents);
-  recall.keep_incidents(incidents);
+  tracker.keep_incidents(incidents);
   return incidents;
 }
 

@@ -20,7 +20,7 @@ std::optional<std::int64_t> unreclaimable_of(const PodState& pod, const Containe
 
 }  // namespace
 
-std::vector<MemoryLimit> foresee_memory_limits(const NodeState& node, Recall& recall) {
+std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, HistoryTracker& tracker) {
   // Only the fullest keep a history, which bounds it.
   constexpr std::size_t kMostFollowed = 16;
   std::vector<MemoryLimit> limits;
@@ -42,8 +42,8 @@ std::vector<MemoryLimit> foresee_memory_limits(const NodeState& node, Recall& re
     MemoryLimit& each = limits[i];
     if (i < kMostFollowed) {
       each.trend =
-          recall.follow(fmt::format("memory/{}/{}", each.pod->uid, each.container), node.read_at(Source::kCgroups),
-                        static_cast<double>(each.limit - each.unreclaimable), 0, node.horizon());
+          tracker.follow(fmt::format("memory/{}/{}", each.pod->uid, each.container), node.read_at(Source::kCgroups),
+                         static_cast<double>(each.limit - each.unreclaimable), 0, node.horizon());
     }
     each.trend.alert = each.trend.alert || fullness(each) >= 0.99;
   }

@@ -1,7 +1,7 @@
 // Containers and pods that the kernel will kill in their own cgroup.
 #pragma once
 
-#include "analysis/forecast/recall.h"
+#include "analysis/forecast/history.h"
 #include "analysis/node_state.h"
 
 namespace headroom {
@@ -15,6 +15,6 @@ struct MemoryLimit {
 };
 
 // Those that are within 1% of the limit, or will reach it within the horizon. Fullest first.
-std::vector<MemoryLimit> foresee_memory_limits(const NodeState& node, Recall& recall);
+std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, HistoryTracker& tracker);
 
 }  // namespace headroom

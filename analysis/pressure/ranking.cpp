@@ -65,8 +65,8 @@ Rank rank_of(const NodeState& node, const PodState& pod, const SignalState& sign
 
 bool can_rank(const NodeState& node, const SignalState& signal) {
   // An estimate has neither priorities nor requests.
-  if (node.lacks(Source::kPodList)) return false;
-  if (signal.filesystem != nullptr) return !node.lacks(Source::kUsage) && layout_of(node.snapshot);
+  if (node.gap_of(Source::kPodList)) return false;
+  if (signal.filesystem != nullptr) return !node.gap_of(Source::kUsage) && layout_of(node.snapshot);
   return std::ranges::any_of(node.pods, [&](const PodState& pod) { return gauge_use(pod, signal.id).has_value(); });
 }
 
@@ -86,11 +86,11 @@ EvictionOrder eviction_order(const NodeState& node, const SignalState& signal) {
 }
 
 const SignalState* tightest_disk_signal(const NodeState& node, const std::vector<SignalState>& signals) {
-  if (node.policy.failed() || node.lacks(Source::kFilesystems)) return nullptr;
+  if (node.policy.failed() || node.gap_of(Source::kFilesystems)) return nullptr;
   const SignalState* tightest = nullptr;
   // A signal without a threshold never evicts, so it comes last.
   const auto slack = [](const SignalState& signal) {
-    return std::pair(!signal.line(), static_cast<double>(signal.room()) / static_cast<double>(signal.capacity));
+    return std::pair(!signal.threshold(), static_cast<double>(signal.room()) / static_cast<double>(signal.capacity));
   };
   for (const SignalState& signal : signals) {
     if (signal.filesystem == nullptr || signal.capacity <= 0) continue;

@@ -91,7 +91,7 @@ std::optional<std::int64_t> byte_line(const std::vector<SignalState>& signals, c
   std::optional<std::int64_t> line;
   for (const SignalState& signal : signals) {
     if (signal.filesystem != nullptr && signal.filesystem->device() == device && !counts_inodes(signal.id)) {
-      line = std::max(line, signal.line());
+      line = std::max(line, signal.threshold());
     }
   }
   return line;

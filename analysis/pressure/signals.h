@@ -19,9 +19,9 @@ struct SignalState {
   std::string name() const { return kSignalNames[id]; }
   Source source() const { return filesystem != nullptr ? Source::kFilesystems : Source::kGauges; }
   // Where the pressure condition is raised.
-  std::optional<std::int64_t> line() const { return std::max(hard, soft); }
-  bool met() const { return line() && available < *line(); }
-  std::int64_t room() const { return available - line().value_or(0); }
+  std::optional<std::int64_t> threshold() const { return std::max(hard, soft); }
+  bool met() const { return threshold() && available < *threshold(); }
+  std::int64_t room() const { return available - threshold().value_or(0); }
 
   Signal id = Signal::kNodefsBytes;
   const v1::Filesystem* filesystem = nullptr;  // null for memory and PIDs

@@ -50,7 +50,7 @@ void split_used(const NodeState& node, const v1::Filesystem& filesystem, Device&
                 filesystem.inodes() - filesystem.inodes_free()};
   set(*device.mutable_used(), rest);
   // What a pod that is not measured holds would pass for the host's.
-  if (node.lacks(Source::kUsage)) return;
+  if (node.gap_of(Source::kUsage)) return;
   const auto attribute = [&](v1::StorageReport::Amount& amount, const UsageSum& sum) {
     set(amount, sum);
     rest += {-sum.bytes, -sum.inodes};
@@ -99,7 +99,7 @@ const Device& find_device(const std::vector<Device>& devices, const std::string&
 Known<DiskRoom> disk_room(const NodeState& node, const std::vector<Device>& devices, v1::Filesystem::Role role) {
   // Without imagefs, its thresholds may or may not apply to the same device.
   if (!layout_of(node.snapshot))
-    return node.lacks(Source::kFilesystems).value_or(Gap{Source::kFilesystems, "nodefs is unknown"});
+    return node.gap_of(Source::kFilesystems).value_or(Gap{Source::kFilesystems, "nodefs is unknown"});
   if (const Gap* gap = node.policy.gap()) return *gap;
   const Device& device = find_device(devices, find_filesystem(node.snapshot, role)->device());
   DiskRoom room{std::ranges::count(device.roles(), "nodefs") > 0 ? "nodefs" : "imagefs",
@@ -107,7 +107,7 @@ Known<DiskRoom> disk_room(const NodeState& node, const std::vector<Device>& devi
   if (const v1::Filesystem& own = *find_filesystem(node.snapshot, role); own.has_quota_available_bytes())
     room.writable = std::min(room.writable, own.quota_available_bytes());
   const bool no_pods = node.requested.get() != nullptr && node.pods.empty();
-  if (const auto gap = node.lacks(Source::kUsage); gap && !no_pods) {
+  if (const auto gap = node.gap_of(Source::kUsage); gap && !no_pods) {
     room.promised = *gap;
     return room;
   }

@@ -83,7 +83,7 @@ double fullness(const ListedLimit* limit) {
 
 }  // namespace
 
-std::vector<StorageLimit> foresee_limits(const NodeState& node, Recall& recall) {
+std::vector<StorageLimit> forecast_limits(const NodeState& node, HistoryTracker& tracker) {
   std::vector<ListedLimit> limits;
   for (const PodState& pod : node.pods) {
     if (pod.usage != nullptr && !pod.usage->incomplete()) list_limits(node, pod, limits);
@@ -97,8 +97,8 @@ std::vector<StorageLimit> foresee_limits(const NodeState& node, Recall& recall) 
     if (i >= kMostFollowed && limit.used_bytes() <= limit.limit_bytes()) break;
     const std::string key = fmt::format("limit/{}/{}/{}", limit.pod(), Limit::Kind_Name(limit.kind()), limit.name());
     const auto left = static_cast<double>(limit.limit_bytes() - limit.used_bytes());
-    *limit.mutable_forecast() = to_forecast(recall.follow(key, node.read_at(Source::kUsage), left, 0, node.horizon(),
-                                                          static_cast<double>(fullest[i]->unwritten)));
+    *limit.mutable_forecast() = to_forecast(tracker.follow(key, node.read_at(Source::kUsage), left, 0, node.horizon(),
+                                                           static_cast<double>(fullest[i]->unwritten)));
   }
   std::vector<Limit> rows;
   rows.reserve(limits.size());

@@ -1,7 +1,7 @@
 // emptyDir, pod and container storage limits.
 #pragma once
 
-#include "analysis/forecast/recall.h"
+#include "analysis/forecast/history.h"
 #include "analysis/node_state.h"
 
 namespace headroom {
@@ -9,6 +9,6 @@ namespace headroom {
 using StorageLimit = v1::StorageReport::Limit;
 
 // By pod.
-std::vector<StorageLimit> foresee_limits(const NodeState& node, Recall& recall);
+std::vector<StorageLimit> forecast_limits(const NodeState& node, HistoryTracker& tracker);
 
 }  // namespace headroom

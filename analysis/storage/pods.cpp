@@ -35,14 +35,14 @@ PodRow pod_row(const NodeState& node, const PodState& pod) {
   return row;
 }
 
-void follow_growth(const NodeState& node, const std::vector<Device>& devices, Recall& recall, const PodState& pod,
-                   PodRow& row) {
+void follow_growth(const NodeState& node, const std::vector<Device>& devices, HistoryTracker& tracker,
+                   const PodState& pod, PodRow& row) {
   for (const Device& device : devices) {
     const UsageSum held = sum_usage(pod, kActualKinds, {device.device()});
     const auto rate = [&](const char* unit, std::int64_t amount, std::int64_t least) {
       if (amount < least) return std::optional<double>();
-      return recall.rate(fmt::format("{}/{}/{}", unit, pod.uid, device.device()), node.read_at(Source::kUsage),
-                         static_cast<double>(amount));
+      return tracker.rate(fmt::format("{}/{}/{}", unit, pod.uid, device.device()), node.read_at(Source::kUsage),
+                          static_cast<double>(amount));
     };
     const auto bytes = rate("bytes", held.bytes - held.unwritten, kFollowedBytes);
     const auto inodes = rate("inodes", held.inodes, kFollowedInodes);
@@ -53,12 +53,12 @@ void follow_growth(const NodeState& node, const std::vector<Device>& devices, Re
 
 }  // namespace
 
-PodStorage account_pod_storage(const NodeState& node, const std::vector<Device>& devices, Recall& recall) {
+PodStorage account_pod_storage(const NodeState& node, const std::vector<Device>& devices, HistoryTracker& tracker) {
   PodStorage storage;
   for (const PodState& pod : node.pods) {
     if (pod.usage == nullptr || pod.usage->incomplete()) continue;
     storage.pods.push_back(pod_row(node, pod));
-    follow_growth(node, devices, recall, pod, storage.pods.back());
+    follow_growth(node, devices, tracker, pod, storage.pods.back());
   }
   // Without the pods' specs there is usage only from a summary, where their names stand in for UIDs.
   if (!node.snapshot.has_pods()) {

@@ -1,7 +1,7 @@
 // Each pod's disk usage, as the kubelet counts it and in truth.
 #pragma once
 
-#include "analysis/forecast/recall.h"
+#include "analysis/forecast/history.h"
 #include "analysis/storage/devices.h"
 
 namespace headroom {
@@ -11,6 +11,6 @@ struct PodStorage {
   std::vector<std::string> growing;          // fastest first
 };
 
-PodStorage account_pod_storage(const NodeState& node, const std::vector<Device>& devices, Recall& recall);
+PodStorage account_pod_storage(const NodeState& node, const std::vector<Device>& devices, HistoryTracker& tracker);
 
 }  // namespace headroom

@@ -132,8 +132,9 @@ class YamlConverter {
 
 // The parser's own messages name none of the usual slips of pasted text. It may notice one a line or two late.
 std::string_view likely_slip(std::string_view yaml, std::size_t failing_line) {
-  for (std::size_t number = 0; number <= failing_line && !yaml.empty(); ++number, yaml = cut(yaml, '\n').second) {
-    const std::string_view line = cut(yaml, '\n').first;
+  for (std::size_t number = 0; number <= failing_line && !yaml.empty();
+       ++number, yaml = split_once(yaml, '\n').second) {
+    const std::string_view line = split_once(yaml, '\n').first;
     if (line.starts_with("```")) return "; remove the Markdown fence";
     if (number + 2 < failing_line) continue;
     if (contains(line, "\u00a0")) return "; there is a no-break space";

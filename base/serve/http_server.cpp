@@ -58,8 +58,10 @@ class RunningHttpServer final : public HttpServer {
   static void on_connection(void* self, MHD_Connection* connection, void** /*context*/,
                             MHD_ConnectionNotificationCode code) {
     auto& server = *static_cast<RunningHttpServer*>(self);
-    if (code == MHD_CONNECTION_NOTIFY_CLOSED)
-      return void(std::erase_if(server.clients_, [&](const Client& each) { return each.connection == connection; }));
+    if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
+      std::erase_if(server.clients_, [&](const Client& each) { return each.connection == connection; });
+      return;
+    }
     server.clients_.push_back({connection});
     if (server.clients_.size() > kMostConnections) server.drop(server.clients_.begin());
   }

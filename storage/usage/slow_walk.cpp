@@ -36,7 +36,11 @@ Fd SlowWalk::resume() {
   }
   for (std::size_t level = 1; level < path_.size(); ++level) {
     Fd next = open_level(directory.get(), path_[level].name.c_str(), path_[level].inode);
-    next ? void(directory = std::move(next)) : path_.resize(level);
+    if (next) {
+      directory = std::move(next);
+    } else {
+      path_.resize(level);
+    }
   }
   return directory;
 }

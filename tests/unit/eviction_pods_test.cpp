@@ -6,7 +6,7 @@ namespace {
 
 std::string pod_list(std::string_view names) {
   std::vector<std::string> pods;
-  for (const std::string_view name : words(names)) pods.push_back("default/" + std::string(name));
+  for (const std::string_view name : split_whitespace(names)) pods.push_back("default/" + std::string(name));
   return "[" + join(pods) + "]";
 }
 

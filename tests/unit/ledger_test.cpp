@@ -1,8 +1,8 @@
 #include "extender/ledger.h"
 
 #include "analysis/admission/admit.h"
-#include "analysis/cluster/where.h"
 #include "base/text.h"
+#include "cluster/where.h"
 #include "model/names.h"
 #include "publish/topology_object.h"
 #include "tests/support/random.h"
@@ -318,21 +318,21 @@ TEST_CASE("whatever passes a burst is admitted in the order of its binding") {
 TEST_CASE("a verdict remembered from another state of the node is the one that admit() gives") {
   check_property([] {
     const Analysis node(any_busy_node());
-    Rooms rooms;
-    std::vector<Room> states{room_of(emptied(node.facts.capacity)), room_of(node.facts.capacity)};
+    AdmissionCache cache;
+    std::vector<PoolState> states{pool_state_of(emptied(node.facts.capacity)), pool_state_of(node.facts.capacity)};
     std::vector<PodShape> shapes;
     for (int number = 0; number < 6; ++number) {
       const PodShape shape = PodFacts(*any_pod().object).shape;
       if (shape.bytes.empty()) continue;
       shapes.push_back(shape);
-      for (const Room& room : std::vector(states)) states.push_back(*rooms.after(room, shape));
+      for (const PoolState& pools : std::vector(states)) states.push_back(*cache.after(pools, shape));
     }
     for (const PodShape& shape : shapes) {
       const PodDemand demand = shape.demand();
-      for (const Room& room : states) {
-        const Admission admission = admit(*room.capacity, demand);
+      for (const PoolState& pools : states) {
+        const Admission admission = admit(*pools.capacity, demand);
         const bool refused = !admission.refusals.empty() || admission.verdict() == Verdict::kAtRisk;
-        RC_ASSERT((rooms.refusal(room, shape, {}) != nullptr) == refused);
+        RC_ASSERT((cache.refusal(pools, shape, {}) != nullptr) == refused);
       }
     }
   });
@@ -383,7 +383,7 @@ TEST_CASE("where and the extender agree on every node") {
         scheduling.bind(facts, name);
       }
     }
-    const ClusterView view = view_cluster(cluster);
+    const ClusterView view(cluster);
     for (int number = 0; number < 4; ++number) {
       v1::Pod pod = any_writing_pod("new");
       pod.clear_status();

@@ -44,7 +44,7 @@ std::string any_troubles() {
 
 std::set<std::string> pods_named(const Analysis& analysis) {
   std::set<std::string> names;
-  for (const Filed& finding : analysis.review.findings) {
+  for (const TrackedFinding& finding : analysis.finding_set.findings) {
     for (const std::string& pod : {finding.pod, finding.culprit, finding.victim}) {
       if (!pod.empty()) names.insert(std::string(finding.kind->id) + " " + pod);
     }
@@ -96,10 +96,10 @@ TEST_CASE("a source that fails brings no all-clear, names no new pod, and clears
       const Verdict without = admit(partial.facts.capacity, demand).verdict();
       RC_ASSERT(without == verdict || without == Verdict::kUnknown);
       RC_ASSERT(std::ranges::includes(pods_named(whole), pods_named(partial)));
-      for (std::size_t i = 0; i < whole.review.conditions.size(); ++i) {
+      for (std::size_t i = 0; i < whole.finding_set.conditions.size(); ++i) {
         using Status = ConditionState::Status;
-        RC_ASSERT(whole.review.conditions[i].status != Status::kTrue ||
-                  partial.review.conditions[i].status != Status::kFalse);
+        RC_ASSERT(whole.finding_set.conditions[i].status != Status::kTrue ||
+                  partial.finding_set.conditions[i].status != Status::kFalse);
       }
     }
   });

@@ -1,0 +1,166 @@
+#include "analysis/forecast/history.h"
+
+#include "model/snapshot.h"
+
+namespace headroom {
+namespace {
+
+constexpr double kRateSpacingSeconds = 15;
+constexpr double kRateWindowSeconds = 120;
+constexpr double kShortestRateSeconds = 8;
+// A signal's history outlives a failure of its source for this long.
+constexpr Seconds kSignalGrace = 30min;
+
+std::vector<Sample> samples_of(const v1::History::Series& series) {
+  std::vector<Sample> samples;
+  const int size = std::min(series.times_size(), series.values_size());
+  samples.reserve(static_cast<std::size_t>(size) + 1);
+  for (int i = 0; i < size; ++i) samples.push_back({series.times(i), series.values(i)});
+  return samples;
+}
+
+void store(const std::vector<Sample>& samples, v1::History::Series& series) {
+  series.Clear();
+  series.mutable_times()->Reserve(static_cast<int>(samples.size()));
+  series.mutable_values()->Reserve(static_cast<int>(samples.size()));
+  for (const Sample& sample : samples) {
+    series.add_times(sample.time_seconds);
+    series.add_values(sample.available);
+  }
+}
+
+}  // namespace
+
+HistoryTracker::HistoryTracker(const v1::Snapshot& snapshot)
+    : past_(snapshot.history()),
+      now_(to_instant(snapshot.time())),
+      continuous_(snapshot.origin() == v1::Snapshot::AGENT) {
+  *next_.mutable_suspects() = past_.suspects();
+  // One from before a long gap is no point of comparison.
+  const bool after_gap = past_.first_seen().empty();
+  for (const auto& [key, both] : past_.baselines()) {
+    if (now_ - from_unix(both.newer().time()) < (after_gap ? 30min : Seconds(24h)))
+      (*next_.mutable_baselines())[key] = both;
+  }
+}
+
+bool HistoryTracker::baseline_due(const std::string& key, Instant at) const {
+  const auto found = next_.baselines().find(key);
+  return found == next_.baselines().end() || at - from_unix(found->second.newer().time()) >= 5min;
+}
+
+const v1::History::Baseline& HistoryTracker::baseline(const std::string& key, const v1::History::Baseline& now,
+                                                      bool held) {
+  const bool due = baseline_due(key, from_unix(now.time()));
+  v1::History::Baselines& both = (*next_.mutable_baselines())[key];
+  if (!both.has_older()) *both.mutable_older() = *both.mutable_newer() = now;
+  if (due && !held) both.mutable_older()->Swap(both.mutable_newer());
+  if (due) *both.mutable_newer() = now;
+  return both.older();
+}
+
+const v1::History::Series& HistoryTracker::earlier(const std::string& key) const {
+  const auto found = past_.series().find(key);
+  return found == past_.series().end() ? v1::History::Series::default_instance() : found->second;
+}
+
+Trend HistoryTracker::follow(const std::string& key, Instant at, double available, double threshold, Seconds horizon,
+                             double unwritten) {
+  std::vector<Sample> samples = samples_of(earlier(key));
+  append_sample(samples, {unix_seconds(at), available + unwritten});
+  Trend trend = forecast_trend(samples, {threshold + unwritten, horizon, earlier(key).alerting()});
+  // Writers may fill what is allocated to them before they take more, which puts off the late end of the range.
+  if (trend.latest > 0s && trend.lasting_per_second > 0) *trend.latest += Seconds(unwritten / trend.lasting_per_second);
+  v1::History::Series& series = (*next_.mutable_series())[key];
+  store(samples, series);
+  series.set_alerting(trend.alert);
+  return trend;
+}
+
+std::optional<double> HistoryTracker::rate(const std::string& key, Instant at, double value) {
+  const double now = unix_seconds(at);
+  std::vector<Sample> samples = samples_of(earlier(key));
+  std::erase_if(samples, [&](const Sample& each) {
+    // One earlier sample stays however old it is, for agents that sample seldom.
+    const bool stale = now - each.time_seconds > kRateWindowSeconds && &each != &samples.back();
+    return stale || each.time_seconds > now;
+  });
+  std::optional<double> rate;
+  if (!samples.empty() && now - samples.front().time_seconds >= kShortestRateSeconds) {
+    rate = (value - samples.front().available) / (now - samples.front().time_seconds);
+  }
+  if (samples.empty() || now - samples.back().time_seconds >= kRateSpacingSeconds) samples.push_back({now, value});
+  store(samples, (*next_.mutable_series())[key]);
+  return rate;
+}
+
+Instant HistoryTracker::since(const std::string& key, Instant at) {
+  const auto found = past_.first_seen().find(key);
+  const Instant start = found == past_.first_seen().end() ? at : std::min(from_unix(found->second), at);
+  (*next_.mutable_first_seen())[key] = unix_seconds(start);
+  return start;
+}
+
+std::optional<Instant> HistoryTracker::first_seen(const std::string& key) const {
+  return held_before(key) ? std::optional(from_unix(past_.first_seen().at(key))) : std::nullopt;
+}
+
+void HistoryTracker::keep(std::string_view prefix) {
+  for (const auto& entry : past_.first_seen()) {
+    if (entry.first.starts_with(prefix)) next_.mutable_first_seen()->insert(entry);
+  }
+}
+
+bool HistoryTracker::lasted(const std::string& key, Instant at, Seconds duration) {
+  return at - since(key, at) >= duration || !continuous_;
+}
+
+int HistoryTracker::tally(const std::string& key, const std::vector<double>& ids, Seconds window) {
+  constexpr std::size_t kMostIds = 32;
+  std::vector<Sample> seen = samples_of(earlier("tally/" + key));
+  std::erase_if(seen, [&](const Sample& each) { return now_ - from_unix(each.time_seconds) > window; });
+  for (const double id : ids) {
+    if (seen.size() >= kMostIds || std::ranges::count(seen, id, &Sample::available) > 0) continue;
+    seen.push_back({std::max(unix_seconds(now_), seen.empty() ? 0 : seen.back().time_seconds + 1e-3), id});
+  }
+  store(seen, (*next_.mutable_series())["tally/" + key]);
+  return static_cast<int>(seen.size());
+}
+
+v1::History HistoryTracker::finish() {
+  for (const auto& [key, series] : past_.series()) {
+    if (!(key.starts_with("signal/") || key.starts_with("tally/")) || next_.series().contains(key) ||
+        series.times().empty())
+      continue;
+    if (now_ - from_unix(*series.times().rbegin()) < kSignalGrace) (*next_.mutable_series())[key] = series;
+  }
+  return std::move(next_);
+}
+
+v1::Forecast to_forecast(const Trend& trend) {
+  v1::Forecast forecast;
+  forecast.set_alert(trend.alert);
+  if (trend.consumption_per_second) forecast.set_rate_per_second(*trend.consumption_per_second);
+  if (trend.time_left) forecast.set_seconds_to_threshold(trend.time_left->count());
+  if (trend.earliest) forecast.set_earliest_seconds(trend.earliest->count());
+  if (trend.latest) forecast.set_latest_seconds(trend.latest->count());
+  return forecast;
+}
+
+void shift_history(v1::History& history, Seconds step) {
+  for (auto& [key, series] : *history.mutable_series()) {
+    for (double& time : *series.mutable_times()) time += step.count();
+  }
+  for (auto& [key, since] : *history.mutable_first_seen()) since += step.count();
+  for (auto& [key, both] : *history.mutable_baselines()) {
+    for (auto* each : {both.mutable_older(), both.mutable_newer()}) each->set_time(each->time() + step.count());
+  }
+  const auto shift = [&](v1::Incident& incident) {
+    for (auto* time : {incident.mutable_started(), incident.mutable_ended()})
+      *time = to_timestamp(std::max(to_instant(*time) + step, Instant()));
+  };
+  std::ranges::for_each(*history.mutable_incidents(), shift);
+  for (auto& [key, suspect] : *history.mutable_suspects()) shift(suspect);
+}
+
+}  // namespace headroom

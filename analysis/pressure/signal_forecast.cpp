@@ -1,0 +1,143 @@
+#include "analysis/pressure/signal_forecast.h"
+
+#include <algorithm>
+
+#include "analysis/pressure/ranking.h"
+
+namespace headroom {
+namespace {
+
+struct Forecaster {
+  Seconds soft_met_for(const SignalState& signal) const {
+    const Instant at = node.read_at(signal.source());
+    return signal.soft && signal.available < *signal.soft ? at - tracker.since("soft/" + signal.name(), at) : 0s;
+  }
+
+  // A threshold that the kubelet has acted on stands higher by the minimum reclaim, until that much is free.
+  SignalState raised_while_reclaiming(const SignalState& configured) const {
+    if (configured.minimum_reclaim == 0 || !configured.threshold()) return configured;
+    // The kubelet samples at other moments, and may have missed a dip.
+    const bool noticed = node.node.get() == nullptr || condition_holds(node.snapshot.node().status().conditions(),
+                                                                       kPressureNames[pressure_of(configured.id)]);
+    SignalState signal = configured;
+    for (const bool soft : {false, true}) {
+      std::optional<std::int64_t>& threshold = soft ? signal.soft : signal.hard;
+      if (!threshold) continue;
+      const std::string key = fmt::format("reclaim/{}/{}", soft ? "soft" : "hard", signal.name());
+      if (noticed && tracker.held_before(key)) {
+        threshold = (Quantity::from_value(*threshold) + Quantity::from_value(configured.minimum_reclaim)).value();
+      }
+      if (signal.available < *threshold && (!soft || soft_met_for(signal) >= signal.grace))
+        tracker.since(key, node.now());
+    }
+    signal.minimum_reclaim -= *signal.threshold() - *configured.threshold();
+    return signal;
+  }
+
+  Trend eviction_after(const SignalState& signal, const Trend& pressure) const {
+    const std::int64_t line = signal.threshold().value_or(0);
+    // Collecting images can help only with a disk's bytes.
+    const bool collects = signal.filesystem != nullptr && !counts_inodes(signal.id);
+    const Device& device = collects ? find_device(devices, signal.filesystem->device()) : Device::default_instance();
+    const std::int64_t reclaimable = device.reclaimable_image_bytes();
+    const double rate = pressure.lasting_per_second;
+    Trend eviction{.consumption_per_second = pressure.consumption_per_second};
+    const auto consider = [&](std::optional<std::int64_t> threshold, Seconds wait) {
+      if (!threshold || !pressure.time_left) return;
+      // Collection spares the pods only if it clears every threshold on the device, with the minimum reclaim on top.
+      const bool cured = std::min(signal.available, *threshold) + reclaimable - signal.minimum_reclaim >=
+                         std::max(line, device.threshold_bytes());
+      const auto beyond_line =
+          static_cast<double>(std::min(signal.available, line) + (cured ? reclaimable : 0) - *threshold);
+      const bool due = !cured && signal.available < *threshold;
+      if (!due && beyond_line > 0 && rate <= 0) return;
+      const Seconds at = *pressure.time_left + Seconds(beyond_line > 0 ? beyond_line / rate : 0) + wait;
+      eviction.time_left = std::min(eviction.time_left.value_or(at), at);
+    };
+    consider(signal.hard, 0s);
+    consider(signal.soft, std::max<Seconds>(signal.grace - soft_met_for(signal), 0s));
+    if (!eviction.time_left) return eviction;
+    const Seconds delay = *eviction.time_left - *pressure.time_left;
+    eviction.alert = pressure.alert && (delay <= 0s || *eviction.time_left <= node.horizon());
+    if (pressure.earliest) eviction.earliest = *pressure.earliest + delay;
+    if (pressure.latest) eviction.latest = *pressure.latest + delay;
+    return eviction;
+  }
+
+  // Page cache moves the threshold rather than the series: it is room that is gone, but no growth.
+  Trend follow(const std::string& key, const SignalState& signal, std::int64_t available) const {
+    return tracker.follow("signal/" + key, node.read_at(signal.source()),
+                          static_cast<double>(available + signal.reclaimable),
+                          static_cast<double>(signal.threshold() ? *signal.threshold() + signal.reclaimable : 0),
+                          node.horizon(), static_cast<double>(signal.unwritten));
+  }
+
+  SignalForecast outlook_of(const SignalState& configured) const {
+    const SignalState signal = raised_while_reclaiming(configured);
+    SignalForecast forecast{configured, signal.met()};
+    if (!signal.threshold()) return forecast;
+    forecast.pressure = follow(signal.name(), signal, signal.available);
+    forecast.eviction = eviction_after(signal, *forecast.pressure);
+    if (!forecast.alerts() && signal.filesystem != nullptr) return forecast;
+    const EvictionOrder order = eviction_order(node, signal);
+    forecast.victims = order.pods;
+    forecast.first_victim_certain = order.first_certain;
+    return forecast;
+  }
+
+  SignalForecast unseen_outlook(const SignalState& signal) const {
+    SignalForecast forecast{.signal = signal,
+                            .pressure = follow(signal.name() + "/real", signal, signal.available - signal.hidden),
+                            .unseen = true};
+    const std::int64_t left = signal.available - signal.hidden + signal.reclaimable;
+    if (!signal.threshold() && left < (signal.capacity - signal.hidden) / 100) forecast.pressure->alert = true;
+    return forecast;
+  }
+
+  const NodeState& node;
+  const std::vector<Device>& devices;
+  HistoryTracker& tracker;
+};
+
+// Signals on one device share their point of comparison, so one that alerts holds it for all.
+bool is_troubled(const std::vector<SignalForecast>& forecasts, const SignalState& signal) {
+  return std::ranges::any_of(forecasts, [&](const SignalForecast& each) {
+    const v1::Filesystem* disk = each.signal.filesystem;
+    return each.alerts() && (each.signal.id == signal.id || (disk != nullptr && signal.filesystem != nullptr &&
+                                                             disk->device() == signal.filesystem->device()));
+  });
+}
+
+}  // namespace
+
+std::vector<SignalForecast> forecast_pressure(const NodeState& node, const std::vector<SignalState>& signals,
+                                              const std::vector<Device>& devices, HistoryTracker& tracker) {
+  const Forecaster forecaster{node, devices, tracker};
+  std::vector<SignalForecast> forecasts;
+  for (const SignalState& signal : signals) {
+    forecasts.push_back(forecaster.outlook_of(signal));
+    const bool unguarded = !signal.threshold() && node.policy.get() != nullptr &&
+                           (signal.id == Signal::kMemoryBytes || signal.id == Signal::kPids);
+    if (unguarded || (signal.threshold() && signal.hidden > 0)) forecasts.push_back(forecaster.unseen_outlook(signal));
+  }
+  for (SignalForecast& forecast : forecasts) {
+    if (!forecast.pressure) continue;
+    Blame blame = assign_blame(node, forecast.signal, devices, is_troubled(forecasts, forecast.signal), tracker);
+    if (forecast.alerts()) forecast.blame = std::move(blame);
+  }
+  return forecasts;
+}
+
+std::vector<const SignalForecast*> alerting(const std::vector<SignalForecast>& forecasts, Pressure kind) {
+  std::vector<const SignalForecast*> due;
+  for (const SignalForecast& forecast : forecasts) {
+    if (pressure_of(forecast.signal.id) == kind && forecast.alerts()) due.push_back(&forecast);
+  }
+  std::ranges::stable_sort(due, {}, [](const SignalForecast* each) {
+    return std::tuple(!each->met, each->pressure->time_left.value_or(Seconds::max()).count(),
+                      -each->signal.threshold().value_or(0));
+  });
+  return due;
+}
+
+}  // namespace headroom

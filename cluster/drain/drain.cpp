@@ -1,0 +1,106 @@
+#include "cluster/drain/drain.h"
+
+#include <algorithm>
+
+#include "cluster/drain/plan.h"
+
+namespace headroom {
+namespace {
+
+std::string kubectl_command(const DrainPlan& plan) {
+  const auto any = [&](auto holds) {
+    return std::ranges::any_of(plan.departures, [&](const Departure& each) { return holds(*each.pod.object); }) ||
+           std::ranges::any_of(plan.terminating, holds);
+  };
+  std::string command = "kubectl drain " + replace_all(plan.answer.node(), ",", " ");
+  if (plan.has_daemon_sets) command += " --ignore-daemonsets";
+  if (any([](const v1::Pod& pod) {
+        return is_vm_launcher(pod) || std::ranges::any_of(pod.spec().volumes(), &v1::Volume::has_empty_dir);
+      }))
+    command += " --delete-emptydir-data";
+  if (any([](const v1::Pod& pod) { return controller_of(pod.metadata()) == nullptr; })) command += " --force";
+  if (!plan.query.pod_selector.empty())
+    command += fmt::format(" --pod-selector '{}'", replace_all(plan.query.pod_selector, "'", ""));
+  if (plan.query.deletes) command += " --disable-eviction";
+  if (plan.query.patience > 0s)
+    command += fmt::format(" --skip-wait-for-delete-timeout {}", plan.query.patience.count());
+  return command;
+}
+
+int urgency_of(v1::Drain::Verdict verdict) {
+  return verdict == v1::Drain::BLOCKED ? 2 : verdict == v1::Drain::UNKNOWN ? 1 : 0;
+}
+
+}  // namespace
+
+v1::Drain::Blocker& DrainPlan::block(const char* code, const std::string& subject, const std::string& message,
+                                     const std::string& fix) {
+  v1::Drain::Blocker& blocker = *answer.add_blockers();
+  blocker.set_code(code);
+  blocker.set_subject(subject);
+  blocker.set_message(message);
+  blocker.set_fix(fix);
+  return blocker;
+}
+
+void DrainPlan::note_unlisted(const char* resource) {
+  if (const auto why = cluster.unlisted.find(resource); why != cluster.unlisted.end())
+    answer.add_not_checked(why->second);
+}
+
+int DrainPlan::parallel_migrations() const {
+  const auto& limits = cluster.kubevirt.settings().migrations();
+  const std::int64_t outbound =
+      limits.has_parallel_outbound_migrations_per_node() ? limits.parallel_outbound_migrations_per_node() : 2;
+  const std::int64_t in_all =
+      limits.has_parallel_migrations_per_cluster() ? limits.parallel_migrations_per_cluster() : 5;
+  return static_cast<int>(std::clamp<std::int64_t>(std::min(outbound * std::ssize(nodes), in_all), 1, 1000));
+}
+
+v1::Drain check_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes, const DrainQuery& query) {
+  DrainPlan plan{view, view.cluster, query, nodes};
+  v1::Drain& answer = plan.answer;
+  for (const ClusterNode* site : nodes)
+    answer.mutable_node()->append(answer.node().empty() ? "" : ",").append(site->name);
+  answer.mutable_unknown()->Add(view.cluster.unreadable.begin(), view.cluster.unreadable.end());
+  answer.set_verdict(v1::Drain::UNKNOWN);
+  if (!view.cluster.has_pods() && answer.unknown().empty())
+    answer.add_unknown("no pods were listed, on this node or any other");
+  list_departures(plan);
+  check_termination(plan);
+  check_quotas(plan);
+  check_budgets(plan);
+  check_throttling(plan);
+  place_departures(plan);
+
+  if (!view.cluster.unreadable.empty()) return std::move(answer);
+  answer.set_command(kubectl_command(plan));
+  if (!answer.blockers().empty()) {
+    answer.set_verdict(v1::Drain::BLOCKED);
+  } else if (answer.unknown().empty()) {
+    answer.set_verdict(v1::Drain::COMPLETES);
+    estimate_duration(plan);
+  }
+  return std::move(answer);
+}
+
+v1::Drains check_each_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes,
+                            const DrainQuery& query) {
+  v1::Drains all;
+  all.mutable_unknown()->Add(view.cluster.unreadable.begin(), view.cluster.unreadable.end());
+  all.set_verdict(v1::Drain::UNKNOWN);
+  if (!all.unknown().empty()) return all;
+  for (const ClusterNode* site : nodes) {
+    v1::Drain drain = check_drain(view, {site}, query);
+    drain.clear_placements();
+    all.add_drains()->CopyFrom(drain);
+  }
+  auto& drains = *all.mutable_drains();
+  std::stable_sort(drains.pointer_begin(), drains.pointer_end(), [](const v1::Drain* left, const v1::Drain* right) {
+    return urgency_of(left->verdict()) > urgency_of(right->verdict());
+  });
+  if (!drains.empty()) all.set_verdict(drains[0].verdict());
+  return all;
+}
+
+}  // namespace headroom

@@ -1,0 +1,23 @@
+// Will draining these nodes finish? Pure.
+#pragma once
+
+#include "cluster/view.h"
+
+namespace headroom {
+
+struct DrainQuery {
+  v1::LabelSelector pods;     // which of their pods to evict
+  v1::LabelSelector targets;  // which nodes may take them
+  std::string pod_selector;   // `pods`, as it was typed
+  // kubectl's --disable-eviction and --skip-wait-for-delete-timeout.
+  bool deletes = false;
+  Seconds patience{};
+};
+
+// Of all the `nodes` together.
+v1::Drain check_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes, const DrainQuery& query);
+// Of each alone, as in a rolling upgrade.
+v1::Drains check_each_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes,
+                            const DrainQuery& query);
+
+}  // namespace headroom

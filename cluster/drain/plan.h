@@ -1,0 +1,66 @@
+// One drain, shared by its checks. Internal to this folder.
+#pragma once
+
+#include "cluster/drain/drain.h"
+#include "cluster/scheduler/candidate.h"
+
+namespace headroom {
+
+// A pod that the drain evicts.
+struct Departure {
+  enum class EvictionOutcome {
+    kRecreated,  // an ordinary pod, or a VM that is shut down and started again
+    kMigrates,
+    kMigrating,  // its target pod has a node already
+    kEnds,       // nothing takes its place on another node
+    kStuck,      // a VM that refuses for ever
+  };
+
+  bool migrates() const { return outcome == EvictionOutcome::kMigrates || outcome == EvictionOutcome::kMigrating; }
+  // Its target pod has yet to pass the quotas.
+  bool needs_quota() const { return outcome == EvictionOutcome::kMigrates && !charged; }
+
+  const StoredPod* stored = nullptr;
+  Pod pod;
+  std::string name;
+  EvictionOutcome outcome = EvictionOutcome::kRecreated;
+  const Vm* vm = nullptr;
+  bool charged = false;  // its VM has a second pod already
+  std::optional<Candidate> successor;
+  std::optional<Pod> attachment;  // a second new pod, for hot-plugged disks
+};
+
+struct DrainPlan {
+  v1::Drain::Blocker& block(const char* code, const std::string& subject, const std::string& message,
+                            const std::string& fix);
+  // Says so if that resource could not be listed.
+  void note_unlisted(const char* resource);
+  int parallel_migrations() const;
+  bool drains(const ClusterNode* site) const { return std::ranges::count(nodes, site) > 0; }
+
+  const ClusterView& view;
+  const Cluster& cluster;
+  const DrainQuery& query;
+  const std::vector<const ClusterNode*>& nodes;
+  std::vector<Departure> departures;
+  std::vector<v1::Pod> terminating;
+  std::set<const StoredPod*> superseded;  // the sources of migrations onto these nodes
+  bool has_daemon_sets = false;
+  v1::Drain answer;
+};
+
+// Fills `departures`, and finds NotMigratable.
+void list_departures(DrainPlan& plan);
+// The pod that takes a departure's place. `unsized` gains a VM whose disks cannot be told.
+void derive_successor(const DrainPlan& plan, Departure& departure, std::vector<std::string>& unsized);
+// Finds NodeUnreachable and StuckTerminating.
+void check_termination(DrainPlan& plan);
+// Those of LimitRanges too.
+void check_quotas(DrainPlan& plan);
+void check_budgets(DrainPlan& plan);
+void check_throttling(DrainPlan& plan);
+// Fills `placements`, and finds NoTarget.
+void place_departures(DrainPlan& plan);
+void estimate_duration(DrainPlan& plan);
+
+}  // namespace headroom

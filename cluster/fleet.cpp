@@ -1,0 +1,107 @@
+#include "cluster/fleet.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "model/quantity.h"
+
+namespace headroom {
+namespace {
+
+using Row = v1::Fleet::Node;
+
+// Smaller is worse. What is known to be wrong comes before what is not known, and that before what is well.
+auto badness(const Row& row) {
+  const bool fresh = row.agent() == Row::FRESH;
+  const v1::Finding::Severity severity = fresh ? worst_severity(row.report()) : v1::Finding::SEVERITY_UNSPECIFIED;
+  const int tier = severity == v1::Finding::CRITICAL                  ? 0
+                   : severity == v1::Finding::WARNING                 ? 1
+                   : row.agent() == Row::MISSING                      ? 3
+                   : !fresh || !row.report().failed_sources().empty() ? 2
+                                                                      : 4;
+  return std::tuple(tier,
+                    row.has_seconds_to_pressure() ? row.seconds_to_pressure() : std::numeric_limits<double>::max(),
+                    fresh ? -row.report().cpu().lost_cpus() : 0, std::string_view(row.name()));
+}
+
+void add_to_totals(const Row& row, v1::Fleet::Totals& totals) {
+  totals.set_nodes(totals.nodes() + 1);
+  if (row.agent() == Row::MISSING) return totals.set_missing_agents(totals.missing_agents() + 1);
+  if (row.agent() != Row::FRESH) return totals.set_stale_agents(totals.stale_agents() + 1);
+  const v1::NodeSummary& summary = row.report();
+  totals.set_nodes_with_findings(totals.nodes_with_findings() + (summary.findings().empty() ? 0 : 1));
+  totals.set_lost_cpus(totals.lost_cpus() + summary.cpu().lost_cpus());
+  totals.set_lost_cores(totals.lost_cores() +
+                        static_cast<double>(summary.cpu().lost_cpus()) / std::max(summary.cpu().cpus_per_core(), 1));
+  if (!summary.storage().has_corrected_allocatable_bytes()) return;
+  const std::int64_t excess = summary.storage().allocatable_bytes() - summary.storage().corrected_allocatable_bytes();
+  totals.set_overstated_storage_bytes((Quantity::from_value(totals.overstated_storage_bytes()) +
+                                       Quantity::from_value(std::max<std::int64_t>(excess, 0)))
+                                          .value());
+}
+
+// Kubernetes makes names from consonants and digits: five for a pod, and up to ten for a template's hash.
+std::string workload_of(std::string_view pod, const std::string& node) {
+  if (pod.ends_with("-" + node)) return std::string(pod.substr(0, pod.size() - node.size() - 1));
+  const auto drop_generated = [&](std::size_t least, std::size_t most) {
+    const std::size_t dash = pod.find_last_not_of("bcdfghjklmnpqrstvwxz2456789");
+    const bool generated = dash != std::string_view::npos && pod[dash] == '-' && pod.size() - dash > least &&
+                           pod.size() - dash <= most + 1;
+    if (generated) pod = pod.substr(0, dash);
+    return generated;
+  };
+  if (drop_generated(5, 5)) {
+    drop_generated(6, 10);
+  } else if (const std::size_t dash = pod.rfind('-');
+             dash != std::string_view::npos && parse_int(pod.substr(dash + 1))) {
+    pod = pod.substr(0, dash);  // a StatefulSet's
+  }
+  return std::string(pod);
+}
+
+void list_losses(v1::Fleet& fleet) {
+  std::map<std::set<std::string>, v1::Fleet::Loss> losses;
+  for (const Row& row : fleet.nodes()) {
+    const v1::NodeSummary::Cpu& cpu = row.report().cpu();
+    if (row.agent() != Row::FRESH || cpu.lost_cpus() == 0) continue;
+    std::set<std::string> workloads;
+    for (const v1::NodeSummary::FindingRef& each : row.report().findings()) {
+      if (each.has_pod() && (each.id() == "PhantomCpuRequest" || each.id() == "LeakedInitCpus"))
+        workloads.insert(workload_of(each.pod(), row.name()));
+    }
+    v1::Fleet::Loss& loss = losses[workloads];
+    loss.mutable_workloads()->Assign(workloads.begin(), workloads.end());
+    loss.set_nodes(loss.nodes() + 1);
+    loss.set_lost_cpus(loss.lost_cpus() + cpu.lost_cpus());
+    loss.set_lost_cores(loss.lost_cores() + static_cast<double>(cpu.lost_cpus()) / std::max(cpu.cpus_per_core(), 1));
+  }
+  auto& listed = *fleet.mutable_totals()->mutable_losses();
+  for (auto& [workloads, loss] : losses) listed.Add(std::move(loss));
+  std::stable_sort(listed.pointer_begin(), listed.pointer_end(),
+                   [](const auto* left, const auto* right) { return left->lost_cpus() > right->lost_cpus(); });
+}
+
+}  // namespace
+
+v1::Finding::Severity worst_severity(const v1::NodeSummary& summary) {
+  v1::Finding::Severity worst = v1::Finding::SEVERITY_UNSPECIFIED;
+  for (const v1::NodeSummary::FindingRef& each : summary.findings()) worst = std::max(worst, each.severity());
+  return worst;
+}
+
+v1::Fleet total_fleet(std::vector<Row> nodes) {
+  std::ranges::sort(nodes, {}, badness);
+  v1::Fleet fleet;
+  v1::Fleet::Totals& totals = *fleet.mutable_totals();
+  for (Row& row : nodes) {
+    add_to_totals(row, totals);
+    *fleet.add_nodes() = std::move(row);
+  }
+  list_losses(fleet);
+  return fleet;
+}
+
+}  // namespace headroom

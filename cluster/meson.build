@@ -1,0 +1,12 @@
+cluster_sources = files(
+  'drain/budgets.cpp', 'drain/departures.cpp', 'drain/drain.cpp', 'drain/duration.cpp', 'drain/placement.cpp',
+  'drain/quota.cpp', 'drain/successors.cpp', 'drain/termination.cpp', 'drain/throttling.cpp', 'drain/trial.cpp',
+  'explain.cpp', 'fleet.cpp', 'scheduler/candidate.cpp', 'scheduler/filters.cpp', 'scheduler/limit_ranges.cpp',
+  'scheduler/neighbours.cpp', 'view.cpp', 'where.cpp',
+)
+
+cluster_dependencies = [publish]
+cluster = declare_dependency(
+  link_with: static_library('cluster', cluster_sources, dependencies: cluster_dependencies),
+  dependencies: cluster_dependencies,
+)

@@ -1,0 +1,90 @@
+#include "cluster/view.h"
+
+#include <algorithm>
+
+#include "analysis/admission/admit.h"
+#include "publish/counted_pods.h"
+#include "publish/read_back.h"
+
+namespace headroom {
+namespace {
+
+void charge_uncounted(const ClusterView& view, NodeWithReport& host) {
+  const CountedPods counted(*host.report);
+  const AdmissionPolicy* policy = host.capacity.policy.get();
+  std::vector<Footprint> writers;
+  for (auto [stored, pod] : host.site->footprints) {
+    if (policy != nullptr && pod.concerns(policy->cpu, policy->memory) && !counted.has_placed(pod)) {
+      v1::Pod object = stored->object();
+      object.clear_status();
+      charge_pools(host.capacity, PodDemand(*Pod::parse(std::move(object))));
+    }
+    if (pod.migration_target && !counted.has_measured(pod))
+      pod.disk.will_write(view.source_disk_bytes(stored->object()).value_or(0));
+    if (pod.disk.bytes() > 0) writers.push_back(pod);
+  }
+  counted.charge_disks(host.capacity.disks, writers);
+}
+
+}  // namespace
+
+double NodeWithReport::free_share() const {
+  double share = 0;
+  for (const std::string_view resource : {kCpu, kMemory}) {
+    const auto all = static_cast<double>(site->node->allocatable[resource].millis());
+    if (const ResourceList* requested = capacity.requested.get(); all > 0 && requested != nullptr)
+      share += 1 - static_cast<double>((*requested)[resource].millis()) / all;
+  }
+  return share;
+}
+
+ClusterView::ClusterView(const Cluster& objects, const std::map<std::string, NodeCapacity>& assessed)
+    : cluster(objects) {
+  AdmissionReader reader;
+  std::deque<NodeWithReport> all;
+  std::vector<std::pair<double, NodeWithReport*>> order;
+  for (const ClusterNode* site : cluster.nodes()) {
+    v1::Fleet::Node row = read_report(*site->node, cluster.time.value_or(Instant()));
+    NodeWithReport& host = all.emplace_back(NodeWithReport{site, published_capacity(*site->node, row, reader)});
+    if (row.agent() == v1::Fleet::Node::FRESH) host.report.reset(row.release_report());
+    if (const auto own = assessed.find(site->name); own != assessed.end()) host.capacity = own->second;
+    host.capacity.requested = site->requested;
+    host.capacity.ports = site->ports;
+    order.emplace_back(host.free_share(), &host);
+  }
+  std::ranges::stable_sort(order, std::greater(), &std::pair<double, NodeWithReport*>::first);
+  hosts.reserve(all.size());
+  for (const auto& [share, host] : order) {
+    index_[host->site] = hosts.size();
+    hosts.push_back(std::move(*host));
+  }
+  for (NodeWithReport& host : hosts) {
+    if (host.report != nullptr && !assessed.contains(host.site->name)) charge_uncounted(*this, host);
+  }
+}
+
+const NodeWithReport* ClusterView::find(const ClusterNode* site) const {
+  const auto found = index_.find(site);
+  return found == index_.end() ? nullptr : &hosts[found->second];
+}
+
+std::optional<std::int64_t> ClusterView::vm_disk_bytes(const ClusterNode* site, const std::string& launcher) const {
+  const NodeWithReport* host = find(site);
+  if (host == nullptr || host->report == nullptr) return std::nullopt;
+  for (const v1::NodeSummary::VmDisk& disk : host->report->vm_disks()) {
+    if (disk.pod() == launcher) return disk.actual_bytes() + disk.promised_bytes();
+  }
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> ClusterView::source_disk_bytes(const v1::Pod& target) const {
+  std::optional<std::int64_t> bytes;
+  if (!is_migration_target(target)) return bytes;
+  for (const StoredPod* launcher : cluster.launchers_of(vm_name_of(target))) {
+    const std::string name = qualified_name(launcher->object().metadata());
+    if (name != qualified_name(target.metadata())) bytes = std::max(bytes, vm_disk_bytes(launcher->site, name));
+  }
+  return bytes;
+}
+
+}  // namespace headroom

@@ -1,0 +1,37 @@
+// A cluster, with what its agents published.
+#pragma once
+
+#include "headroom/v1/fleet.pb.h"
+#include "model/cluster.h"
+
+namespace headroom {
+
+struct NodeWithReport {
+  // Of its CPU and memory, from 0 to 2. The scheduler prefers the most.
+  double free_share() const;
+
+  const ClusterNode* site = nullptr;
+  NodeCapacity capacity;
+  std::shared_ptr<const v1::NodeSummary> report;  // null unless it is fresh
+};
+
+struct ClusterView {
+  // Each node has the capacity that its agent published, less the bound pods that the report does not count. A node in
+  // `assessed` has that capacity instead, which counts its pods.
+  explicit ClusterView(const Cluster& objects, const std::map<std::string, NodeCapacity>& assessed = {});
+
+  // Null if the Node was not read.
+  const NodeWithReport* find(const ClusterNode* site) const;
+  // What the disks of that launcher can grow to, if its node's report tells.
+  std::optional<std::int64_t> vm_disk_bytes(const ClusterNode* site, const std::string& launcher) const;
+  // The same for the source of a migration's target. Nothing for any other pod.
+  std::optional<std::int64_t> source_disk_bytes(const v1::Pod& target) const;
+
+  const Cluster& cluster;
+  std::vector<NodeWithReport> hosts;  // the emptiest first
+
+ private:
+  std::unordered_map<const ClusterNode*, std::size_t> index_;
+};
+
+}  // namespace headroom
