@@ -16,7 +16,7 @@ using CpuMask = std::array<cpu_set_t, CpuSet::kMaxCpus / CPU_SETSIZE>;
 
 CpuSet harmless_cpus(const NodeState& node, bool system_service, const CpuSet& started_on) {
   if (node.machine.get() == nullptr) return {};
-  CpuSet cpus = (*node.machine.get())->online - node.held;
+  CpuSet cpus = (node.machine.value())->online - node.held;
   if (const auto isolated = CpuSet::parse(node.snapshot.topology().isolated_cpus())) cpus -= *isolated;
   if (const CpuSet* reserved = node.reserved.get(); system_service && reserved != nullptr && cpus.meets(*reserved))
     cpus &= *reserved;

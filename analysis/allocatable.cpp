@@ -71,7 +71,7 @@ ResourceList node_allocatable(const NodeState& node, std::vector<std::string>& n
   const KubeletPolicy* policy = node.policy.get();
   ResourceList allocatable = policy != nullptr ? worked_out(node_capacity(node), *policy) : ResourceList();
   if (node.node.get() == nullptr) return allocatable;
-  for (const auto& [resource, advertised] : node.node.get()->allocatable) {
+  for (const auto& [resource, advertised] : node.node.value().allocatable) {
     if (allocatable.has(resource) && allocatable[resource] != advertised && !is_extended(resource)) {
       notes.push_back(
           fmt::format("The Node advertises {} of {}, where the kubelet's configuration gives {}. "

@@ -33,6 +33,9 @@ NodeCapacity capacity_of(const Assessment& facts) {
   capacity.allocatable = node.allocatable;
   if (auto gap = first_failure(node, {Source::kTopology, Source::kKubelet, Source::kNode})) capacity.allocatable = *gap;
   capacity.requested = node.requested;
+  if (ResourceList sums;
+      !node.snapshot.has_pods() && sums.read("", node.snapshot.described_requests()) && !sums.empty())
+    capacity.requested = sums;
   if (auto gap = first_failure(node, {Source::kPodList})) capacity.requested = *gap;
   for (const PodState& pod : node.pods) std::ranges::move(host_ports_of(pod), std::back_inserter(capacity.ports));
   capacity.phantoms.cpu = Quantity::from_millis(facts.cpu.phantom_millis.value_or(0));
@@ -68,5 +71,24 @@ Assessment::Assessment(const NodeState& state, HistoryTracker& tracker)
       incidents(record_incidents(node, forecasts, tracker)),
       runaways(find_runaways(node, tracker)),
       capacity(capacity_of(*this)) {}
+
+std::vector<Gap> Assessment::gaps() const {
+  std::vector<Gap> all;
+  const auto add = [&](const Gap& gap) {
+    const auto known = std::ranges::find(all, gap.source, &Gap::source);
+    if (known == all.end()) {
+      all.push_back(gap);
+    } else if (gap.failed && !known->failed) {
+      *known = gap;
+    }
+  };
+  for (std::size_t index = 0; index < kSourceNames.words.size(); ++index) {
+    if (const auto gap = node.gap_of(static_cast<Source>(index))) add(*gap);
+  }
+  for (const Gap* gap : {node.reserved.gap(), node.pool.gap(), capacity.memory.gap(), capacity.devices.gap()}) {
+    if (gap != nullptr && gap->failed) add(*gap);
+  }
+  return all;
+}
 
 }  // namespace headroom

@@ -14,6 +14,9 @@ namespace headroom {
 struct Assessment {
   Assessment(const NodeState& state, HistoryTracker& tracker);
 
+  // What is not known, by source: what its reader could not get, and what was read but cannot be right.
+  std::vector<Gap> gaps() const;
+
   const NodeState& node;
   CpuAccounts cpu;
   std::vector<OverheadAccount> overheads;

@@ -1,7 +1,7 @@
 analysis_sources = files(
   'admission/admit.cpp', 'admission/allocation.cpp', 'admission/cpu_manager.cpp', 'admission/cpu_pick.cpp',
   'admission/demand.cpp', 'admission/device_manager.cpp', 'admission/fit.cpp', 'admission/hints.cpp',
-  'admission/largest.cpp', 'admission/memory_manager.cpp', 'admission/numa_spread.cpp',
+  'admission/largest.cpp', 'admission/memory_manager.cpp', 'admission/numa_spread.cpp', 'admission/reason_text.cpp',
   'admission/topology_manager.cpp', 'admission/wording.cpp', 'allocatable.cpp', 'analyze.cpp', 'assessment.cpp',
   'cpu/accounts.cpp', 'cpu/assignments.cpp', 'cpu/phantom.cpp', 'findings/admission_runaway.cpp',
   'findings/catalogue.cpp', 'findings/cpuset_drift.cpp', 'findings/exclusive_cpu_on_reserved.cpp',

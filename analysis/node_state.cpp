@@ -165,14 +165,14 @@ std::optional<Gap> NodeState::gap_of(Source source) const {
     case Source::kNode:
       return gap_in(node);
     case Source::kCheckpoint:
-      return !checkpoint.failed() && policy.get() != nullptr && policy.get()->admission.cpu == CpuPolicy::kNone
+      return !checkpoint.failed() && policy.get() != nullptr && policy.value().admission.cpu == CpuPolicy::kNone
                  ? std::nullopt
                  : gap_in(checkpoint);
     case Source::kMemoryCheckpoint:
       if (!snapshot.memory_checkpoint().damage().empty())
         return Gap{source, snapshot.memory_checkpoint().damage(), true};
       return unless(snapshot.has_memory_checkpoint() ||
-                    (policy.get() != nullptr && policy.get()->admission.memory == MemoryPolicy::kNone));
+                    (policy.get() != nullptr && policy.value().admission.memory == MemoryPolicy::kNone));
     case Source::kPodList:
       return snapshot.pods().estimate() ? recorded_gap(snapshot, source) : gap_in(requested);
     case Source::kCgroups:
@@ -202,14 +202,16 @@ Instant NodeState::read_at(Source source) const {
 
 std::optional<Quantity> NodeState::spare(std::string_view resource) const {
   if (!allocatable.has(resource) || requested.get() == nullptr) return std::nullopt;
-  return allocatable[resource] - (*requested.get())[resource];
+  return allocatable[resource] - requested.value()[resource];
 }
 
 Seconds NodeState::horizon() const {
   return snapshot.horizon_seconds() > 0 ? Seconds(snapshot.horizon_seconds()) : kDefaultHorizon;
 }
 
-Seconds NodeState::settle_time() const { return (policy.get() != nullptr ? policy.get()->reconcile_period : 10s) + 5s; }
+Seconds NodeState::settle_time() const {
+  return (policy.get() != nullptr ? policy.value().reconcile_period : 10s) + 5s;
+}
 
 const PodState* NodeState::find_pod(const std::string& name) const {
   const auto found = std::ranges::lower_bound(pods, name, {}, &PodState::name);

@@ -60,7 +60,7 @@ void size_guest(const Pod& pod, v1::Overhead& overhead) {
   Quantity memory = Quantity::from_value(kKataDefaultMemoryBytes);
   for (const Container& container : pod.containers) {
     if (container.role == PodContainer::Role::kInit) continue;
-    for (const auto& [resource, limit] : container.limits) {
+    for (const auto& [resource, limit] : container.wanted.limits) {
       if (resource == kCpu) cpus += limit;
       if (resource == kMemory || is_hugepages(resource)) memory += limit;
     }

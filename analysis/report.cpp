@@ -14,7 +14,6 @@ void describe_node(const NodeState& node, v1::Report& report) {
   if (snapshot.has_time()) *report.mutable_time() = snapshot.time();
   report.set_estimate(snapshot.pods().estimate());
   report.set_horizon_seconds(node.horizon().count());
-  *report.mutable_sources() = snapshot.sources();
   report.set_kubernetes_version(snapshot.node().status().node_info().kubelet_version());
   if (!parse_version(report.kubernetes_version())) {
     report.set_kubernetes_version(fmt::format("v1.{}", kAssumedKubernetesMinor));
@@ -39,6 +38,17 @@ void describe_node(const NodeState& node, v1::Report& report) {
   if (const ResourceList* requested = node.requested.get();
       requested != nullptr && !node.snapshot.pods().memory_unknown())
     report.mutable_memory()->set_requested_bytes((*requested)[kMemory].value());
+}
+
+// Exit statuses, `source_up` and the annotation's `failedSources` all follow from these.
+void describe_sources(const Assessment& facts, v1::Report& report) {
+  auto& sources = *report.mutable_sources() = facts.node.snapshot.sources();
+  for (const Gap& gap : facts.gaps()) {
+    const auto source = std::ranges::find(sources, kSourceNames[gap.source], &v1::Source::name);
+    if (!gap.failed || source == sources.end() || source->state() != v1::Source::OK) continue;
+    source->set_state(v1::Source::FAILED);
+    source->set_detail(gap.detail);
+  }
 }
 
 void describe_machine(const Machine& machine, const CpuPool* pool, v1::Report& report) {
@@ -86,8 +96,8 @@ void describe_held_back(const HeldBack& held, v1::CpuReport::HeldBack& out) {
 }
 
 void describe_numa(const Machine& machine, const NodeCapacity& capacity, v1::Report& report) {
-  const MemoryPool memory = capacity.memory.get() != nullptr ? *capacity.memory.get() : MemoryPool();
-  const DevicePool devices = capacity.devices.get() != nullptr ? *capacity.devices.get() : DevicePool();
+  const MemoryPool memory = capacity.memory.get() != nullptr ? capacity.memory.value() : MemoryPool();
+  const DevicePool devices = capacity.devices.get() != nullptr ? capacity.devices.value() : DevicePool();
   for (std::size_t node = 0; node < machine.nodes.size(); ++node) {
     v1::NumaResources numa;
     const auto add = [&](const std::string& name, std::int64_t allocatable, std::int64_t free) {
@@ -136,7 +146,7 @@ void describe_cpus(const Assessment& facts, v1::CpuReport& cpu) {
   cpu.set_exclusive_cpus_now(*accounts.exclusive_now);
   const bool has_slot = node.spare(kPods).value_or(Quantity::from_value(1)).positive();
   cpu.set_largest_container_cpus(
-      has_slot ? largest_container(*node.pool.get(), node.policy.get()->admission, *node.spare(kCpu)) : 0);
+      has_slot ? largest_container(node.pool.value(), node.policy.value().admission, *node.spare(kCpu)) : 0);
   if (accounts.held_back) describe_held_back(*accounts.held_back, *cpu.mutable_held_back());
   if (!accounts.lost) return;
   cpu.set_exclusive_cpus_corrected(*accounts.exclusive_corrected);
@@ -210,6 +220,7 @@ v1::Report make_report(const Assessment& facts, const FindingSet& finding_set) {
   v1::Report report;
   const NodeState& node = facts.node;
   describe_node(node, report);
+  describe_sources(facts, report);
   if (const auto* machine = node.machine.get()) {
     describe_machine(**machine, node.pool.get(), report);
     describe_numa(**machine, facts.capacity, report);

@@ -20,17 +20,10 @@ std::string_view take_span(std::string_view& text, std::string_view set) {
   return head;
 }
 
-// Every date with every time of day and zone, the commonest first. 01/02/2026 is left out: it could be either day.
-std::vector<std::string> instant_formats() {
-  std::vector<std::string> formats;
-  for (const char* date : {"%E4Y-%m-%d", "%E4Y/%m/%d", "%E4Y.%m.%d", "%E4Y%m%d", "%d.%m.%E4Y", "%d %b %E4Y"}) {
-    for (const char* time : {"%ET%H:%M:%E*S", " %H:%M:%E*S", "_%H:%M:%E*S", "%ET%H:%M", " %H:%M", " %I:%M:%E*S %p",
-                             " %I:%M %p", "%ET%H%M%E*S", ""}) {
-      for (const char* zone : {" %Ez", "", " UTC", " GMT", " %Ez UTC"})
-        formats.push_back(absl::StrCat(date, time, zone));
-    }
-  }
-  return formats;
+std::optional<Instant> parse_time(const std::string& format, const std::string& text) {
+  absl::Time time;
+  if (contains(text, "infinite") || !absl::ParseTime(format, text, &time, nullptr)) return std::nullopt;
+  return from_unix(absl::ToDoubleSeconds(time - absl::UnixEpoch()));
 }
 
 }  // namespace
@@ -54,11 +47,19 @@ std::optional<Seconds> parse_duration(std::string_view text) {
 }
 
 std::optional<Instant> parse_instant(std::string_view text) {
-  static const std::vector<std::string> kFormats = instant_formats();
-  const std::string plain = replace_all(trim(text), ",", ".");
-  for (const std::string& format : kFormats) {
-    if (absl::Time time; absl::ParseTime(format, plain, &time, nullptr) && !contains(plain, "infinite")) {
-      return Instant(Seconds(absl::ToDoubleSeconds(time - absl::UnixEpoch())));
+  return parse_time(absl::RFC3339_full, std::string(text));
+}
+
+// 01/02/2026 is left out: it could be either day.
+std::optional<Instant> parse_typed_instant(std::string_view text) {
+  std::string plain = replace_all(replace_all(trim(text), ",", "."), "_", " ");
+  if (plain.ends_with(" UTC") || plain.ends_with(" GMT")) plain.resize(plain.size() - 4);
+  for (const char* date : {"%E4Y-%m-%d", "%E4Y/%m/%d", "%E4Y.%m.%d", "%E4Y%m%d", "%d.%m.%E4Y", "%d %b %E4Y"}) {
+    for (const char* time :
+         {"%ET%H:%M:%E*S", " %H:%M:%E*S", "%ET%H:%M", " %H:%M", " %I:%M:%E*S %p", " %I:%M %p", "%ET%H%M%E*S", ""}) {
+      for (const char* zone : {" %Ez", ""}) {
+        if (const auto instant = parse_time(absl::StrCat(date, time, zone), plain)) return instant;
+      }
     }
   }
   return std::nullopt;

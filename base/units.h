@@ -15,8 +15,10 @@ inline constexpr std::int64_t kGiB = std::int64_t{1} << 30;
 
 // Go's form, such as "1h30m" or "500ms", and "d" for days.
 std::optional<Seconds> parse_duration(std::string_view text);
-// ISO 8601 with the year first. A time with no zone is UTC.
+// RFC 3339, as the API server writes it.
 std::optional<Instant> parse_instant(std::string_view text);
+// As people and spreadsheets write it. A time with no zone is UTC.
+std::optional<Instant> parse_typed_instant(std::string_view text);
 // RFC 3339 in UTC.
 std::string format_instant(Instant instant);
 

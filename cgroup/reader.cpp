@@ -125,7 +125,9 @@ CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, std::string mount_pat
   for (const v1::Pod& pod : snapshot.pods().items()) {
     if (!pod.spec().overhead().empty()) query.overhead_pods.emplace(uid_on_node(pod), "");
     for (const PodContainer& container : containers_of(pod)) {
-      const auto limit = Quantity::parse(lookup(container.spec->resources().limits(), kMemory));
+      const bool reported = container.status != nullptr && container.status->has_resources();
+      const v1::Resources& granted = reported ? container.status->resources() : container.spec->resources();
+      const auto limit = Quantity::parse(lookup(granted.limits(), kMemory));
       if (!limit || !limit->positive()) continue;
       std::int64_t& least = query.memory_limits.emplace(uid_on_node(pod), limit->value()).first->second;
       least = std::min(least, limit->value());

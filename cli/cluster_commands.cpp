@@ -113,8 +113,12 @@ Exit run_where(const Options& options) {
   v1::Pod pod = *question->manifest.pod.object;
   if (pod.metadata().namespace_().empty() || !options.space.empty())
     pod.mutable_metadata()->set_namespace_(printable(source.default_namespace()));
-  v1::Where where = find_places(source.view(), *Pod::parse(std::move(pod)), false, question->writes, *selector);
-  for (const std::string& caveat : question->manifest.caveats) where.add_not_checked(caveat);
+  const Manifest& manifest = question->manifest;
+  source.cluster.namespaces[pod.metadata().namespace_()].claims.insert(manifest.claims.begin(), manifest.claims.end());
+  source.cluster.runtime_classes.insert(manifest.runtime_classes.begin(), manifest.runtime_classes.end());
+  v1::Where where =
+      find_places(source.view(), *Pod::parse(std::move(pod)), Origin::kManifest, question->writes, *selector).where;
+  for (const std::string& caveat : manifest.caveats) where.add_not_checked(caveat);
   return print_answer(
       options, where, [&](Page& page) { render_where(where, page); }, status_of(where.verdict()));
 }

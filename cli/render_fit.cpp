@@ -20,6 +20,7 @@ void render_fit(const v1::Fit& fit, Page& page) {
     page.line({fmt::format("  Container {} would get CPUs {}.", container, cpus)});
   for (const auto& [container, nodes] : sorted(fit.memory_nodes()))
     page.line({fmt::format("  Container {} would get its memory on NUMA {}.", container, nodes)});
+  for (const std::string& warning : fit.warnings()) page.paragraph({"  Warning: ", Ink::kYellow}, warning);
   if (fit.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, fit.fix());
 
   const v1::Fit::Largest& largest = fit.largest();

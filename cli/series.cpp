@@ -106,7 +106,7 @@ Result<double> parse_cell_time(std::string text) {
   // As milliseconds, 20260131080000 would lie in the 27th century, and 202601310800 in 1976.
   if (parse_int(text) && text.starts_with("20") && (text.size() == 12 || text.size() == 14))
     text = (text + "00").substr(0, 14).insert(8, "T");
-  if (const auto instant = parse_instant(text)) return unix_seconds(*instant);
+  if (const auto instant = parse_typed_instant(text)) return unix_seconds(*instant);
   auto seconds = parse_cell_number(text);
   // Milliseconds, microseconds or nanoseconds.
   for (int i = 0; i < 3 && seconds >= kLatestSeconds; ++i) *seconds /= 1000;

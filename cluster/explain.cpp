@@ -23,6 +23,21 @@ Pod without_status(v1::Pod pod) {
   return *Pod::parse(std::move(pod));
 }
 
+bool is_meant_for(const Reason& reason) {
+  using enum reason::Filtered::By;
+  const auto* filtered = std::get_if<reason::Filtered>(&reason);
+  return filtered == nullptr || !std::set{kSelector, kVmSelector, kKubeVirt, kTaint}.contains(filtered->by);
+}
+
+bool only_extender_sees(const Reason& reason) {
+  return !std::holds_alternative<reason::Filtered>(reason) && !std::holds_alternative<reason::OutOf>(reason) &&
+         !std::holds_alternative<reason::WrongNode>(reason) && !std::holds_alternative<reason::UnderPressure>(reason);
+}
+
+Pressure pressure_in(const v1::Incident& incident) {
+  return pressure_of(kSignalNames.parse(incident.signal()).value_or(Signal::kNodefsBytes));
+}
+
 void explain_pending(const PodToExplain& subject, const ClusterView& view, Answer& answer) {
   const v1::PodSpec& spec = subject.pod.spec();
   if (!spec.node_name().empty()) {
@@ -34,40 +49,37 @@ void explain_pending(const PodToExplain& subject, const ClusterView& view, Answe
                        fmt::format("The scheduling gate {} holds it.", spec.scheduling_gates(0).name()),
                        "Have the controller that set the gate remove it.");
   }
-  const v1::Where where = find_places(view, without_status(subject.pod), true, std::nullopt, {});
+  auto [where, groups] = find_places(view, without_status(subject.pod), Origin::kPending, std::nullopt, {});
   *answer.mutable_unknown() = where.unknown();
-  const auto keeps_it_away = [&](const std::string& code) {
-    return std::ranges::any_of(
-        std::array<Reason, 2>{reason::DiskTooSmall(), reason::LastSharedCpu()},
-        [&](const Reason& risk) { return code_of(risk) == code && extender_refuses(risk, is_critical(subject.pod)); });
-  };
-  const auto takes_it = [&](const v1::Where::Node& node) {
-    return node.verdict() == v1::Fit::FITS ||
-           (node.verdict() == v1::Fit::AT_RISK && !keeps_it_away(node.reasons(0).code()));
-  };
-  if (const auto taker = std::ranges::find_if(where.nodes(), takes_it); taker != where.nodes().end()) {
-    return answer.add_unknown(fmt::format("{} would take it, as far as Headroom checks. It does not check {}",
-                                          taker->name(),
+  if (const std::string& node = subject.pod.status().nominated_node_name(); !node.empty()) {
+    return give_reason(
+        answer, "Nominated",
+        fmt::format("It is nominated for {}, and waits there for its victims to go, or for its binding.", node),
+        "Wait, or see which pod on that node does not stop.");
+  }
+  std::string taker = where.verdict() == v1::Fit::FITS ? where.nodes(0).name() : "";
+  for (const auto& [reason, group] : groups) {
+    if (taker.empty() && group.verdict() == v1::Fit::AT_RISK && !extender_refuses(reason, is_critical(subject.pod)))
+      taker = group.nodes(0);
+  }
+  if (!taker.empty()) {
+    return answer.add_unknown(fmt::format("{} would take it, as far as Headroom checks. It does not check {}", taker,
                                           join({where.not_checked().begin(), where.not_checked().end()}, "; ")));
   }
   if (where.nodes().empty() && where.unknown().empty())
     give_reason(answer, "NoNodes", "The cluster has no nodes.", "Add a node.");
   // The nodes that it may run on say more than those that it was never meant for.
-  std::vector<v1::Where::Group> groups(where.groups().begin(), where.groups().end());
-  std::ranges::stable_partition(
-      groups, [](const auto& each) { return each.code() != "NodeAffinity" && each.code() != "TaintToleration"; });
-  for (const v1::Where::Group& group : groups) {
+  std::ranges::stable_partition(groups, [](const NodeGroup& each) { return is_meant_for(each.reason); });
+  for (const auto& [reason, group] : groups) {
     const std::string text = fmt::format("{} {} ({})", count_of(group.nodes_size(), "node"), group.message(),
                                          join_some({group.nodes().begin(), group.nodes().end()}, 3));
-    const bool unseen = std::set<std::string>{"SMTAlignmentError", "TopologyAffinityError", "UnexpectedAdmissionError",
-                                              "WritesCrossThreshold", "LastSharedCpu"}
-                            .contains(group.code());
-    group.verdict() == v1::Fit::UNKNOWN
-        ? answer.add_unknown("there is no verdict for " + text)
-        : give_reason(answer, group.code(),
-                      text + (unseen ? ", which only a scheduler with headroom-extender sees." : "."),
-                      group.has_fix() && group.nodes_size() > 1 ? fmt::format("For {}: {}", group.nodes(0), group.fix())
-                                                                : group.fix());
+    if (group.verdict() == v1::Fit::UNKNOWN) answer.add_unknown("there is no verdict for " + text);
+    // While one node may take it, the others' reasons are not why it waits.
+    if (where.verdict() == v1::Fit::UNKNOWN) continue;
+    give_reason(answer, group.code(),
+                text + (only_extender_sees(reason) ? ", which only a scheduler with headroom-extender sees." : "."),
+                group.has_fix() && group.nodes_size() > 1 ? fmt::format("For {}: {}", group.nodes(0), group.fix())
+                                                          : group.fix());
   }
 }
 
@@ -78,9 +90,9 @@ void explain_rejection(const PodToExplain& subject, const ClusterView& view, Ans
     const PodDemand demand(without_status(subject.pod));
     const Admission admission = admit(host->capacity, demand, Detail::kVerdict);
     for (const Reason& each : admission.refusals) {
-      if (code_of(admission.refusals.front()) != code) break;
+      if (text_of(admission.refusals.front()).code != code) break;
       const auto [message, fix] = explain_reason(each, host->capacity, demand);
-      give_reason(answer, code_of(each), message, fix);
+      give_reason(answer, text_of(each).code, message, fix);
     }
     if (!answer.reasons().empty()) return;
     if (admission.admitted() && host->report != nullptr && code != "SysctlForbidden" && code != "AppArmor") {
@@ -102,19 +114,16 @@ std::string cause_of(const v1::Incident& incident) {
                           : !incident.host_growth().empty() ? listed(incident.host_growth()) + ", outside the pods,"
                           : incident.outside_pods()         ? "Something outside the pods"
                                                             : "Something that was not seen";
-  const std::string& signal = incident.signal();
-  const char* what = contains(lower(signal), "memory") ? "filled the memory"
-                     : signal.starts_with("pid")       ? "used up the PIDs"
-                                                       : "filled the disk";
-  return fmt::format("{} {}. The threshold of {} was met at {}.", who, what, signal,
+  constexpr Spellings<Pressure, 3> kWhat{{"filled the disk", "used up the PIDs", "filled the memory"}};
+  return fmt::format("{} {}. The threshold of {} was met at {}.", who, kWhat[pressure_in(incident)], incident.signal(),
                      format_instant(to_instant(incident.started())));
 }
 
 std::string fix_for(const v1::Incident& incident, const std::string& pod) {
-  const bool memory = contains(lower(incident.signal()), "memory");
-  const char* limit = memory                                 ? "a memory limit"
-                      : incident.signal().starts_with("pid") ? "a PID limit (podPidsLimit)"
-                                                             : "an ephemeral-storage limit";
+  constexpr Spellings<Pressure, 3> kLimits{
+      {"an ephemeral-storage limit", "a PID limit (podPidsLimit)", "a memory limit"}};
+  const bool memory = pressure_in(incident) == Pressure::kMemoryUse;
+  const std::string limit = kLimits[pressure_in(incident)];
   if (incident.culprit() == pod)
     return fmt::format("It caused the pressure itself: stop its growth, or give it {} and a request to match.", limit);
   if (incident.has_culprit())

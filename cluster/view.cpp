@@ -3,11 +3,23 @@
 #include <algorithm>
 
 #include "analysis/admission/admit.h"
+#include "model/releases.h"
 #include "publish/counted_pods.h"
 #include "publish/read_back.h"
 
 namespace headroom {
 namespace {
+
+std::vector<Attachment> attachments_of(const ClusterNode& site, const Cluster& cluster) {
+  std::set<Attachment> all;
+  for (const auto& [space, name] : site.claims) {
+    const auto claim = cluster.ns(space).claims.find(name);
+    if (claim == cluster.ns(space).claims.end()) continue;
+    if (const auto volume = cluster.volumes.find(claim->second.volume); volume != cluster.volumes.end())
+      all.emplace(volume->second.driver, volume->first);
+  }
+  return {all.begin(), all.end()};
+}
 
 void charge_uncounted(const ClusterView& view, NodeWithReport& host) {
   const CountedPods counted(*host.report);
@@ -49,7 +61,10 @@ ClusterView::ClusterView(const Cluster& objects, const std::map<std::string, Nod
     if (row.agent() == v1::Fleet::Node::FRESH) host.report.reset(row.release_report());
     if (const auto own = assessed.find(site->name); own != assessed.end()) host.capacity = own->second;
     host.capacity.requested = site->requested;
+    if (!cluster.has_read("pods")) host.capacity.requested = Gap{Source::kPodList, "no pods were listed", true};
     host.capacity.ports = site->ports;
+    if (!site->attach_limits.empty()) host.attachments = attachments_of(*site, cluster);
+    declares_features = declares_features || site->node->minor >= since::kDeclaredFeatures;
     order.emplace_back(host.free_share(), &host);
   }
   std::ranges::stable_sort(order, std::greater(), &std::pair<double, NodeWithReport*>::first);

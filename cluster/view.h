@@ -13,6 +13,7 @@ struct NodeWithReport {
   const ClusterNode* site = nullptr;
   NodeCapacity capacity;
   std::shared_ptr<const v1::NodeSummary> report;  // null unless it is fresh
+  std::vector<Attachment> attachments;            // only where it has a limit
 };
 
 struct ClusterView {
@@ -29,6 +30,7 @@ struct ClusterView {
 
   const Cluster& cluster;
   std::vector<NodeWithReport> hosts;  // the emptiest first
+  bool declares_features = false;     // the scheduler is new enough to check them
 
  private:
   std::unordered_map<const ClusterNode*, std::size_t> index_;

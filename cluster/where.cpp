@@ -2,56 +2,38 @@
 
 #include "analysis/admission/fit.h"
 #include "analysis/admission/wording.h"
-#include "cluster/scheduler/filters.h"
-#include "cluster/scheduler/limit_ranges.h"
-#include "model/selectors.h"
+#include "cluster/simulation.h"
 
 namespace headroom {
 namespace {
 
 struct Judged {
   v1::Where::Node row;
-  // Of the reason by which it is grouped.
-  std::string code;
-  std::string brief;
+  // By which it is grouped.
+  std::optional<Reason> reason;
   std::string fix;
 };
 
-void add_reason(Judged& judged, const std::string& code, const std::string& brief, const Explanation& words) {
-  if (std::ranges::count(judged.row.reasons(), code, &v1::Fit::Reason::code) > 0) return;
-  if (judged.row.reasons().empty()) std::tie(judged.code, judged.brief, judged.fix) = std::tie(code, brief, words.fix);
-  v1::Fit::Reason& reason = *judged.row.add_reasons();
-  reason.set_code(code);
-  reason.set_message(words.message);
-}
-
-Judged judge_node(const Candidate& candidate, const NodeWithReport& host, const Neighbourhood& neighbours,
-                  const std::vector<Breach>& breaches) {
+Judged describe_node(const Candidate& candidate, const NodeWithReport& host, const Admission& admission) {
   Judged judged;
   judged.row.set_name(host.site->name);
-  const auto objection = filter_node(candidate, host, neighbours);
-  const bool barred = objection || !breaches.empty();
-  const Admission admission = admit(host.capacity, candidate.demand, barred ? Detail::kVerdict : Detail::kPlacement);
-  judged.row.set_verdict(barred ? v1::Fit::REJECTED : public_verdict(admission.verdict()));
-  for (const Breach& each : breaches) {
-    add_reason(judged, "LimitRange", "that it never reaches, since a LimitRange refuses it",
-               {fmt::format("The LimitRange {} refuses it: it has {}.", each.range, each.text),
-                "Keep within the LimitRange " + each.range + "."});
+  judged.row.set_verdict(public_verdict(admission.verdict()));
+  const bool never_arrives = admission.filtered() != nullptr && admission.filtered()->is_about_pod();
+  for (const Reason& each : admission.reasons()) {
+    const auto [message, fix] = explain_reason(each, host.capacity, candidate.demand);
+    const auto* filtered = std::get_if<reason::Filtered>(&each);
+    if (!judged.reason || (filtered != nullptr && filtered->is_about_node() && !never_arrives)) {
+      judged.reason = each;
+      judged.fix = fix;
+    }
+    const std::string code = text_of(each).code;
+    if (std::ranges::count(judged.row.reasons(), code, &v1::Fit::Reason::code) > 0) continue;
+    v1::Fit::Reason& reason = *judged.row.add_reasons();
+    reason.set_code(code);
+    reason.set_message(message);
   }
-  for (const Reason& each : barred ? admission.refusals : admission.reasons()) {
-    const std::string brief = brief_reason(each);
-    add_reason(judged, code_of(each), brief.substr(0, brief.find(':')),
-               explain_reason(each, host.capacity, candidate.demand));
-  }
-  if (objection)
-    add_reason(judged, objection->code, objection->text,
-               {"The scheduler skips a node " + objection->text + ".", objection->fix});
-  // No smaller pod would get there either.
-  if (objection && objection->ground == Objection::Ground::kNode && breaches.empty())
-    std::tie(judged.code, judged.brief, judged.fix) = std::tie(objection->code, objection->text, objection->fix);
   for (const auto& [container, place] : admission.placement) {
-    if (!barred && admission.admitted() && !place.cpus.empty())
-      (*judged.row.mutable_cpus())[container] = place.cpus.str();
+    if (admission.admitted() && !place.cpus.empty()) (*judged.row.mutable_cpus())[container] = place.cpus.str();
   }
   return judged;
 }
@@ -61,47 +43,24 @@ int rank_of(v1::Fit::Verdict verdict) {
   return static_cast<int>(std::ranges::find(kBestFirst, verdict) - kBestFirst.begin());
 }
 
-// One to each node in turn, since a pod may have to wait for its like to reach another domain.
-int count_replicas(const Candidate& candidate, const std::vector<const NodeWithReport*>& hosts,
-                   Neighbourhood neighbours) {
-  std::map<const NodeWithReport*, NodeWithReport> changed;
-  std::vector<const NodeWithReport*> open = hosts;
-  int replicas = 0;
-  for (int before = -1; replicas > before;) {
-    before = replicas;
-    std::erase_if(open, [&](const NodeWithReport* original) {
-      if (replicas == kMostReplicas) return true;
-      const auto found = changed.find(original);
-      const NodeWithReport& host = found == changed.end() ? *original : found->second;
-      if (const auto objection = filter_node(candidate, host, neighbours))
-        return objection->ground != Objection::Ground::kNeighbours;
-      const Admission admission = admit(host.capacity, candidate.demand);
-      if (admission.verdict() != Verdict::kFits) return true;
-      charge(changed.try_emplace(original, *original).first->second.capacity, candidate.demand, admission);
-      neighbours.add(candidate.object(), *host.site);
-      ++replicas;
-      return false;
-    });
-  }
-  return replicas;
-}
-
-void group_nodes(const std::vector<Judged>& all, v1::Where& where) {
-  std::map<std::pair<int, std::string>, v1::Where::Group*> groups;
+std::vector<NodeGroup> group_nodes(const std::vector<Judged>& all) {
+  std::vector<NodeGroup> groups;
+  std::map<std::pair<int, std::string>, std::size_t> index;
   for (const Judged& each : all) {
-    if (each.row.reasons().empty()) continue;
-    v1::Where::Group*& group = groups[{each.row.verdict(), each.brief}];
-    if (group == nullptr) {
-      group = where.add_groups();
-      group->set_verdict(each.row.verdict());
-      group->set_code(each.code);
-      group->set_message(each.brief);
-      if (!each.fix.empty()) group->set_fix(each.fix);
+    if (!each.reason) continue;
+    const ReasonText text = text_of(*each.reason);
+    const auto [entry, added] = index.try_emplace({each.row.verdict(), text.brief}, groups.size());
+    if (added) {
+      v1::Where::Group& group = groups.emplace_back(NodeGroup{*each.reason}).group;
+      group.set_verdict(each.row.verdict());
+      group.set_code(text.code);
+      group.set_message(text.brief);
+      if (!each.fix.empty()) group.set_fix(each.fix);
     }
-    group->add_nodes(each.row.name());
+    groups[entry->second].group.add_nodes(each.row.name());
   }
-  std::stable_sort(where.mutable_groups()->pointer_begin(), where.mutable_groups()->pointer_end(),
-                   [](const auto* left, const auto* right) { return left->nodes_size() > right->nodes_size(); });
+  std::ranges::stable_sort(groups, std::greater(), [](const NodeGroup& each) { return each.group.nodes_size(); });
+  return groups;
 }
 
 void list_unchecked(const ClusterView& view, const Candidate& candidate, const std::vector<std::string>& unreported,
@@ -115,49 +74,45 @@ void list_unchecked(const ClusterView& view, const Candidate& candidate, const s
     if (const auto why = view.cluster.unlisted.find(resource); why != view.cluster.unlisted.end())
       where.add_not_checked(why->second);
   }
-  const Pod& pod = candidate.demand.pod;
-  if (!pod.spec().runtime_class_name().empty() && pod.overhead.empty())
-    where.add_not_checked(
-        fmt::format("the overhead of RuntimeClass {}: give it as spec.overhead", pod.spec().runtime_class_name()));
   where.add_not_checked("quotas, admission webhooks and preemption");
 }
 
 }  // namespace
 
-v1::Where find_places(const ClusterView& view, const Pod& pod, bool stored, std::optional<std::int64_t> writes_bytes,
-                      const v1::LabelSelector& targets) {
-  const Cluster& cluster = view.cluster;
-  v1::Where where;
+Places find_places(const ClusterView& view, const Pod& pod, Origin origin, std::optional<std::int64_t> writes_bytes,
+                   const v1::LabelSelector& targets) {
+  Places places;
+  v1::Where& where = places.where;
   where.set_pod(qualified_name(pod.metadata()));
   where.set_verdict(v1::Fit::UNKNOWN);
-  where.mutable_unknown()->Add(cluster.unreadable.begin(), cluster.unreadable.end());
-  if (!where.unknown().empty()) return where;
+  where.mutable_unknown()->Add(view.cluster.unreadable.begin(), view.cluster.unreadable.end());
+  if (where.unknown().empty() && !view.cluster.has_read("nodes")) where.add_unknown("no Nodes were listed");
+  if (!where.unknown().empty()) return places;
 
-  Candidate candidate(cluster, stored ? pod : with_namespace_defaults(*pod.object, cluster), writes_bytes);
+  Candidate candidate(view.cluster, *pod.object, origin, writes_bytes);
   if (const auto bytes = view.source_disk_bytes(*pod.object)) candidate.demand.disk.will_write(*bytes);
-  const std::vector<Breach> breaches = stored ? std::vector<Breach>() : find_breaches(candidate.demand.pod, cluster);
-  const Neighbourhood neighbours(candidate.object(), cluster, {}, {});
-  std::vector<const NodeWithReport*> hosts;
+  FilterCache filters;
+  Simulation simulation(view, targets, filters);
+  const Neighbourhood neighbours = simulation.neighbours_of(candidate);
   std::vector<Judged> all;
   std::vector<std::string> unreported;
   for (const NodeWithReport& host : view.hosts) {
-    if (!selects(targets, host.site->node->labels())) continue;
-    hosts.push_back(&host);
-    all.push_back(judge_node(candidate, host, neighbours, breaches));
+    if (!simulation.is_target(*host.site)) continue;
+    all.push_back(describe_node(candidate, host, simulation.judge(candidate, host, neighbours)));
     if (host.report == nullptr && all.back().row.verdict() == v1::Fit::FITS) unreported.push_back(host.site->name);
   }
   std::ranges::stable_sort(all, {}, [](const Judged& each) { return rank_of(each.row.verdict()); });
-  group_nodes(all, where);
+  places.groups = group_nodes(all);
+  for (const NodeGroup& each : places.groups) *where.add_groups() = each.group;
   const bool doubtful = std::ranges::count(where.groups(), v1::Fit::UNKNOWN, &v1::Where::Group::verdict) > 0;
   const v1::Fit::Verdict best = all.empty() ? v1::Fit::REJECTED : all.front().row.verdict();
   if (best == v1::Fit::FITS || !doubtful) {
     where.set_verdict(best);
-    where.set_replicas(best == v1::Fit::FITS ? count_replicas(candidate, hosts, neighbours) : 0);
+    where.set_replicas(best == v1::Fit::FITS ? simulation.place_replicas(candidate, kMostReplicas) : 0);
   }
   for (Judged& each : all) *where.add_nodes() = std::move(each.row);
   list_unchecked(view, candidate, unreported, where);
-  if (!cluster.has_pods()) where.add_not_checked("other pods' requests: no pods were listed");
-  return where;
+  return places;
 }
 
 }  // namespace headroom

@@ -10,6 +10,7 @@
 #include "kube/described_node.h"
 #include "kube/objects.h"
 #include "kubelet/checkpoint.h"
+#include "kubelet/performance_profile.h"
 #include "kubelet/pod_resources.h"
 #include "kubelet/reader.h"
 #include "model/names.h"
@@ -78,12 +79,18 @@ class NodeDirectory {
   Status read_node() {
     const auto found = path_exists(path_ + "/node.txt") ? file("node.txt") : document("node");
     if (!found) return found.error();
-    HEADROOM_TRY((is_node_description(found->text)
-                      ? store_in(node_from_description(found->text), [this] { return snapshot_.mutable_node(); })
-                      : add_node(found->text))
-                     .within(found->name));
+    HEADROOM_TRY(
+        (is_node_description(found->text) ? add_description(found->text) : add_node(found->text)).within(found->name));
     snapshot_.mutable_node()->mutable_metadata()->clear_annotations();
     snapshot_.set_node_name(snapshot_.node().metadata().name());
+    return {};
+  }
+
+  Status add_description(const std::string& text) {
+    auto described = node_from_description(text);
+    if (!described) return described.error();
+    *snapshot_.mutable_node() = std::move(described->node);
+    *snapshot_.mutable_described_requests() = std::move(described->requests);
     return {};
   }
 
@@ -116,6 +123,13 @@ class NodeDirectory {
     const int minor = kubernetes_minor(snapshot_.node().status().node_info().kubelet_version());
     HEADROOM_TRY(store_in(effective_config(layers, minor), [this] { return snapshot_.mutable_kubelet(); }));
     snapshot_.mutable_kubelet()->set_workload_partitioning(path_exists(path_ + "/openshift-workload-pinning"));
+    std::vector<std::string> unknown;
+    if (main && snapshot_.has_topology())
+      HEADROOM_TRY(apply_profile(main->text, *snapshot_.mutable_topology(), unknown).within(main->name));
+    if (unknown.empty()) return {};
+    record_source(snapshot_, Source::kKubelet, {});
+    snapshot_.mutable_sources()->rbegin()->set_detail(
+        fmt::format("The PerformanceProfile's {} is not known to this release.", join_some(unknown, 5)));
     return {};
   }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "kube/objects.h"
+#include "model/releases.h"
 #include "model/version.h"
 
 namespace headroom {
@@ -50,7 +51,8 @@ Status check_pod_list(const v1::Snapshot& snapshot) {
   for (const v1::Pod& pod : snapshot.pods().items()) unlisted.erase(uid_on_node(pod));
   // Up to 1.31 it keeps the last pod that it was asked to admit, until the next.
   const bool keeps_last =
-      !snapshot.has_cgroups() && kubernetes_minor(snapshot.node().status().node_info().kubelet_version()) <= 31;
+      !snapshot.has_cgroups() &&
+      kubernetes_minor(snapshot.node().status().node_info().kubelet_version()) < since::kCheckpointForgetsLastPod;
   if (unlisted.size() <= (keeps_last ? 1 : 0)) return {};
   return failure("the list lacks the pod with UID {}, which is in {}: list every namespace, at the same moment",
                  in_quotes(*unlisted.begin()), snapshot.has_cgroups() ? "cgroup/" : "cpu_manager_state");

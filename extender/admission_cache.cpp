@@ -31,8 +31,8 @@ void each_free_amount(const NodeCapacity& capacity, absl::FunctionRef<void(std::
 PoolState::Amounts most_asked(const NodeCapacity& capacity, const Pod& pod) {
   ResourceList all;
   for (const Container& container : pod.containers) {
-    ResourceList own = container.requests;
-    for (const auto& [resource, limit] : container.limits) own.set(resource, std::max(own[resource], limit));
+    ResourceList own = container.wanted.requests;
+    for (const auto& [resource, limit] : container.wanted.limits) own.set(resource, std::max(own[resource], limit));
     all.add(own);
   }
   PoolState::Amounts asked;
@@ -57,7 +57,7 @@ PoolState::PoolState(NodeCapacity pools, std::uint64_t of_kind, std::uint64_t st
 
 PoolState pool_state_of(NodeCapacity capacity) {
   // A pod may tolerate a condition's taint, and the kubelet refuses it all the same.
-  PressureState pressure{capacity.pressure.get() != nullptr ? capacity.pressure.get()->met : std::set<Pressure>()};
+  PressureState pressure{capacity.pressure.get() != nullptr ? capacity.pressure.value().met : std::set<Pressure>()};
   if (const Node* node = capacity.node.get()) pressure.met.insert(node->pressures.begin(), node->pressures.end());
   capacity.pressure = pressure;
   capacity.node = Gap();
@@ -115,7 +115,8 @@ AdmissionCache::Remembered AdmissionCache::judge(const PoolState& pools, const P
   });
   if (reason == reasons.end()) return {nullptr, admission.rests_on_cpu_ids};
   const bool rejects = !admission.refusals.empty() && !std::holds_alternative<reason::UnderPressure>(*reason);
-  const Refusal refusal{rejects ? Refusal::Kind::kRejection : Refusal::Kind::kRisk, "node(s) " + brief_reason(*reason)};
+  const Refusal refusal{rejects ? Refusal::Kind::kRejection : Refusal::Kind::kRisk,
+                        "node(s) " + text_of(*reason).with_advice()};
   return {&refusals_.emplace(refusal.text, refusal).first->second, admission.rests_on_cpu_ids};
 }
 

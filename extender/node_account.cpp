@@ -18,7 +18,7 @@ const Refusal kReportLags{Refusal::Kind::kWaiting,
                           "node(s) whose report still counts a pod that has gone: it will be tried again"};
 const Refusal kKeptForHigherPriority{Refusal::Kind::kWaiting,
                                      "node(s) for which a pod of higher priority is waiting: it will be tried again"};
-const Refusal kDiskTooSmall{Refusal::Kind::kRisk, "node(s) " + brief_reason(reason::DiskTooSmall())};
+const Refusal kDiskTooSmall{Refusal::Kind::kRisk, "node(s) " + text_of(reason::DiskTooSmall()).with_advice()};
 
 bool refuses_for_disk(const DiskRoom& disk, const PodFacts& pod) {
   const auto too_small = weigh_disk(disk, pod.disk);
@@ -31,7 +31,7 @@ bool is_released(const ReservationRef& reservation) { return reservation->releas
 
 NodeReport::NodeReport(const NodeCapacity& capacity, const v1::Fleet::Node& report, Instant now)
     : pools(std::make_shared<const PoolState>(pool_state_of(capacity))),
-      annotation(id_of(lookup(capacity.node.get()->object->metadata().annotations(), kReportAnnotation))),
+      annotation(id_of(lookup(capacity.node.value().object->metadata().annotations(), kReportAnnotation))),
       disks(capacity.disks),
       counted(report.report()),
       cpu_millis(report.advertised_cpu_millis()),
@@ -100,7 +100,7 @@ const Refusal* NodeAccount::lasting_refusal(const PodFacts& pod, AdmissionCache&
 bool NodeAccount::holds_disk(const PodFacts& pod) const {
   const DiskRoom* own = disks_.of(pod.disk).get();
   if (own == nullptr || pod.disk.bytes() == 0) return false;
-  const bool one_disk = disks_.volumes.get() != nullptr && disks_.volumes.get()->name == disks_.layers.get()->name;
+  const bool one_disk = disks_.volumes.get() != nullptr && disks_.volumes.value().name == disks_.layers.value().name;
   DiskRoom disk = *own;
   for (const ReservationRef& other : reservations_) {
     if (one_disk || other->pod.disk.to_volume == pod.disk.to_volume) disk.requested += other->pod.disk.bytes();
@@ -155,7 +155,7 @@ int NodeAccount::score(const PodFacts& pod) const {
   if (pool == nullptr || pod.cpu_millis == 0) return kBest;
   // A request can cost Guaranteed pods more than it takes: 10m may spoil a whole core.
   const auto on_offer = [&](std::int64_t more) {
-    return exclusive_cpus(*pool, *settled_.capacity->policy.get(),
+    return exclusive_cpus(*pool, settled_.capacity->policy.value(),
                           Quantity::from_millis(report_->cpu_millis - cpu_millis_ - more));
   };
   return std::int64_t{on_offer(0) - on_offer(pod.cpu_millis)} * 1000 - pod.cpu_millis >= 500 ? kStranding : kBest;
@@ -185,7 +185,7 @@ bool NodeAccount::may_take_without(const PodFacts& pod, std::span<const PodFacts
   if (pool == nullptr || cpu_policy_ != CpuPolicy::kStatic || pod.exclusive_cpus == 0) return true;
   std::int64_t left = pool->free.size() - pod.exclusive_cpus;
   for (const PodFacts* victim : victims) left += victim->exclusive_cpus;
-  return left >= (settled_.capacity->policy.get()->reserved_outside_pool ? 1 : 0);
+  return left >= (settled_.capacity->policy.value().reserved_outside_pool ? 1 : 0);
 }
 
 }  // namespace headroom

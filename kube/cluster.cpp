@@ -20,7 +20,11 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
                         if (wanted.on_object) wanted.on_object(listed.resource);
                         return add_to_cluster(listed.kind, object, cluster);
                       }).failure;
-  if (!failed) return true;
+  if (!failed) {
+    cluster.read.emplace(listed.resource);
+    return true;
+  }
+  cluster.read.erase(listed.resource);
   // Rights are checked before existence, but anyone may ask whether a group is served.
   const bool add_on = contains(listed.group_path, ".");
   if (add_on && (failed->status == 404 || (failed->status == 403 && api.send({listed.group_path}).status == 404)))
@@ -75,6 +79,7 @@ void list_cluster(Api& api, const ClusterQuery& query, Cluster& cluster) {
     if (listed.reach > query.reach || (listed.about_vms && cluster.vms.empty())) continue;
     if (!list_kind(api, listed, query, cluster)) break;
   }
+  cluster.live = true;
   cluster.time = wall_time();
 }
 

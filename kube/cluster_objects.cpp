@@ -66,14 +66,54 @@ Status add_budget(const Json& object, Cluster& cluster) {
 }
 
 Status add_claim(const Json& object, Cluster& cluster) {
-  cluster.namespaces[namespace_in(object)].claims[name_in(object)] = object["spec"]["volumeName"].text();
+  cluster.namespaces[namespace_in(object)].claims[name_in(object)] = decode_claim(object["spec"]);
   return {};
 }
 
 Status add_volume(const Json& object, Cluster& cluster) {
-  auto& affinity = cluster.volumes[name_in(object)];
+  PersistentVolume& volume = cluster.volumes[name_in(object)];
+  volume.driver = object["spec"]["csi"]["driver"].text();
   const Json required = object["spec"]["nodeAffinity"]["required"];
-  return required.is_null() ? Status() : required.decode(affinity.emplace());
+  return required.is_null() ? Status() : required.decode(volume.affinity.emplace());
+}
+
+Status add_storage_class(const Json& object, Cluster& cluster) {
+  StorageClass& added = cluster.storage_classes[name_in(object)];
+  added = {object["provisioner"].text(), object["volumeBindingMode"].text() == "WaitForFirstConsumer",
+           object["metadata"]["annotations"]["storageclass.kubernetes.io/is-default-class"].text() == "true"};
+  for (const Json& topology : object["allowedTopologies"].items()) {
+    if (!added.allowed_topologies) added.allowed_topologies.emplace();
+    v1::Affinity::NodeTerm& term = *added.allowed_topologies->add_node_selector_terms();
+    for (const Json& expression : topology["matchLabelExpressions"].items()) {
+      term.add_match_expressions()->set_operator_("In");
+      HEADROOM_TRY(expression.decode(*term.mutable_match_expressions()->rbegin()));
+    }
+  }
+  return {};
+}
+
+Status add_attach_limits(const Json& object, Cluster& cluster) {
+  for (const Json& driver : object["spec"]["drivers"].items()) {
+    if (const auto count = parse_int(driver["allocatable"]["count"].text()))
+      cluster.site(name_in(object)).attach_limits[driver["name"].text()] = *count;
+  }
+  return {};
+}
+
+Status add_runtime_class(const Json& object, Cluster& cluster) {
+  return decode_runtime_class(object).to(cluster.runtime_classes[name_in(object)]);
+}
+
+Status add_priority_class(const Json& object, Cluster& cluster) {
+  const auto value = static_cast<int>(parse_int(object["value"].text()).value_or(0));
+  cluster.priority_classes[name_in(object)] = value;
+  if (object["globalDefault"].text() == "true") cluster.priority_classes[""] = value;
+  return {};
+}
+
+Status add_device_class(const Json& object, Cluster& cluster) {
+  cluster.device_class_resources.insert(object["spec"]["extendedResourceName"].text());
+  return {};
 }
 
 Status add_maintenance(const Json& object, Cluster& cluster) {
@@ -111,6 +151,7 @@ Status add_application_quota(const Json& object, Cluster& cluster) {
 }
 
 constexpr const char* kCorePath = "/api/v1";
+constexpr const char* kStoragePath = "/apis/storage.k8s.io/v1";
 constexpr const char* kKubeVirtPath = "/apis/kubevirt.io/v1";
 constexpr auto kClusterKinds = std::to_array<ClusterKind>({
     {"Node", kCorePath, "nodes", Reach::kNodes, true, false, add_node},
@@ -118,6 +159,12 @@ constexpr auto kClusterKinds = std::to_array<ClusterKind>({
     {"Namespace", kCorePath, "namespaces", Reach::kPlacement, false, false, add_namespace},
     {"PersistentVolumeClaim", kCorePath, "persistentvolumeclaims", Reach::kPlacement, false, false, add_claim},
     {"PersistentVolume", kCorePath, "persistentvolumes", Reach::kPlacement, false, false, add_volume},
+    {"StorageClass", kStoragePath, "storageclasses", Reach::kPlacement, false, false, add_storage_class},
+    {"CSINode", kStoragePath, "csinodes", Reach::kPlacement, false, false, add_attach_limits},
+    {"RuntimeClass", "/apis/node.k8s.io/v1", "runtimeclasses", Reach::kPlacement, false, false, add_runtime_class},
+    {"PriorityClass", "/apis/scheduling.k8s.io/v1", "priorityclasses", Reach::kPlacement, false, false,
+     add_priority_class},
+    {"DeviceClass", "/apis/resource.k8s.io/v1", "deviceclasses", Reach::kPlacement, false, false, add_device_class},
     {"LimitRange", kCorePath, "limitranges", Reach::kPlacement, true, false, add_limit_range},
     {"NodeMaintenance", "/apis/nodemaintenance.medik8s.io/v1beta1", "nodemaintenances", Reach::kPlacement, false, false,
      add_maintenance},
@@ -144,6 +191,7 @@ Status add_to_cluster(std::string_view kind, const Json& object, Cluster& cluste
   const auto* known = std::ranges::find(kClusterKinds, kind, &ClusterKind::kind);
   if (known == kClusterKinds.end() && !kind.empty()) return {};
   Status added = kind.empty() ? failure("it has no kind") : known->add(object, cluster);
+  if (added && !cluster.has_read(known->resource)) cluster.read.emplace(known->resource);
   if (added || kind == "Node") return added;
   return added.within(fmt::format("{} {}", kind.empty() ? "object" : kind, in_quotes(name_in(object))));
 }

@@ -6,8 +6,13 @@
 
 namespace headroom {
 
+struct DescribedNode {
+  v1::Node node;
+  google::protobuf::Map<std::string, std::string> requests;  // of all its pods
+};
+
 bool is_node_description(std::string_view text);
 // Its table of pods is passed over: it shows neither containers nor a pod's class.
-Result<v1::Node> node_from_description(std::string_view text);
+Result<DescribedNode> node_from_description(std::string_view text);
 
 }  // namespace headroom

@@ -14,14 +14,14 @@ namespace headroom {
 namespace {
 
 Status check_resource_names(const Amounts& amounts) {
-  for (const auto& [resource, request] : amounts.requests) {
+  for (const auto& [resource, request] : amounts.wanted.requests) {
     const bool native = resource == kCpu || resource == kMemory || resource == kEphemeralStorage ||
                         (is_hugepages(resource) && Quantity::parse(split_once(resource, '-').second));
     if (!native && !contains(resource, "/")) {
       return failure("{} is no resource: use cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME",
                      in_quotes(resource));
     }
-    if (amounts.limits.has(resource) && request > amounts.limits[resource])
+    if (amounts.wanted.limits.has(resource) && request > amounts.wanted.limits[resource])
       return failure("its {} request is above its limit", printable(resource));
   }
   return {};
@@ -54,6 +54,12 @@ Json pod_template_of(const std::string& kind, const Json& object) {
   return {};
 }
 
+Claim claim_to_come(const Json& spec) {
+  Claim claim = decode_claim(spec);
+  claim.stored = false;
+  return claim;
+}
+
 std::vector<std::string> caveats_of(const Vm& vm, const KubeVirt& kubevirt) {
   std::vector<std::string> caveats{
       fmt::format("the launcher's exact memory overhead: {} is an estimate, by KubeVirt's formula",
@@ -70,20 +76,33 @@ Result<Manifest> read_manifest(std::string_view text) {
   constexpr std::size_t kMostValues = 30'000;
   std::optional<v1::Pod> found;
   int count = 0;
-  std::map<std::string, Json> overheads;  // by RuntimeClass
+  Manifest manifest;
+  std::vector<std::string> newer;
   std::set<std::string> kinds;
   std::optional<Vm> vm;
   internal::v1::KubeVirt settings;
   HEADROOM_TRY(for_each_object(text, [&](const std::string& kind, const Json& object) -> Status {
     if (!kind.empty()) kinds.insert(in_quotes(kind));
     if (kind == "KubeVirt") return object.decode(settings);
+    const std::string name = object["metadata"]["name"].text();
+    if (kind == "PersistentVolumeClaim") manifest.claims[name] = claim_to_come(object["spec"]);
+    for (const Json& each : object["spec"]["dataVolumeTemplates"].items())
+      manifest.claims[each["metadata"]["name"].text()] =
+          claim_to_come(each["spec"][each["spec"]["pvc"].is_null() ? "storage" : "pvc"]);
+    if (kind == "DataVolume") manifest.claims[name] = claim_to_come(object["spec"]["storage"]);
     if (kind == "VirtualMachine" || kind == "VirtualMachineInstance")
       return ++count > 1 ? Status() : vm_from_manifest(kind, object).to(vm.emplace());
-    if (kind == "RuntimeClass") overheads[object["metadata"]["name"].text()] = object["overhead"]["podFixed"];
+    if (kind == "RuntimeClass") return decode_runtime_class(object).to(manifest.runtime_classes[name]);
     const Json pod_template = pod_template_of(kind, object);
-    HEADROOM_TRY(check_schema(kind, object, pod_template));
+    HEADROOM_TRY(check_schema(kind, object, pod_template, newer));
     if (pod_template.is_null() || ++count > 1) return {};
     HEADROOM_TRY(decode_pod(pod_template, kMostValues).to(found.emplace()));
+    // Each replica gets a claim of its own, as from an ephemeral volume.
+    for (const Json& each : object["spec"]["volumeClaimTemplates"].items()) {
+      v1::Volume& volume = *found->mutable_spec()->add_volumes();
+      volume.set_name(each["metadata"]["name"].text());
+      HEADROOM_TRY(each.decode(*volume.mutable_ephemeral()->mutable_volume_claim_template()));
+    }
     const Json metadata = object["metadata"];
     found->mutable_metadata()->set_name(metadata[metadata["name"].is_null() ? "generateName" : "name"].text());
     found->mutable_metadata()->set_namespace_(metadata["namespace"].text());
@@ -96,13 +115,14 @@ Result<Manifest> read_manifest(std::string_view text) {
   const KubeVirt kubevirt(std::move(settings));
   if (vm) found = render_launcher(*vm, kubevirt);
   found->clear_status();
-  for (const auto& [resource, amount] : overheads[found->spec().runtime_class_name()].members()) {
-    found->mutable_spec()->mutable_overhead()->insert({resource, amount.text()});
-  }
-  auto pod = Pod::parse(*std::move(found));
-  if (!pod) return pod.error();
-  HEADROOM_TRY(check_new_pod(*pod));
-  return Manifest{*std::move(pod), vm ? caveats_of(*vm, kubevirt) : std::vector<std::string>()};
+  if (const auto own = manifest.runtime_classes.find(found->spec().runtime_class_name());
+      own != manifest.runtime_classes.end())
+    apply_runtime_class(own->second, *found);
+  HEADROOM_TRY(Pod::parse(*std::move(found)).to(manifest.pod));
+  HEADROOM_TRY(check_new_pod(manifest.pod));
+  if (vm) manifest.caveats = caveats_of(*vm, kubevirt);
+  if (!newer.empty()) manifest.caveats.push_back("fields that this release does not know: " + join_some(newer, 5));
+  return manifest;
 }
 
 }  // namespace headroom

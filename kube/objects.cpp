@@ -22,8 +22,9 @@ void keep_keys(StringMap& map, Keep keep) {
 // Others can hold anything, a copy of the whole manifest included.
 bool is_interpreted_annotation(std::string_view key) {
   return key == kMirrorAnnotation || key == kConfigHashAnnotation || key == kConfigSourceAnnotation ||
-         key == kWritesAnnotation || key == kLauncherOverheadAnnotation || key == "kubevirt.io/domain" ||
-         key.starts_with(kWorkloadTargetPrefix) || key.starts_with("cpu-shared.crio.io/");
+         key == kWritesAnnotation || key == kNotModelledAnnotation || key == kLauncherOverheadAnnotation ||
+         key == "kubevirt.io/domain" || key.starts_with(kWorkloadTargetPrefix) ||
+         key.starts_with("cpu-shared.crio.io/");
 }
 
 void trim_metadata(v1::ObjectMeta& metadata) {
@@ -42,19 +43,38 @@ std::string item_kind_of(const std::string& kind) {
   return kind.ends_with("List") ? kind.substr(0, kind.size() - 4) : "";
 }
 
-Status visit_objects(const Json& object, const std::string& implied_kind, const ObjectVisitor& visit) {
-  const Json named = object["kind"];
-  const Json items = object["items"];
-  const std::string kind = named.is_null() ? implied_kind : named.text();
-  const bool is_list = kind.ends_with("List") || items.is_array();
-  if (!is_list && !object.is_array()) {
-    return object.is_object() ? visit(kind, object) : failure("it holds something that is no Kubernetes object");
+// Through lists, to their objects.
+class ObjectWalk {
+ public:
+  explicit ObjectWalk(const ObjectVisitor& visit) : visit_(visit) {}
+
+  Status walk(const Json& object, const std::string& implied_kind = "") {
+    const Json named = object["kind"];
+    const Json items = object["items"];
+    const std::string kind = named.is_null() ? implied_kind : named.text();
+    const bool is_list = kind.ends_with("List") || items.is_array();
+    if (!is_list && !object.is_array()) {
+      return object.is_object() ? visit_(kind, object) : failure("it holds something that is no Kubernetes object");
+    }
+    if (is_list && !items.is_null() && !items.is_array()) return failure("items: must be a list");
+    if (is_list) has_more_[kind] = !object["metadata"]["continue"].text().empty();
+    for (const Json& item : (is_list ? items : object).items()) HEADROOM_TRY(walk(item, item_kind_of(kind)));
+    return {};
   }
-  if (is_list && !items.is_null() && !items.is_array()) return failure("items: must be a list");
-  for (const Json& item : (is_list ? items : object).items())
-    HEADROOM_TRY(visit_objects(item, item_kind_of(kind), visit));
-  return {};
-}
+
+  Status finish() const {
+    for (const auto& [kind, more] : has_more_) {
+      if (more)
+        return failure("it is one page of a longer {}: give all its pages, or list it without a limit",
+                       printable(kind.empty() ? "List" : kind));
+    }
+    return {};
+  }
+
+ private:
+  const ObjectVisitor& visit_;
+  std::map<std::string, bool> has_more_;  // by the last list of each kind
+};
 
 Status decode_pod_into(const Json& object, v1::Pod& pod, std::size_t most_values) {
   const auto named = [&](const Error& error) {
@@ -101,6 +121,20 @@ Result<v1::Node> decode_node(const Json& object) {
   if (ResourceList amounts; status) status = amounts.read("status.allocatable", node.status().allocatable());
   if (!status) return status.error().within("node " + in_quotes(object["metadata"]["name"].text()));
   return node;
+}
+
+Result<RuntimeClass> decode_runtime_class(const Json& object) {
+  RuntimeClass runtime_class;
+  HEADROOM_TRY(object.decode(runtime_class));
+  HEADROOM_TRY(ResourceList().read("overhead.podFixed", runtime_class.overhead().pod_fixed()));
+  return runtime_class;
+}
+
+Claim decode_claim(const Json& spec) {
+  Claim claim{.volume = spec["volumeName"].text()};
+  if (!spec["storageClassName"].is_null()) claim.storage_class = spec["storageClassName"].text();
+  claim.for_one_pod = std::ranges::count(spec["accessModes"].items(), "ReadWriteOncePod", &Json::text) > 0;
+  return claim;
 }
 
 Result<Vm> decode_vm(const Json& object) {
@@ -172,20 +206,22 @@ std::string stable_bytes(const google::protobuf::MessageLite& message) {
 }
 
 Status for_each_streamed_object(const std::function<Status(const PieceVisitor&)>& source, const ObjectVisitor& visit) {
+  ObjectWalk objects(visit);
   std::vector<Json> kindless;  // until their list's kind is known
   const auto on_item = [&](const Json& item) {
-    if (!item["kind"].is_null()) return visit_objects(item, "", visit);
+    if (!item["kind"].is_null()) return objects.walk(item);
     kindless.push_back(item);
     return Status();
   };
   const auto on_rest = [&](const Json& rest) -> Status {
     for (const Json& item : std::exchange(kindless, {}))
-      HEADROOM_TRY(visit_objects(item, item_kind_of(rest["kind"].text()), visit));
-    return visit_objects(rest, "", visit);
+      HEADROOM_TRY(objects.walk(item, item_kind_of(rest["kind"].text())));
+    return objects.walk(rest);
   };
   ListStream stream(on_item, on_rest);
   HEADROOM_TRY(source([&](std::string_view piece) { return stream.feed(piece); }));
-  return stream.finish();
+  HEADROOM_TRY(stream.finish());
+  return objects.finish();
 }
 
 Status for_each_object(std::string_view text, const ObjectVisitor& visit) {
@@ -201,12 +237,13 @@ Status for_each_object(std::string_view text, const ObjectVisitor& visit) {
   const auto documents = Json::parse_documents(text);
   if (!documents) return documents.error();
   if (documents->empty()) return failure("it is empty");
+  ObjectWalk objects(visit);
   for (const Json& document : *documents) {
     if (const auto key = document.repeated_key())
       return failure("the key {} comes twice: put --- between objects", in_quotes(*key));
-    HEADROOM_TRY(visit_objects(document, "", visit));
+    HEADROOM_TRY(objects.walk(document));
   }
-  return {};
+  return objects.finish();
 }
 
 }  // namespace headroom

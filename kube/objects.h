@@ -6,7 +6,9 @@
 
 #include "base/document/json.h"
 #include "model/pod.h"
+#include "model/runtime_class.h"
 #include "model/vm.h"
+#include "model/volumes.h"
 
 namespace headroom {
 
@@ -19,6 +21,9 @@ Result<v1::Pod> decode_pod(const Json& object, std::size_t most_values = kMostOb
 // phase, and says why: `Pod::parse` refuses it with that reason.
 void decode_listed_pod(const Json& object, v1::Pod& pod);
 Result<v1::Node> decode_node(const Json& object);
+Result<RuntimeClass> decode_runtime_class(const Json& object);
+// From the spec of a PersistentVolumeClaim.
+Claim decode_claim(const Json& spec);
 Result<Vm> decode_vm(const Json& object);
 
 // Drops what only the scheduler looks at, so that the agent neither holds it nor wakes for it.

@@ -78,7 +78,8 @@ bool has_scalar_type(const Json& value, std::string_view type) {
 
 class SchemaCheck {
  public:
-  explicit SchemaCheck(bool stored) : stored_(stored) {}
+  // Only a stored object has `newer` fields.
+  explicit SchemaCheck(std::vector<std::string>* newer) : newer_(newer) {}
 
   Status check(const Json& value, std::string_view type, const std::string& path) const {
     if (value.is_null() || type == "any") return {};
@@ -120,20 +121,29 @@ class SchemaCheck {
     const std::string slip = slip_in(key, fields);
     // Beside `spec`, people keep YAML anchors, which change nothing.
     const bool beside_spec = !contains(place, ".") && !schema_types().at("PodSpec").contains(key);
-    return slip.empty() && (stored_ || beside_spec) ? Status() : failure("{}: unknown field{}", place, slip);
+    if (!slip.empty() || (newer_ == nullptr && !beside_spec)) return failure("{}: unknown field{}", place, slip);
+    if (!beside_spec) newer_->push_back(place);
+    return {};
   }
 
-  bool stored_;
+  std::vector<std::string>* newer_;
 };
 
 }  // namespace
 
 Status check_pod_field(std::string_view field, const Json& value, const std::string& path) {
-  return SchemaCheck(false).check(value, schema_types().at("PodSpec").at(field), path);
+  return SchemaCheck(nullptr).check(value, schema_types().at("PodSpec").at(field), path);
 }
 
-Status check_schema(const std::string& kind, const Json& object, const Json& pod_template) {
-  const SchemaCheck checker(!object["metadata"]["uid"].is_null() || !object["metadata"]["resourceVersion"].is_null());
+SchemaFields schema_fields(std::string_view type) {
+  const auto known = schema_types().find(type);
+  return known == schema_types().end() ? SchemaFields() : known->second;
+}
+
+Status check_schema(const std::string& kind, const Json& object, const Json& pod_template,
+                    std::vector<std::string>& newer) {
+  const bool stored = !object["metadata"]["uid"].is_null() || !object["metadata"]["resourceVersion"].is_null();
+  const SchemaCheck checker(stored ? &newer : nullptr);
   const std::string type = kind.empty() && !object["spec"]["containers"].is_null() ? "Pod" : kind;
   const std::string group(split_once(object["apiVersion"].text(), '/').first);
   const bool built_in = group.empty() || group == "v1" || group == "apps" || group == "batch";

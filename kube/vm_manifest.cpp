@@ -3,39 +3,14 @@
 #include "base/text.h"
 #include "kube/objects.h"
 #include "kube/schema.h"
+#include "model/fields.h"
 
 namespace headroom {
 namespace {
 
-struct KnownFields {
-  std::string_view path;  // below the instance's spec
-  std::string_view names;
-};
-
-constexpr auto kVmFields = std::to_array<KnownFields>({
-    {"",
-     "accessCredentials affinity architecture dnsConfig dnsPolicy domain evictionStrategy hostname livenessProbe "
-     "networks nodeSelector priorityClassName readinessProbe resourceClaims schedulerName serviceAccountName "
-     "startStrategy subdomain "
-     "terminationGracePeriodSeconds tolerations topologySpreadConstraints utilityVolumes volumes"},
-    {"domain",
-     "chassis clock cpu devices features firmware ioThreads ioThreadsPolicy launchSecurity machine memory "
-     "rebootPolicy resources"},
-    {"domain.cpu",
-     "cores dedicatedCpuPlacement features isolateEmulatorThread maxSockets model numa realtime sockets threads"},
-    {"domain.devices",
-     "autoattachGraphicsDevice autoattachInputDevice autoattachMemBalloon autoattachPodInterface "
-     "autoattachSerialConsole autoattachVSOCK blockMultiQueue clientPassthrough disableHotplug disks downwardMetrics "
-     "filesystems gpus hostDevices inputs interfaces logSerialConsole networkInterfaceMultiqueue panicDevices rng "
-     "sound tpm useVirtioTransitional video watchdog"},
-    {"domain.memory", "guest hugepages maxGuest reservedOverhead"},
-    {"domain.resources", "limits overcommitGuestOverhead requests"},
-});
-
-Status check_keys(const Json& holder, std::string_view names, const std::string& path) {
+Status check_keys(const Json& holder, const FieldClasses& known, const std::string& path) {
   for (const auto& [key, value] : holder.members()) {
-    if (std::ranges::count(split_whitespace(names), key) == 0)
-      return failure("{}.{}: unknown field", path, printable(shorten(key, 80)));
+    if (!known.has(key)) return failure("{}.{}: unknown field", path, printable(shorten(key, 80)));
   }
   return {};
 }
@@ -44,15 +19,16 @@ Status check_vm_fields(const Json& object, bool templated) {
   if (templated) {
     HEADROOM_TRY(check_keys(
         object["spec"],
-        "dataVolumeTemplates instancetype preference runStrategy running template updateVolumesStrategy", "spec"));
-    HEADROOM_TRY(check_keys(object["spec"]["template"], "metadata spec", "spec.template"));
+        {.modelled = "dataVolumeTemplates instancetype preference runStrategy running template updateVolumesStrategy"},
+        "spec"));
+    HEADROOM_TRY(check_keys(object["spec"]["template"], {.modelled = "metadata spec"}, "spec.template"));
   }
   const Json spec = templated ? object["spec"]["template"]["spec"] : object["spec"];
   const std::string top = templated ? "spec.template.spec" : "spec";
-  for (const auto& [path, names] : kVmFields) {
+  for (const FieldClasses& row : vm_fields()) {
     Json holder = spec;
-    for (const std::string_view step : split(path, '.')) holder = step.empty() ? holder : holder[step];
-    HEADROOM_TRY(check_keys(holder, names, path.empty() ? top : fmt::format("{}.{}", top, path)));
+    for (const std::string_view step : split(row.path, '.')) holder = step.empty() ? holder : holder[step];
+    HEADROOM_TRY(check_keys(holder, row, row.path.empty() ? top : fmt::format("{}.{}", top, row.path)));
   }
   for (const char* field : {"affinity", "nodeSelector", "tolerations", "topologySpreadConstraints"})
     HEADROOM_TRY(check_pod_field(field, spec[field], top + "." + field));

@@ -8,14 +8,12 @@
 #include "kubelet/performance_profile.h"
 #include "model/kubelet_policy.h"
 #include "model/kubelet_settings.h"
+#include "model/releases.h"
 #include "model/resources.h"
 #include "model/threshold.h"
 
 namespace headroom {
 namespace {
-
-constexpr int kFirstMinorWithImageInodes = 30;
-constexpr int kFirstMinorThatMergesDefaults = 33;
 
 // Null unless the document is a KubeletConfiguration, or wraps one.
 Json unwrap_config(const Json& document) {
@@ -61,7 +59,7 @@ void add_default_thresholds(int minor, v1::KubeletConfiguration& config) {
                {"nodefs.available", "10%"},
                {"nodefs.inodesFree", "5%"},
                {"imagefs.available", "15%"}});
-  if (minor >= kFirstMinorWithImageInodes) hard.insert({"imagefs.inodesFree", "5%"});
+  if (minor >= since::kImageInodesThreshold) hard.insert({"imagefs.inodesFree", "5%"});
 }
 
 // A flag replaces its whole map, except for feature gates.
@@ -116,7 +114,7 @@ Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_
   const Result<Json> main = layers.file ? merge_file(*layers.file) : Json();
   if (!main) return main.error();
   const bool merges =
-      kubelet.config().merge_default_eviction_settings() && kubernetes_minor >= kFirstMinorThatMergesDefaults;
+      kubelet.config().merge_default_eviction_settings() && kubernetes_minor >= since::kMergedEvictionDefaults;
   // A whole reply of /configz, which unlike an excerpt has every duration, shows the outcome: no thresholds is none.
   const bool in_effect =
       layers.file && contains(layers.file->text, "\"kubeletconfig\"") && !(*main)["syncFrequency"].is_null();

@@ -1,9 +1,70 @@
 #include "kubelet/performance_profile.h"
 
 #include "base/document/writer.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/fields.h"
 #include "model/kubelet_policy.h"
 
 namespace headroom {
+namespace {
+
+// Pages that name no NUMA node are dealt out in turn, as the kernel does at boot.
+Status add_pages(const Json& pages, const Json& default_size, v1::Topology& topology) {
+  const std::string size = replace_all((pages["size"].is_null() ? default_size : pages["size"]).text(), "k", "K") + "i";
+  const auto bytes = Quantity::parse(size);
+  const auto count = parse_int(pages["count"].text());
+  if (!bytes || bytes->value() < 1 || bytes->value() > 16 * kGiB || !count || *count < 0 || *count > 1 << 24)
+    return failure("spec.hugepages.pages: each needs a size, such as 1G, and a count");
+  std::vector<v1::Topology::Numa*> nodes;
+  for (v1::Topology::Numa& numa : *topology.mutable_numa()) {
+    if (pages["node"].is_null() || parse_int(pages["node"].text()) == numa.id()) nodes.push_back(&numa);
+  }
+  if (nodes.empty())
+    return failure("spec.hugepages.pages: the machine has no NUMA node {}", in_quotes(pages["node"].text()));
+  std::int64_t left = *count;
+  for (std::int64_t sharing = std::ssize(nodes); v1::Topology::Numa * numa : nodes) {
+    const std::int64_t own = (left + sharing - 1) / sharing;
+    (*numa->mutable_hugepages())["hugepages-" + size] += own * bytes->value();
+    left -= own;
+    --sharing;
+  }
+  if (((*topology.mutable_hugepages())["hugepages-" + size] += *count * bytes->value()) > topology.memory_bytes())
+    return failure("spec.hugepages.pages: the huge pages are more than the machine's memory");
+  return {};
+}
+
+}  // namespace
+
+Status apply_profile(std::string_view text, v1::Topology& topology, std::vector<std::string>& unknown_fields) {
+  const std::vector<Json> documents = Json::parse_documents(text).value_or({});
+  const auto profile =
+      std::ranges::find(documents, "PerformanceProfile", [](const Json& each) { return each["kind"].text(); });
+  if (profile == documents.end()) return {};
+  const Json spec = (*profile)["spec"];
+  for (const FieldClasses& row : profile_fields()) {
+    for (const auto& [key, value] : (row.path.empty() ? spec : spec[row.path]).members()) {
+      if (!row.has(key)) unknown_fields.push_back(printable(shorten(key, 80)));
+    }
+  }
+  const auto offlined = CpuSet::parse(spec["cpu"]["offlined"].text());
+  if (!offlined) return failure("spec.cpu.offlined is not a CPU list such as 0-1,4");
+  const bool nosmt = std::ranges::any_of(spec["additionalKernelArgs"].items(),
+                                         [](const Json& each) { return each.view().starts_with("nosmt"); });
+  auto& cpus = *topology.mutable_cpus();
+  cpus.erase(std::remove_if(cpus.begin(), cpus.end(),
+                            [&](const v1::Topology::Cpu& cpu) {
+                              return offlined->has(cpu.id()) || (nosmt && cpu.id() != cpu.core());
+                            }),
+             cpus.end());
+  if (cpus.empty()) return failure("spec.cpu.offlined leaves no CPU");
+  if (std::any_of(topology.hugepages().begin(), topology.hugepages().end(),
+                  [](const auto& each) { return each.second > 0; }))
+    return {};
+  for (const Json& pages : spec["hugepages"]["pages"].items())
+    HEADROOM_TRY(add_pages(pages, spec["hugepages"]["defaultHugepagesSize"], topology));
+  return {};
+}
 
 Result<Json> config_of_profile(const Json& profile) {
   // The operator starts from this annotation, and fills in around it.

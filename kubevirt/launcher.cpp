@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/units.h"
+#include "model/fields.h"
 #include "model/names.h"
 #include "model/pod.h"
 
@@ -53,8 +54,8 @@ Quantity guest_request_of(const Vm& vm) {
   return pages_of(vm).empty() ? request : std::min(request, vm.guest_memory);
 }
 
-Amounts compute_amounts(const Vm& vm, const KubeVirt& kubevirt) {
-  Amounts amounts{vm.requests, vm.limits};
+Resources compute_amounts(const Vm& vm, const KubeVirt& kubevirt) {
+  Resources amounts{vm.requests, vm.limits};
   const auto exactly = [&](std::string_view resource, Quantity amount) {
     amounts.requests.set(resource, amount);
     amounts.limits.set(resource, amount);
@@ -207,11 +208,16 @@ v1::Pod render_launcher(const Vm& vm, const KubeVirt& kubevirt) {
   v1::PodSpec& spec = *pod.mutable_spec();
   spec.set_priority_class_name(vm.spec().priority_class_name());
   copy_placement(vm, kubevirt, pod);
+  *spec.mutable_resource_claims() = vm.spec().resource_claims();
+  if (!vm.spec().architecture().empty())
+    (*spec.mutable_node_selector())["kubernetes.io/arch"] = vm.spec().architecture();
+  if (const auto fields = fields_not_modelled(vm.spec(), vm_fields()); !fields.empty())
+    (*pod.mutable_metadata()->mutable_annotations())[kNotModelledAnnotation] = join(fields);
   // A node that KubeVirt has not labelled yet is not held against the VM.
   rule_out_nodes(pod, "kubevirt.io/schedulable", "false");
   if (is_dedicated(vm)) rule_out_nodes(pod, "cpumanager", "false");
 
-  const Amounts amounts = compute_amounts(vm, kubevirt);
+  const Resources amounts = compute_amounts(vm, kubevirt);
   v1::Container& compute = *spec.add_containers();
   compute.set_name("compute");
   amounts.requests.write(*compute.mutable_resources()->mutable_requests());

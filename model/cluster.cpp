@@ -38,6 +38,7 @@ ClusterNode& Cluster::site(const std::string& name) {
 void Cluster::add_node(Node node) {
   ClusterNode& added = site(node.name());
   if (added.node) return;
+  read.emplace("nodes");
   added.node = std::move(node);
   nodes_.push_back(&added);
   for (const StoredPod* early : added.pods) charge_node(added, *early, early->object());
@@ -69,7 +70,7 @@ PodGroup& Cluster::group_of(const v1::Pod& pod) {
 }
 
 void Cluster::add_pod(const v1::Pod& pod) {
-  has_pods_ = true;
+  read.emplace("pods");
   const bool terminating = !pod.metadata().deletion_timestamp().empty();
   if (is_finished(pod) && !terminating) return;
   StoredPod& stored = pods_.emplace_back(
@@ -81,6 +82,18 @@ void Cluster::add_pod(const v1::Pod& pod) {
     if (home.node) charge_node(home, stored, pod);
   }
   if (is_finished(pod)) return;
+  for (const v1::Volume& volume : pod.spec().volumes()) {
+    const std::string claim = stored.site != nullptr ? claim_name_of(pod, volume) : "";
+    if (claim.empty()) continue;
+    const std::string space(namespace_of(pod.metadata()));
+    site(pod.spec().node_name()).claims.emplace_back(space, claim);
+    namespaces[space].claim_users.emplace(claim, &stored);
+  }
+  if (const std::string& node = pod.status().nominated_node_name(); !node.empty() && stored.site == nullptr) {
+    if (const auto parsed = Pod::view(pod))
+      site(node).nominated.push_back(
+          {pod.metadata().uid(), priority_of(pod), node_charge(*parsed, kAssumedKubernetesMinor)});
+  }
   group_of(pod).members.push_back(&stored);
   lowest_priority_ = std::min(lowest_priority_, priority_of(pod));
   if (is_vm_launcher(pod)) launchers_.emplace(vm_name_of(pod), &stored);
@@ -101,6 +114,16 @@ std::vector<const StoredPod*> Cluster::launchers_of(const std::string& vm) const
   std::vector<const StoredPod*> found;
   for (auto [each, end] = launchers_.equal_range(vm); each != end; ++each) found.push_back(each->second);
   return found;
+}
+
+std::string Cluster::unread(const char* resource) const {
+  const auto why = unlisted.find(resource);
+  return why == unlisted.end() ? fmt::format("its {} were not read", resource) : why->second;
+}
+
+std::string claim_name_of(const v1::Pod& pod, const v1::Volume& volume) {
+  return volume.has_ephemeral() ? pod.metadata().name() + "-" + volume.name()
+                                : volume.persistent_volume_claim().claim_name();
 }
 
 std::string vm_name_of(const v1::Pod& launcher) {

@@ -8,11 +8,20 @@
 #include "model/footprint.h"
 #include "model/namespace_limits.h"
 #include "model/node_capacity.h"
+#include "model/runtime_class.h"
 #include "model/vm.h"
+#include "model/volumes.h"
 
 namespace headroom {
 
 struct StoredPod;
+
+// It waits for its victims or its binding, and holds room against pods of no higher priority.
+struct NominatedPod {
+  std::string uid;
+  int priority = 0;
+  ResourceList requests;
+};
 
 // A node and the pods that are bound to it.
 struct ClusterNode {
@@ -24,6 +33,9 @@ struct ClusterNode {
   std::vector<HostPort> ports;
   std::vector<const StoredPod*> pods;
   std::vector<std::pair<const StoredPod*, Footprint>> footprints;  // of those that take more than the scheduler counts
+  std::vector<NominatedPod> nominated;
+  std::vector<std::pair<std::string, std::string>> claims;  // of its pods, with their namespaces
+  std::map<std::string, std::int64_t> attach_limits;        // by CSI driver
   bool in_maintenance = false;
 };
 
@@ -49,7 +61,8 @@ struct Namespace {
   std::vector<const PodGroup*> groups;
   std::vector<Limits> limits;
   std::vector<internal::v1::DisruptionBudget> budgets;
-  std::map<std::string, std::string> claims;  // to the volume's name, which is empty until it is bound
+  std::map<std::string, Claim> claims;
+  std::multimap<std::string, const StoredPod*> claim_users;  // those that have a node
   bool has_application_quota = false;
 };
 
@@ -72,21 +85,29 @@ class Cluster {
   const Namespace& ns(std::string_view name) const;
   // The kins whose anti-affinity looks into other namespaces.
   const std::vector<const PodGroup*>& far_reaching() const { return far_reaching_; }
-  bool has_pods() const { return has_pods_; }
+  // Whether it was listed, or the file has one of them.
+  bool has_read(std::string_view resource) const { return read.contains(resource); }
+  // Why not.
+  std::string unread(const char* resource) const;
   int lowest_priority() const { return lowest_priority_; }
   // The virt-launcher pods of the VM with that "namespace/name".
   std::vector<const StoredPod*> launchers_of(const std::string& vm) const;
 
   std::map<std::string, Namespace, std::less<>> namespaces;
   std::vector<Quota> quotas;
-  // Each volume's node affinity, if it has one.
-  std::map<std::string, std::optional<v1::Affinity::NodeSelector>> volumes;
+  std::map<std::string, PersistentVolume> volumes;
+  std::map<std::string, StorageClass> storage_classes;
+  std::map<std::string, RuntimeClass> runtime_classes;
+  std::map<std::string, int> priority_classes;        // the default also has no name
+  std::set<std::string> device_class_resources;       // the extended resources that DeviceClasses serve
   std::map<std::string, Vm> vms;                      // by "namespace/name"
   std::map<std::string, std::string> run_strategies;  // of VirtualMachines, likewise
   std::vector<internal::v1::MigrationPolicy> migration_policies;
   KubeVirt kubevirt;
 
   std::optional<Instant> time;
+  bool live = false;  // otherwise it is from a file, which may lack any object
+  std::set<std::string, std::less<>> read;
   std::vector<std::string> unreadable;          // why a list that every answer needs could not be read
   std::map<std::string, std::string> unlisted;  // the same for other resources, by their name
 
@@ -99,9 +120,11 @@ class Cluster {
   std::vector<const ClusterNode*> nodes_;
   std::vector<const PodGroup*> far_reaching_;
   std::multimap<std::string, const StoredPod*> launchers_;
-  bool has_pods_ = false;
   int lowest_priority_ = std::numeric_limits<int>::max();
 };
+
+// An ephemeral volume's is named after the pod. Empty for a volume that has none.
+std::string claim_name_of(const v1::Pod& pod, const v1::Volume& volume);
 
 // "namespace/name" of the VM that a launcher pod runs.
 std::string vm_name_of(const v1::Pod& launcher);

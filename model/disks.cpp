@@ -18,7 +18,7 @@ DiskNeed::DiskNeed(const Pod& pod, const ResourceList& requests)
 std::int64_t DiskRoom::room() const {
   const std::int64_t left = std::max<std::int64_t>(writable - (requested - written), 0);
   const std::int64_t negligible = std::min(left, writable / 1000);
-  return std::max(left - (promised.get() != nullptr ? *promised.get() : 0), negligible);
+  return std::max(left - (promised.get() != nullptr ? promised.value() : 0), negligible);
 }
 
 void Disks::charge(const DiskNeed& need, std::int64_t bytes) {

@@ -50,6 +50,10 @@ class Known {
   T* get() { return std::get_if<0>(&state_); }
   const Gap* gap() const { return std::get_if<1>(&state_); }
 
+  // Where it has been tested for. It throws if the value is unknown after all.
+  const T& value() const { return std::get<0>(state_); }
+  T& value() { return std::get<0>(state_); }
+
   bool failed() const { return gap() != nullptr && gap()->failed; }
 
  private:
@@ -62,5 +66,5 @@ class Known {
 // NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define HEADROOM_NEED(name, known)                             \
   if (const ::headroom::Gap* gap = (known).gap()) return *gap; \
-  const auto& name = *(known).get()
+  const auto& name = (known).value()
 // NOLINTEND(bugprone-macro-parentheses)

@@ -41,14 +41,19 @@ Status read_managers(const v1::KubeletConfiguration& config, AdmissionPolicy& po
   HEADROOM_TRY(
       read_choice("topologyManagerPolicy", config.topology_manager_policy(), kTopologyPolicyNames, policy.topology));
   HEADROOM_TRY(read_choice("topologyManagerScope", config.topology_manager_scope(), kTopologyScopeNames, policy.scope));
+  // One under the wrong key does nothing but stop the kubelet.
+  const auto is_among = [](std::string_view options, const std::string& name) {
+    return std::ranges::count(split_whitespace(options), name) > 0;
+  };
   for (const auto& [name, value] : sorted(config.cpu_manager_policy_options())) {
     const auto on = parse_bool(value);
     if (!on) return failure("cpuManagerPolicyOptions[{}]: {} is not true or false", printable(name), in_quotes(value));
-    if (*on && policy.cpu == CpuPolicy::kStatic) policy.switch_on(name);
+    if (*on && policy.cpu == CpuPolicy::kStatic && !is_among(kTopologyManagerOptions, name)) policy.switch_on(name);
   }
   for (const auto& [name, value] : sorted(config.topology_manager_policy_options())) {
     // That one only lets the kubelet start.
-    if (name != "max-allowable-numa-nodes" && parse_bool(value) != false) policy.switch_on(name);
+    if (name != "max-allowable-numa-nodes" && parse_bool(value) != false && !is_among(kCpuManagerOptions, name))
+      policy.switch_on(name);
   }
   for (const auto& [gate, on] : config.feature_gates()) {
     if (gate == "PodLevelResourceManagers") policy.pod_level_managers = on;

@@ -23,6 +23,11 @@ inline constexpr Spellings<TopologyPolicy, 4> kTopologyPolicyNames{
     {"none", "best-effort", "restricted", "single-numa-node"}};
 inline constexpr Spellings<TopologyScope, 2> kTopologyScopeNames{{"container", "pod"}};
 
+inline constexpr std::string_view kCpuManagerOptions =
+    "full-pcpus-only strict-cpu-reservation distribute-cpus-across-numa distribute-cpus-across-cores "
+    "prefer-align-cpus-by-uncorecache align-by-socket";
+inline constexpr std::string_view kTopologyManagerOptions = "prefer-closest-numa-nodes max-allowable-numa-nodes";
+
 // The settings of the kubelet's resource managers.
 struct AdmissionPolicy {
   // Policy options and feature gates go by the kubelet's names for them.

@@ -20,6 +20,8 @@ inline constexpr const char* kLauncherOverheadAnnotation = "kubevirt.io/memory-o
 inline constexpr const char* kCondensedAnnotation = "headroom.internal/condensed";
 // On one that could not be decoded, with the reason. Neither is ever written to the API server.
 inline constexpr const char* kUnreadableAnnotation = "headroom.internal/unreadable";
+// On the launcher that is derived from a VM, with the fields of the VM that it may lack.
+inline constexpr const char* kNotModelledAnnotation = "headroom.internal/not-modelled";
 inline constexpr const char* kK3sArgumentsAnnotation = "k3s.io/node-args";
 inline constexpr const char* kForecastTaint = "headroom.internal/disk-pressure-forecast";
 inline constexpr const char* kExclusiveCpusResource = "headroom.internal/exclusive-cpus";

@@ -17,19 +17,20 @@ constexpr int kNodeCriticalPriority = 2'000'001'000;
 // `Reported` is a container's status or a pod's.
 template <class Reported>
 Status read_amounts(const v1::Resources& spec, const Reported& status, Amounts& amounts) {
-  HEADROOM_TRY(amounts.requests.read("resources.requests", spec.requests()));
-  HEADROOM_TRY(amounts.limits.read("resources.limits", spec.limits()));
-  HEADROOM_TRY(amounts.allocated.read("allocatedResources", status.allocated_resources()));
+  HEADROOM_TRY(amounts.wanted.requests.read("resources.requests", spec.requests()));
+  HEADROOM_TRY(amounts.wanted.limits.read("resources.limits", spec.limits()));
+  HEADROOM_TRY(amounts.granted.requests.read("allocatedResources", status.allocated_resources()));
+  HEADROOM_TRY(amounts.granted.limits.read("resources.limits", status.resources().limits()));
   return amounts.enforced.read("resources.requests", status.resources().requests());
 }
 
 void default_pod_level(Pod& pod) {
-  if (pod.pod_level.limits.empty()) return;
-  for (const auto& [resource, amount] : peak_of(pod.containers, &Container::requests)) {
-    if ((resource == kCpu || resource == kMemory) && !pod.pod_level.requests.has(resource))
-      pod.pod_level.requests.set(resource, amount);
+  if (pod.pod_level.wanted.limits.empty()) return;
+  for (const auto& [resource, amount] : peak_of(pod.containers, wanted_requests)) {
+    if ((resource == kCpu || resource == kMemory) && !pod.pod_level.wanted.requests.has(resource))
+      pod.pod_level.wanted.requests.set(resource, amount);
   }
-  pod.pod_level.requests.fill(pod.pod_level.limits);
+  pod.pod_level.wanted.requests.fill(pod.pod_level.wanted.limits);
 }
 
 Result<Pod> parse_pod(std::shared_ptr<const v1::Pod> object) {
@@ -42,7 +43,7 @@ Result<Pod> parse_pod(std::shared_ptr<const v1::Pod> object) {
     if (const Status read = read_amounts(each.spec->resources(), status, container); !read) {
       return read.error().within("container " + in_quotes(each.name()));
     }
-    container.requests.fill(container.limits);
+    container.wanted.requests.fill(container.wanted.limits);
   }
   HEADROOM_TRY(read_amounts(pod.spec().resources(), pod.object->status(), pod.pod_level));
   default_pod_level(pod);

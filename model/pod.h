@@ -52,16 +52,28 @@ struct PodContainer {
 // In the order in which they start.
 std::vector<PodContainer> containers_of(const v1::Pod& pod);
 
-// Of a container, or of a pod as a whole.
-struct Amounts {
+struct Resources {
   ResourceList requests;
   ResourceList limits;
-  // From the status: the requests that the kubelet accepted, and those that the runtime enforces.
-  ResourceList allocated;
-  ResourceList enforced;
+};
+
+// Of a container, or of a pod as a whole. The two differ during a resize, and after one that was refused.
+struct Amounts {
+  // The requests that the kubelet has allocated, and the limits that it enforces.
+  const ResourceList& granted_requests() const {
+    return !granted.requests.empty() ? granted.requests : !enforced.empty() ? enforced : wanted.requests;
+  }
+  const ResourceList& granted_limits() const { return granted.limits.empty() ? wanted.limits : granted.limits; }
+
+  Resources wanted;       // the spec
+  Resources granted;      // the status, which is empty until the kubelet reports it
+  ResourceList enforced;  // the requests that the runtime has
 };
 
 struct Container : PodContainer, Amounts {};
+
+inline const ResourceList& wanted_requests(const Container& container) { return container.wanted.requests; }
+inline const ResourceList& wanted_limits(const Container& container) { return container.wanted.limits; }
 
 struct Pod {
   // Missing requests are filled in from the limits, as the API server does.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/cpu_set.h"
+#include "model/releases.h"
 #include "model/spellings.h"
 
 namespace headroom {
@@ -21,25 +22,28 @@ bool resize_is_infeasible(const Pod& pod) {
 }
 
 ResourceList during_resize(const Pod& pod, const Amounts& amounts, bool has_enforced, int minor) {
-  if (minor <= 31 ? amounts.allocated.empty() : !has_enforced) return amounts.requests;
-  ResourceList counted = resize_is_infeasible(pod) ? ResourceList() : amounts.requests;
-  if (minor >= 32) counted.raise(amounts.enforced);
-  if (minor != 32) counted.raise(amounts.allocated);
+  if (minor < since::kResizeCountsEnforced ? amounts.granted.requests.empty() : !has_enforced)
+    return amounts.wanted.requests;
+  ResourceList counted = resize_is_infeasible(pod) ? ResourceList() : amounts.wanted.requests;
+  if (minor >= since::kResizeCountsEnforced) counted.raise(amounts.enforced);
+  if (minor < since::kResizeCountsEnforced || minor >= since::kResizeCountsBoth)
+    counted.raise(amounts.granted.requests);
   return counted;
 }
 
 ResourceList container_requests(const Pod& pod, int minor) {
   const auto reported = [](const Container& each) { return each.status != nullptr && each.status->has_resources(); };
-  if (minor < 37) {
+  if (minor < since::kResizeComparesPeaks) {
     return peak_of(pod.containers, [&](const Container& each) {
-      return each.role == Role::kInit ? each.requests : during_resize(pod, each, reported(each), minor);
+      return each.role == Role::kInit ? each.wanted.requests : during_resize(pod, each, reported(each), minor);
     });
   }
-  ResourceList counted = resize_is_infeasible(pod) ? ResourceList() : peak_of(pod.containers, &Container::requests);
+  ResourceList counted = resize_is_infeasible(pod) ? ResourceList() : peak_of(pod.containers, wanted_requests);
+  counted.raise(peak_of(pod.containers, [](const Container& each) {
+    return each.granted.requests.empty() ? each.wanted.requests : each.granted.requests;
+  }));
   counted.raise(peak_of(pod.containers,
-                        [](const Container& each) { return each.allocated.empty() ? each.requests : each.allocated; }));
-  counted.raise(
-      peak_of(pod.containers, [&](const Container& each) { return reported(each) ? each.enforced : each.requests; }));
+                        [&](const Container& each) { return reported(each) ? each.enforced : each.wanted.requests; }));
   return counted;
 }
 
@@ -52,7 +56,8 @@ void overlay_pod_level(ResourceList& total, const ResourceList& pod_level) {
 }  // namespace
 
 bool has_pod_level_resources(const Pod& pod) {
-  return std::ranges::any_of(pod.pod_level.requests, [](const auto& entry) { return is_pod_level(entry.first); });
+  return std::ranges::any_of(pod.pod_level.wanted.requests,
+                             [](const auto& entry) { return is_pod_level(entry.first); });
 }
 
 Qos qos_of(const Pod& pod) {
@@ -62,9 +67,9 @@ Qos qos_of(const Pod& pod) {
   bool all_equal = true;
   const auto weigh = [&](const Amounts& amounts) {
     for (const std::string_view resource : {kCpu, kMemory}) {
-      any = any || amounts.requests[resource].positive() || amounts.limits[resource].positive();
-      all_equal =
-          all_equal && amounts.limits[resource].positive() && amounts.requests[resource] == amounts.limits[resource];
+      any = any || amounts.wanted.requests[resource].positive() || amounts.wanted.limits[resource].positive();
+      all_equal = all_equal && amounts.wanted.limits[resource].positive() &&
+                  amounts.wanted.requests[resource] == amounts.wanted.limits[resource];
     }
   };
   if (has_pod_level_resources(pod)) {
@@ -77,7 +82,7 @@ Qos qos_of(const Pod& pod) {
 }
 
 int exclusive_cpus_of(const Container& container) {
-  const std::int64_t millis = container.requests[kCpu].millis();
+  const std::int64_t millis = container.granted_requests()[kCpu].millis();
   return millis % 1000 != 0
              ? 0
              : static_cast<int>(std::min<std::int64_t>(millis / 1000, std::int64_t{2} * CpuSet::kMaxCpus));
@@ -94,9 +99,10 @@ int peak_exclusive_cpus(const std::vector<Container>& containers) {
 
 ResourceList pod_requests(const Pod& pod, int kubernetes_minor) {
   ResourceList total = container_requests(pod, kubernetes_minor);
-  const bool resized = kubernetes_minor >= 36 && has_pod_level_resources(pod) && pod.object->status().has_resources();
-  overlay_pod_level(total,
-                    resized ? during_resize(pod, pod.pod_level, true, kubernetes_minor) : pod.pod_level.requests);
+  const bool resized = kubernetes_minor >= since::kPodLevelResize && has_pod_level_resources(pod) &&
+                       pod.object->status().has_resources();
+  overlay_pod_level(
+      total, resized ? during_resize(pod, pod.pod_level, true, kubernetes_minor) : pod.pod_level.wanted.requests);
   total.add(pod.overhead);
   return total;
 }
@@ -108,8 +114,8 @@ ResourceList node_charge(const Pod& pod, int kubernetes_minor) {
 }
 
 ResourceList pod_limits(const Pod& pod) {
-  ResourceList total = peak_of(pod.containers, &Container::limits);
-  overlay_pod_level(total, pod.pod_level.limits);
+  ResourceList total = peak_of(pod.containers, wanted_limits);
+  overlay_pod_level(total, pod.pod_level.wanted.limits);
   for (const auto& [resource, amount] : pod.overhead) {
     if (total[resource].positive()) total.set(resource, total[resource] + amount);
   }
@@ -118,21 +124,25 @@ ResourceList pod_limits(const Pod& pod) {
 
 Quantity pod_memory_limit(const Pod& pod) {
   const bool limited =
-      pod.pod_level.limits[kMemory].positive() ||
-      std::ranges::all_of(pod.containers, [](const Container& each) { return each.limits[kMemory].positive(); });
-  return limited ? pod_limits(pod)[kMemory] : Quantity();
+      pod.pod_level.wanted.limits[kMemory].positive() ||
+      std::ranges::all_of(pod.containers, [](const Container& each) { return each.wanted.limits[kMemory].positive(); });
+  if (!limited) return {};
+  const ResourceList& own = pod.pod_level.wanted.limits;
+  return (own.has(kMemory) ? own[kMemory] : peak_of(pod.containers, &Container::granted_limits)[kMemory]) +
+         pod.overhead[kMemory];
 }
 
 Quantity eviction_request(const Pod& pod, std::string_view resource, int kubernetes_minor) {
   Quantity request;
-  if (kubernetes_minor >= 34 && has_pod_level_resources(pod)) {
-    request = pod.pod_level.requests[resource];
+  if (kubernetes_minor >= since::kPodLevelResources && has_pod_level_resources(pod)) {
+    request = pod.pod_level.wanted.requests[resource];
   } else {
     Quantity peak;
     for (const Container& each : pod.containers) {
-      const Quantity own = each.requests[resource];
+      const Quantity own = resource == kMemory ? each.granted_requests()[resource] : each.wanted.requests[resource];
       // Up to 1.33 a sidecar ranks as a plain init container.
-      if (each.role == Role::kInit || (each.role == Role::kSidecar && kubernetes_minor < 34)) {
+      if (each.role == Role::kInit ||
+          (each.role == Role::kSidecar && kubernetes_minor < since::kSidecarsRankWithApps)) {
         peak = std::max(peak, own + request);
       } else {
         request += own;

@@ -178,7 +178,7 @@ Record record_admission(const NodeCapacity& capacity) {
     }
   }
   record.set_devices_known(capacity.devices.get() != nullptr);
-  for (const DeviceGroup& group : record.devices_known() ? *capacity.devices.get() : DevicePool()) {
+  for (const DeviceGroup& group : record.devices_known() ? capacity.devices.value() : DevicePool()) {
     if (record.devices().empty() || record.devices().rbegin()->resource() != group.resource)
       record.add_devices()->set_resource(group.resource);
     v1::NodeSummary::Devices& out = *record.mutable_devices()->rbegin();

@@ -46,13 +46,13 @@ void summarize_storage(const v1::StorageReport& storage, const NodeCapacity& cap
   const DiskRoom* volumes = capacity.disks.volumes.get();
   const DiskRoom* layers = capacity.disks.layers.get();
   if (volumes != nullptr && volumes->promised.get() != nullptr) {
-    out.set_promised_bytes(*volumes->promised.get());
+    out.set_promised_bytes(volumes->promised.value());
     out.set_requests_written_bytes(volumes->written);
   }
   if (layers == nullptr || layers->name == "nodefs") return;
   out.set_layer_writable_bytes(layers->writable);
   if (layers->promised.get() == nullptr) return;
-  out.set_layer_promised_bytes(*layers->promised.get());
+  out.set_layer_promised_bytes(layers->promised.value());
   out.set_layer_requests_written_bytes(layers->written);
 }
 

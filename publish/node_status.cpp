@@ -14,8 +14,7 @@ using ConditionStatus = ConditionState::Status;
 // A total: the scheduler itself subtracts what pods request of it.
 std::optional<std::int64_t> advertised_exclusive_cpus(const Analysis& sample) {
   if (!sample.facts.cpu.exclusive_now || sample.node.gap_of(Source::kPodList)) return std::nullopt;
-  return (Quantity::from_value(*sample.facts.cpu.exclusive_now) +
-          (*sample.node.requested.get())[kExclusiveCpusResource])
+  return (Quantity::from_value(*sample.facts.cpu.exclusive_now) + sample.node.requested.value()[kExclusiveCpusResource])
       .value();
 }
 

@@ -33,10 +33,10 @@ std::string fingerprint_of(const v1::Pods& pods) {
 
 // The plugin refuses a pod for a resource that no zone lists, so one that no manager aligns is given whole to each.
 Zone zone_of(const NodeCapacity& capacity, std::size_t node) {
-  const AdmissionPolicy& policy = *capacity.policy.get();
-  const CpuPool& cpus = *capacity.cpus.get();
+  const AdmissionPolicy& policy = capacity.policy.value();
+  const CpuPool& cpus = capacity.cpus.value();
   Zone zone;
-  for (const auto& [resource, amount] : *capacity.allocatable.get()) {
+  for (const auto& [resource, amount] : capacity.allocatable.value()) {
     if (resource == kCpu || resource == kMemory || is_hugepages(resource)) zone[resource] = {amount, amount, amount};
   }
   if (const CpuSet& own = cpus.machine->nodes[node].cpus; policy.cpu == CpuPolicy::kStatic) {
@@ -47,11 +47,11 @@ Zone zone_of(const NodeCapacity& capacity, std::size_t node) {
                    in_steps(own - (policy.full_pcpus_only ? cpus.reserved_cores : cpus.reserved)),
                    in_steps(cpus.usable(policy))};
   }
-  for (const MemoryPool::Table& table : capacity.memory.get()->tables) {
+  for (const MemoryPool::Table& table : capacity.memory.value().tables) {
     const Quantity all = Quantity::from_value(table.allocatable[node], true);
     zone[table.resource] = {all, all, Quantity::from_value(table.free[node], true)};
   }
-  for (const DeviceGroup& group : *capacity.devices.get()) {
+  for (const DeviceGroup& group : capacity.devices.value()) {
     if ((group.nodes & node_bit(node)) == 0) continue;
     ZoneAmount& amount = zone[group.resource];
     amount.allocatable = amount.capacity += Quantity::from_value(group.total);
@@ -63,7 +63,7 @@ Zone zone_of(const NodeCapacity& capacity, std::size_t node) {
 // A matching fingerprint wipes the scheduler's reservations, so pods that the kubelet has not placed are taken off
 // every zone.
 ResourceList unplaced_requests(const Analysis& sample) {
-  const AdmissionPolicy& policy = *sample.facts.capacity.policy.get();
+  const AdmissionPolicy& policy = sample.facts.capacity.policy.value();
   ResourceList unplaced;
   for (const PodState& pod : sample.node.pods) {
     if (pod.object->status().phase() != "Pending" || pod.allocated) continue;
@@ -145,7 +145,7 @@ std::optional<JsonValue> describe_topology(const Analysis& sample) {
   if (sample.node.gap_of(Source::kPodList) || capacity.cpus.gap() || capacity.memory.gap() || capacity.devices.gap() ||
       capacity.allocatable.gap())
     return std::nullopt;
-  const Machine& machine = *capacity.cpus.get()->machine;
+  const Machine& machine = *capacity.cpus.value().machine;
   const ResourceList unplaced = unplaced_requests(sample);
   JsonValue zones = JsonValue::array();
   const auto zone_name = [&](std::size_t node) { return fmt::format("node-{}", machine.nodes[node].id); };
@@ -162,8 +162,8 @@ std::optional<JsonValue> describe_topology(const Analysis& sample) {
     }
   }
   JsonValue attributes =
-      JsonValue::array({name_and_value("topologyManagerPolicy", kTopologyPolicyNames[capacity.policy.get()->topology]),
-                        name_and_value("topologyManagerScope", kTopologyScopeNames[capacity.policy.get()->scope]),
+      JsonValue::array({name_and_value("topologyManagerPolicy", kTopologyPolicyNames[capacity.policy.value().topology]),
+                        name_and_value("topologyManagerScope", kTopologyScopeNames[capacity.policy.value().scope]),
                         name_and_value("nodeTopologyPodsFingerprint", fingerprint_of(sample.snapshot.pods())),
                         name_and_value("nodeTopologyPodsFingerprintMethod", "all")});
   if (machine.nodes.size() > 8)

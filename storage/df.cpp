@@ -93,12 +93,17 @@ Result<DfRow> df_row(const Fields& fields, const DfColumns& columns) {
   return row;
 }
 
-// Comments, df's own complaints and sum, a shell's prompt, and a code fence.
-bool is_df_noise(const Fields& fields) {
+// Comments, df's own complaints and sum, a shell's prompt, and what a debug tool says as it ends.
+bool is_df_noise(const Fields& fields, const DfColumns& columns) {
   const auto is_prompt = [](std::string_view word) { return word.ends_with('#') || word.ends_with('$'); };
-  return fields.empty() || fields[0] == "df:" || fields[0] == "total" || fields[0].starts_with('#') ||
-         fields[0] == "```" ||
-         std::any_of(fields.begin(), fields.begin() + std::min<std::ptrdiff_t>(2, std::ssize(fields)), is_prompt);
+  if (fields.empty() || fields[0] == "df:" || fields[0] == "total" || fields[0].starts_with('#') ||
+      std::any_of(fields.begin(), fields.begin() + std::min<std::ptrdiff_t>(2, std::ssize(fields)), is_prompt))
+    return true;
+  if (fields[0].starts_with('/') || contains(fields[0], ":/")) return false;
+  // Any other lone word may be part of a row that was wrapped.
+  if (fields.size() == 1) return fields[0] == "```" || fields[0] == "exit" || fields[0] == "logout";
+  const auto is_figure = [&](std::string_view word) { return word.ends_with('%') || df_amount(word, columns); };
+  return !is_figure(fields[1]) && std::ranges::count_if(fields, is_figure) < 3;
 }
 
 // `kubectl debug node` shows the host below /host. A container's own root, or a composefs, says nothing of the disk.
@@ -133,7 +138,7 @@ Result<std::vector<DfRow>> parse_df(std::string_view text) {
     if (!columns) {
       HEADROOM_TRY(df_heading(fields).to(columns).within(where));
       if (columns && (contains(plain, "df -H") || contains(plain, "df --si"))) columns->suffix_base = 1000;
-    } else if (!is_df_noise(fields)) {
+    } else if (!is_df_noise(fields, *columns)) {
       if (name && (fields.size() == 1 || (!line.starts_with(' ') && mount_point_in(fields, *columns)))) break;
       if (name) fields.insert(fields.begin(), *name);
       name = fields.size() == 1 ? std::optional(fields[0]) : std::nullopt;

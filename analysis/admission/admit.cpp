@@ -1,6 +1,8 @@
 #include "analysis/admission/admit.h"
 
 #include "analysis/admission/allocation.h"
+#include "model/names.h"
+#include "model/releases.h"
 #include "model/selectors.h"
 
 namespace headroom {
@@ -38,7 +40,7 @@ class Attempt {
 
   // A threshold that is met is a condition within ten seconds.
   void check_pressure() {
-    std::set<Pressure> conditions = node_.pressure.get() != nullptr ? node_.pressure.get()->met : std::set<Pressure>();
+    std::set<Pressure> conditions = node_.pressure.get() != nullptr ? node_.pressure.value().met : std::set<Pressure>();
     if (const Node* object = node_.node.get()) conditions.insert(object->pressures.begin(), object->pressures.end());
     if (conditions.empty() || is_critical(pod_)) return;
     if (conditions == std::set{Pressure::kMemoryUse} &&
@@ -52,7 +54,7 @@ class Attempt {
     const std::string_view labelled = lookup(pod_.metadata().labels(), kOsLabel);
     const std::string& named = pod_.spec().os().name();
     if (labelled.empty() && named.empty()) return;
-    std::string_view own = node_.node.get() != nullptr ? lookup(node_.node.get()->labels(), kOsLabel) : "";
+    std::string_view own = node_.node.get() != nullptr ? lookup(node_.node.value().labels(), kOsLabel) : "";
     if (own.empty()) own = "linux";
     if (!labelled.empty() && labelled != own) return refuse(WrongTest::kOsLabel, std::string(labelled));
     if (!named.empty() && named != own) refuse(WrongTest::kOs, named);
@@ -60,13 +62,16 @@ class Attempt {
 
   // Up to 1.30 the kubelet passes over a resource that the Node lacks only in app containers.
   bool ignores_missing(const std::string& resource) const {
-    return node_.minor >= 31 || std::ranges::none_of(demand_.pod.containers, [&](const Container& each) {
-             return each.role != PodContainer::Role::kApp && each.requests[resource].positive();
+    return node_.minor >= since::kInitContainersIgnoreMissingResources ||
+           std::ranges::none_of(demand_.pod.containers, [&](const Container& each) {
+             return each.role != PodContainer::Role::kApp && each.wanted.requests[resource].positive();
            });
   }
 
   void check_sum(const ResourceList& allocatable, const std::string& resource, Quantity amount) {
     if (!amount.positive()) return;
+    if (demand_.may_claim(resource) && !allocatable[resource].positive())
+      return doubt(fmt::format("a DeviceClass may serve {} by a resource claim", resource));
     if (is_extended(resource) && node_.node.get() != nullptr && !allocatable[resource].positive()) {
       admission_.risks.emplace_back(reason::NotAdvertised{resource});
       if (!allocatable.has(resource) && ignores_missing(resource)) return;
@@ -74,7 +79,7 @@ class Attempt {
       return;  // where memory is known, so are the huge pages: a size that is not listed is not there
     }
     const Quantity spare =
-        allocatable[resource] - (node_.requested.get() != nullptr ? (*node_.requested.get())[resource] : Quantity());
+        allocatable[resource] - (node_.requested.get() != nullptr ? node_.requested.value()[resource] : Quantity());
     if (amount <= spare) return;
     if (is_critical(pod_)) return doubt(fmt::format("it lacks {}, for which the kubelet would evict others", resource));
     admission_.refusals.emplace_back(reason::OutOf{resource, amount, std::max(spare, Quantity())});
@@ -92,7 +97,7 @@ class Attempt {
   }
 
   void check_node() {
-    const v1::Node& object = node_.node.get() != nullptr ? *node_.node.get()->object : v1::Node::default_instance();
+    const v1::Node& object = node_.node.get() != nullptr ? *node_.node.value().object : v1::Node::default_instance();
     if (node_.node.get() != nullptr && !matches_node(pod_, object)) return refuse(WrongTest::kAffinity);
     for (const HostPort& port : demand_.ports) {
       if (std::ranges::none_of(node_.ports, [&](const HostPort& taken) { return taken.conflicts_with(port); }))
@@ -103,10 +108,13 @@ class Attempt {
       if (taint.effect() == "NoExecute" && !is_static(pod_) && !tolerates(pod_, taint))
         return refuse(WrongTest::kTaint, taint.key());
     }
-    if (!pod_.spec().resource_claims().empty()) doubt("it claims dynamic resources");
+    if (!pod_.spec().resource_claims().empty()) doubt("it has resource claims for dynamic resources");
+    if (const std::string_view fields = lookup(pod_.metadata().annotations(), kNotModelledAnnotation); !fields.empty())
+      doubt(fmt::format("its VM sets {}", fields));
     if (!has_pod_level_resources(demand_.pod)) return;
-    if (node_.minor < 34) return doubt("it has pod-level resources, which this release may ignore");
-    if (node_.policy.get() != nullptr && node_.policy.get()->pod_level_resources_off)
+    if (node_.minor < since::kPodLevelResources)
+      return doubt("it has pod-level resources, which this release may ignore");
+    if (node_.policy.get() != nullptr && node_.policy.value().pod_level_resources_off)
       refuse(WrongTest::kPodLevelResources);
   }
 
@@ -123,10 +131,10 @@ class Attempt {
       admission_.doubts.emplace_back(*disk.gap());
     } else if (disk.get() == nullptr) {
       note(disk.gap());
-    } else if (const auto too_small = weigh_disk(*disk.get(), need)) {
+    } else if (const auto too_small = weigh_disk(disk.value(), need)) {
       admission_.risks.insert(admission_.risks.begin(), *too_small);
     } else {
-      note(disk.get()->promised.gap());
+      note(disk.value().promised.gap());
     }
   }
 
@@ -135,7 +143,7 @@ class Attempt {
     if (const PressureState* pressure = node_.pressure.get()) {
       for (const Signal signal : pressure->forecast) admission_.risks.emplace_back(reason::PressureAhead{signal});
     }
-    if (admission_.free_cpus && admission_.free_cpus->empty() && node_.policy.get()->reserved_outside_pool) {
+    if (admission_.free_cpus && admission_.free_cpus->empty() && node_.policy.value().reserved_outside_pool) {
       admission_.risks.emplace(admission_.risks.begin(), reason::LastSharedCpu());
     }
   }
@@ -147,7 +155,7 @@ class Attempt {
 };
 
 void take_pools(NodeCapacity& node, const Admission& admission) {
-  if (admission.free_cpus) node.cpus.get()->free = *admission.free_cpus;
+  if (admission.free_cpus) node.cpus.value().free = *admission.free_cpus;
   if (admission.memory) node.memory = *admission.memory;
   if (admission.devices) node.devices = *admission.devices;
 }
@@ -174,7 +182,7 @@ bool charge_pools(NodeCapacity& node, const PodDemand& demand) {
 
 std::optional<reason::DiskTooSmall> weigh_disk(const DiskRoom& disk, const DiskNeed& need) {
   if (need.bytes() <= disk.room()) return std::nullopt;
-  const std::int64_t promised = disk.promised.get() != nullptr ? *disk.promised.get() : 0;
+  const std::int64_t promised = disk.promised.get() != nullptr ? disk.promised.value() : 0;
   return reason::DiskTooSmall{disk.name, need.bytes(), disk.writable, promised + disk.requested - disk.written};
 }
 

@@ -31,6 +31,12 @@ struct Admission {
       unchecked.push_back(gap);
     }
   }
+  // Null unless the pod never reaches this kubelet.
+  const reason::Filtered* filtered() const {
+    const auto found = std::ranges::find_if(
+        refusals, [](const Reason& each) { return std::holds_alternative<reason::Filtered>(each); });
+    return found == refusals.end() ? nullptr : &std::get<reason::Filtered>(*found);
+  }
   // Those behind the verdict.
   const std::vector<Reason>& reasons() const { return !refusals.empty() ? refusals : !doubts.empty() ? doubts : risks; }
 

@@ -59,10 +59,11 @@ class Allocator {
     for (const Container& container : containers_) {
       for (AllocationBranch& branch : branches) {
         if (branch.refusal || policy_.scope == TopologyScope::kPod) continue;
-        align(branch, {container.name(), exclusive_cpus_of(container),
-                       branch.memory ? memory_types_of(container.requests) : ResourceList(), container.limits});
+        align(branch,
+              {container.name(), exclusive_cpus_of(container),
+               branch.memory ? memory_types_of(container.wanted.requests) : ResourceList(), container.wanted.limits});
       }
-      for (const auto& [resource, limit] : container.limits)
+      for (const auto& [resource, limit] : container.wanted.limits)
         give_devices(branches, container, resource, device_count(limit));
       for (AllocationBranch& branch : branches) give_cpus_and_memory(branch, container);
       if (by_counts && rests_on_cpu_ids) return {};
@@ -74,13 +75,13 @@ class Allocator {
   void align_pod(AllocationBranch& branch) {
     // A type that no app container names is left out of the hints, though it is still allocated.
     ResourceList memory;
-    for (const auto& [resource, amount] : memory_types_of(peak_of(containers_, &Container::requests))) {
+    for (const auto& [resource, amount] : memory_types_of(peak_of(containers_, wanted_requests))) {
       const auto names_it = [&](const Container& each) {
-        return each.role == PodContainer::Role::kApp && each.requests.has(resource);
+        return each.role == PodContainer::Role::kApp && each.wanted.requests.has(resource);
       };
       if (std::ranges::any_of(containers_, names_it)) memory.set(resource, amount);
     }
-    align(branch, {"", peak_exclusive_cpus(containers_), memory, peak_of(containers_, &Container::limits)});
+    align(branch, {"", peak_exclusive_cpus(containers_), memory, peak_of(containers_, wanted_limits)});
   }
 
   void align(AllocationBranch& branch, const Wants& wants) {
@@ -134,7 +135,7 @@ class Allocator {
                     int count) {
     if (!branches.front().devices || !branches.front().devices->manages(resource)) return;
     const bool matters = policy_.scope == TopologyScope::kContainer && policy_.topology != TopologyPolicy::kNone &&
-                         any_after(container, [&](const Container& each) { return each.limits.has(resource); });
+                         any_after(container, [&](const Container& each) { return each.wanted.limits.has(resource); });
     std::vector<AllocationBranch> next;
     for (AllocationBranch& branch : branches) {
       if (!branch.refusal) branch.refusal = branch.devices->refusal(container, resource, count);
@@ -230,7 +231,7 @@ void doubt_options(const AdmissionPolicy& policy, const Machine& machine, Admiss
 void allocate_resources(const NodeCapacity& node, const PodDemand& demand, Detail detail, Admission& admission) {
   const bool pinned = demand.is_pinned(node.minor);
   const bool has_devices = std::ranges::any_of(demand.requests, [&](const auto& entry) {
-    const bool ignored = node.node.get() != nullptr && !node.node.get()->allocatable.has(entry.first);
+    const bool ignored = node.node.get() != nullptr && !node.node.value().allocatable.has(entry.first);
     return is_extended(entry.first) && (node.devices.get() != nullptr || (may_have_a_place(entry.first) && !ignored));
   });
   const bool exclusive = pinned && std::ranges::any_of(demand.pod.containers, exclusive_cpus_of);
@@ -238,7 +239,7 @@ void allocate_resources(const NodeCapacity& node, const PodDemand& demand, Detai
     if (pinned || has_devices) admission.note(*gap);
     return;
   }
-  const AdmissionPolicy& policy = *node.policy.get();
+  const AdmissionPolicy& policy = node.policy.value();
   if (policy.pod_level_managers && has_pod_level_resources(demand.pod)) {
     admission.doubts.emplace_back(reason::NotModelled{"the feature gate PodLevelResourceManagers is on"});
     return;
@@ -248,13 +249,13 @@ void allocate_resources(const NodeCapacity& node, const PodDemand& demand, Detai
   if (!takes_cpus && !takes_memory && !has_devices) return;
   if (const Gap* gap = node.cpus.gap())
     return admission.note(*gap, takes_memory || (has_devices && policy.topology_rejects()));
-  const Machine& machine = *node.cpus.get()->machine;
+  const Machine& machine = *node.cpus.value().machine;
 
   AllocationBranch start;
   bool exact = !policy.across_numa || machine.numa_nodes.size() <= kMostNumaNodesToSpread;
-  if (takes_cpus) start.cpus.emplace(*node.cpus.get(), policy, node.minor);
+  if (takes_cpus) start.cpus.emplace(node.cpus.value(), policy, node.minor);
   if (takes_memory && node.memory.gap() != nullptr) return admission.note(*node.memory.gap(), true);
-  if (takes_memory) start.memory.emplace(*node.memory.get(), machine, node.minor);
+  if (takes_memory) start.memory.emplace(node.memory.value(), machine, node.minor);
   if (const DevicePool* devices = node.devices.get(); devices != nullptr && has_devices) {
     start.devices.emplace(*devices, machine, node.minor);
   } else if (has_devices && machine.nodes.size() > 1 && policy.topology != TopologyPolicy::kNone) {

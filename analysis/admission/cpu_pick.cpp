@@ -4,11 +4,10 @@
 #include <tuple>
 
 #include "analysis/admission/numa_spread.h"
+#include "model/releases.h"
 
 namespace headroom {
 namespace {
-
-constexpr int kFirstMinorWithOddL3Requests = 34;
 
 using Groups = std::vector<const CpuGroup*>;
 
@@ -28,7 +27,7 @@ class PackedPick {
       if (numa) take_whole(numa_nodes(), std::nullopt);
       if (!numa) take_whole(sockets(), mean_size(machine_.sockets));
     }
-    if (need_ > 0 && policy.align_by_l3) take_by_l3(minor >= kFirstMinorWithOddL3Requests);
+    if (need_ > 0 && policy.align_by_l3) take_by_l3(minor >= since::kOddL3Requests);
     if (need_ > 0 && !policy.across_cores) take_whole(cores(), machine_.cpus_per_core);
     if (need_ > 0) take_singly(policy.across_cores ? sockets() : cores());
     return taken_;

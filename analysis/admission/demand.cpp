@@ -1,5 +1,7 @@
 #include "analysis/admission/demand.h"
 
+#include "model/releases.h"
+
 namespace headroom {
 
 PodDemand::PodDemand(Pod source, std::optional<std::int64_t> declared_writes)
@@ -15,7 +17,10 @@ PodDemand::PodDemand(Pod source, std::optional<std::int64_t> declared_writes)
 }
 
 Qos PodDemand::qos(int minor) const {
-  return pod.spec().has_resources() && !pod_level_ && minor >= 34 && minor < 37 ? Qos::kBestEffort : qos_;
+  return pod.spec().has_resources() && !pod_level_ && minor >= since::kPodLevelResources &&
+                 minor < since::kEmptyPodResourcesIgnored
+             ? Qos::kBestEffort
+             : qos_;
 }
 
 }  // namespace headroom

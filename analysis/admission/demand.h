@@ -17,11 +17,16 @@ struct PodDemand {
   Qos qos(int minor) const;
   // Whether the CPU and Memory Managers place its containers.
   bool is_pinned(int minor) const { return qos(minor) == Qos::kGuaranteed && !pod_level_; }
+  // Whether a node that does not advertise that extended resource may still give it, through a DeviceClass.
+  bool may_claim(const std::string& resource) const {
+    return resource.starts_with("deviceclass.resource.kubernetes.io/") || std::ranges::count(claimable, resource) > 0;
+  }
 
   Pod pod;
   ResourceList requests;  // with one of "pods"
   std::vector<HostPort> ports;
   DiskNeed disk;
+  std::vector<std::string> claimable;
 
  private:
   Qos qos_;

@@ -1,5 +1,7 @@
 #include "analysis/admission/device_manager.h"
 
+#include "model/releases.h"
+
 namespace headroom {
 namespace {
 
@@ -17,7 +19,6 @@ bool DeviceManager::hides_devices(std::string_view resource) const {
 }
 
 std::optional<Hints> DeviceManager::hints(std::string_view resource, int count, MaskSearch& search) const {
-  constexpr int kFirstMinorThatSkipsBareNodes = 36;
   HintFamily ever{0, 0, {Need{resource, count}}};
   HintFamily now{0, 0, {Need{resource, count}, Need{}}};  // the second: every reusable device must be in the mask
   for (std::size_t i = 0; i < pool_.size(); ++i) {
@@ -30,7 +31,7 @@ std::optional<Hints> DeviceManager::hints(std::string_view resource, int count, 
     now.needs[1].amount += reusable_[i];
   }
   if (ever.universe == 0) return std::nullopt;
-  now.universe = minor_ >= kFirstMinorThatSkipsBareNodes ? ever.universe : machine_->all_nodes();
+  now.universe = minor_ >= since::kDeviceHintsSkipBareNodes ? ever.universe : machine_->all_nodes();
   return Hints{{now}, search.least_width([&](NumaMask chosen, NumaMask open, int picks) {
                  return ever.may_hold(chosen, open, picks);
                })};

@@ -28,7 +28,7 @@ void list_unchecked(const NodeCapacity& node, const PodDemand& demand, const Adm
   }
   if (node.node.get() == nullptr) fit.add_not_checked("the Node's labels, taints and conditions");
   for (const v1::Taint& taint :
-       (node.node.get() != nullptr ? *node.node.get()->object : v1::Node::default_instance()).spec().taints()) {
+       (node.node.get() != nullptr ? *node.node.value().object : v1::Node::default_instance()).spec().taints()) {
     if (taint.effect() != "NoSchedule" || tolerates(*demand.pod.object, taint)) continue;
     fit.add_not_checked(fmt::format("the taint {}: the kubelet ignores it but the scheduler will not", taint.key()));
   }
@@ -36,6 +36,27 @@ void list_unchecked(const NodeCapacity& node, const PodDemand& demand, const Adm
   if (std::ranges::any_of(demand.pod.spec().volumes(), &v1::Volume::has_image))
     fit.add_not_checked("the pull of its image volume, which takes room on imagefs");
   fit.add_not_checked("volumes, sysctls, security settings, LimitRange defaults and the scheduler's own rules");
+}
+
+// One container without equal requests and limits makes the whole pod Burstable.
+std::optional<std::string> lost_pinning(const NodeCapacity& node, const PodDemand& demand) {
+  const auto is_guaranteed = [](const Container& each) {
+    return std::ranges::all_of(std::array{kCpu, kMemory}, [&](std::string_view resource) {
+      return each.wanted.limits[resource].positive() && each.wanted.limits[resource] == each.wanted.requests[resource];
+    });
+  };
+  std::vector<std::string> pinned;
+  std::vector<std::string> spoilers;
+  for (const Container& each : demand.pod.containers) {
+    if (!is_guaranteed(each)) spoilers.push_back(each.name());
+    if (is_guaranteed(each) && exclusive_cpus_of(each) > 0) pinned.push_back(each.name());
+  }
+  const AdmissionPolicy* policy = node.policy.get();
+  if (pinned.empty() || spoilers.empty() || policy == nullptr || policy->cpu != CpuPolicy::kStatic) return std::nullopt;
+  return fmt::format(
+      "{} will get no exclusive CPUs: the pod is not Guaranteed until {} has equal requests and limits of CPU and "
+      "memory.",
+      join_some(pinned, 3), join_some(spoilers, 3));
 }
 
 // Where other pods' requests are all that stand in the way, they are what to change, phantom ones first.
@@ -66,15 +87,16 @@ v1::Fit describe_admission(const NodeCapacity& node, const PodDemand& demand, co
     const auto [message, fix] = explain_reason(each, node, demand);
     if (std::ranges::count(fit.reasons(), message, &v1::Fit::Reason::message) > 0) continue;
     v1::Fit::Reason& reason = *fit.add_reasons();
-    reason.set_code(code_of(each));
+    reason.set_code(text_of(each).code);
     reason.set_message(message);
     if (!fix.empty() && !contains(fit.fix(), fix)) fit.set_fix(fit.has_fix() ? fit.fix() + " " + fix : fix);
   }
   for (const auto& [container, place] : admission.placement) {
     if (admission.admitted() && !place.cpus.empty()) (*fit.mutable_cpus())[container] = place.cpus.str();
     if (admission.admitted() && place.memory != 0)
-      (*fit.mutable_memory_nodes())[container] = node.cpus.get()->machine->ids_of(place.memory);
+      (*fit.mutable_memory_nodes())[container] = node.cpus.value().machine->ids_of(place.memory);
   }
+  if (const auto warning = lost_pinning(node, demand)) fit.add_warnings("Container " + *warning);
   *fit.mutable_largest() = largest_pod(node, demand);
   list_unchecked(node, demand, admission, fit);
   return fit;

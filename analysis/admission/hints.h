@@ -1,5 +1,16 @@
 // A resource manager's NUMA hints. The kubelet lists every mask that would do, of which 34 nodes have 2^34; here they
 // are described instead, and searched.
+//
+// For example, a container asks for 4 CPUs and a NIC. NUMA 0 has 6 CPUs free, and NUMA 1 has 2 and the only NIC.
+//
+//   manager   the kubelet's hints (* preferred)   here
+//   CPU       {0}*, {0,1}                         the masks that hold 4 of {0: 6, 1: 2}; preferred width 1
+//   devices   {1}*, {0,1}                         the masks that hold 1 of {1: 1}; preferred width 1
+//
+// The kubelet intersects one hint from each manager, in every combination. A result is preferred only if each manager
+// prefers that very mask, and no mask of one node meets both needs. So `restricted` and `single-numa-node` refuse the
+// pod. `best-effort` takes the lowest result of one node: {0}, from {0} and {0,1}. With 4 CPUs free on NUMA 1, both
+// would prefer {1}, and every policy would take it.
 #pragma once
 
 #include <absl/functional/function_ref.h>

@@ -25,20 +25,20 @@ std::set<NumaMask> memory_masks(const MemoryPool& pool, const MemoryPool::Table&
 
 // Under the Memory Manager a Guaranteed container's CPUs and memory must be found on the same nodes.
 void fit_to_numa(const NodeCapacity& node, const PodDemand& like, v1::Fit::Largest& largest) {
-  const MemoryPool::Table* table = node.memory.get() != nullptr ? node.memory.get()->table(kMemory) : nullptr;
+  const MemoryPool::Table* table = node.memory.get() != nullptr ? node.memory.value().table(kMemory) : nullptr;
   if (table == nullptr || !largest.has_exclusive_cpus() || !largest.has_memory_bytes()) {
     largest.clear_exclusive_cpus();
     return largest.clear_memory_bytes();
   }
-  const CpuPool& pool = *node.cpus.get();
+  const CpuPool& pool = node.cpus.value();
   std::set<std::pair<int, std::int64_t>, std::greater<>> sizes;
-  for (const NumaMask mask : memory_masks(*node.memory.get(), *table)) {
+  for (const NumaMask mask : memory_masks(node.memory.value(), *table)) {
     std::int64_t bytes = 0;
     for (const std::size_t index : nodes_in(mask)) bytes += table->free[index];
     bytes = std::min(bytes, largest.memory_bytes());
     const int near = std::min(pool.machine->cpus_of(mask).count_in(pool.free), largest.exclusive_cpus());
     for (const int cpus :
-         {largest.exclusive_cpus(), largest_container(pool, *node.policy.get(), Quantity::from_value(near)), 0}) {
+         {largest.exclusive_cpus(), largest_container(pool, node.policy.value(), Quantity::from_value(near)), 0}) {
       if (bytes > 0) sizes.emplace(cpus, bytes);
     }
   }
@@ -48,9 +48,9 @@ void fit_to_numa(const NodeCapacity& node, const PodDemand& like, v1::Fit::Large
   pod.overhead = like.pod.overhead;
   const auto fits = std::ranges::find_if(sizes, [&](const auto& size) {
     Container& only = pod.containers.front();
-    only.limits.set(kCpu, size.first > 0 ? Quantity::from_value(size.first) : Quantity::from_millis(1));
-    only.limits.set(kMemory, Quantity::from_value(size.second));
-    only.requests = only.limits;
+    only.wanted.limits.set(kCpu, size.first > 0 ? Quantity::from_value(size.first) : Quantity::from_millis(1));
+    only.wanted.limits.set(kMemory, Quantity::from_value(size.second));
+    only.wanted.requests = only.wanted.limits;
     const Admission admission = admit(node, PodDemand(pod), Detail::kVerdict);
     return admission.admitted() || std::holds_alternative<reason::WrongNode>(admission.reasons().front());
   });
@@ -73,14 +73,14 @@ int largest_container(const CpuPool& pool, const AdmissionPolicy& policy, Quanti
 v1::Fit::Largest largest_pod(const NodeCapacity& node, const PodDemand& like) {
   v1::Fit::Largest largest;
   if (node.allocatable.get() == nullptr || node.requested.failed()) return largest;
-  ResourceList spare = *node.allocatable.get();
+  ResourceList spare = node.allocatable.value();
   if (const ResourceList* requested = node.requested.get()) spare.subtract(*requested);
   spare.subtract(like.pod.overhead);
   const std::vector<Reason> refusals = admit(node, like, Detail::kVerdict).refusals;
-  const bool closed = (node.allocatable.get()->has(kPods) && !spare[kPods].positive()) ||
+  const bool closed = (node.allocatable.value().has(kPods) && !spare[kPods].positive()) ||
                       (!refusals.empty() && std::holds_alternative<reason::UnderPressure>(refusals.front()));
   const auto room = [&](std::string_view resource) -> std::optional<Quantity> {
-    if (!node.allocatable.get()->has(resource)) return std::nullopt;
+    if (!node.allocatable.value().has(resource)) return std::nullopt;
     return closed ? Quantity() : std::max(spare[resource], Quantity());
   };
   // Rounded down: a fraction of a byte is no room.
@@ -88,13 +88,13 @@ v1::Fit::Largest largest_pod(const NodeCapacity& node, const PodDemand& like) {
   const AdmissionPolicy* policy = node.policy.get();
   if (const auto cpu = room(kCpu)) {
     largest.set_cpu_millis(cpu->millis());
-    if (node.cpus.get() != nullptr) largest.set_exclusive_cpus(largest_container(*node.cpus.get(), *policy, *cpu));
+    if (node.cpus.get() != nullptr) largest.set_exclusive_cpus(largest_container(node.cpus.value(), *policy, *cpu));
   }
   if (const auto memory = room(kMemory)) largest.set_memory_bytes(bytes(*memory));
   if (policy != nullptr && policy->memory == MemoryPolicy::kStatic) fit_to_numa(node, like, largest);
 
   const auto storage = room(kEphemeralStorage);
-  if (const DiskRoom* disk = node.disks.of(like.disk).get(); storage && disk != nullptr)
+  if (const DiskRoom* disk = node.disks.of(like.disk).get(); storage && disk != nullptr && !disk->promised.failed())
     largest.set_ephemeral_storage_bytes(std::min(disk->room(), bytes(*storage)));
   return largest;
 }

@@ -1,5 +1,7 @@
 #include "analysis/admission/memory_manager.h"
 
+#include "model/releases.h"
+
 #include <set>
 
 namespace headroom {
@@ -91,8 +93,7 @@ void MemoryManager::record(const Container& container, const std::string& resour
 
 std::variant<NumaMask, Reason> MemoryManager::allocate(const Container& container, Affinity affinity,
                                                        MaskSearch& search) {
-  constexpr int kFirstMinorThatKeepsGroupsApart = 32;
-  const ResourceList wanted = memory_types_of(container.requests);
+  const ResourceList wanted = memory_types_of(container.wanted.requests);
   const HintFamily room{machine_->all_nodes(), 0, needs(wanted, &MemoryPool::Table::free)};
   const auto shortage = [&] {
     const NumaMask nodes = affinity.nodes == 0 ? room.universe : affinity.nodes;
@@ -111,7 +112,7 @@ std::variant<NumaMask, Reason> MemoryManager::allocate(const Container& containe
   if (affinity.nodes == 0 && !settle_for(best_hint(wanted, 0, search))) return shortage();
   if (!room.holds(affinity.nodes) && !settle_for(best_hint(wanted, affinity.nodes, search))) return shortage();
   // A mask of one node is not tested, and can land inside a group.
-  if (minor_ >= kFirstMinorThatKeepsGroupsApart && std::popcount(affinity.nodes) > 1 && !may_share(affinity.nodes))
+  if (minor_ >= since::kMemoryGroupsKeptApart && std::popcount(affinity.nodes) > 1 && !may_share(affinity.nodes))
     return shortage();
   for (const auto& [resource, amount] : wanted) record(container, resource, affinity.nodes, amount.value());
   return affinity.nodes;

@@ -57,6 +57,47 @@ struct WrongNode {
   std::string subject;
 };
 
+// The API server, or one of the scheduler's filters, keeps the pod from the node.
+struct Filtered {
+  enum class By {
+    // Wherever it would go.
+    kLimitRange,
+    kNoRuntimeClass,
+    kNoClaim,
+    kUnboundClaim,
+    kClaimInUse,
+    // For what the node is.
+    kNodeName,
+    kMaintenance,
+    kCordon,
+    kNotReady,
+    kKubeVirt,
+    kSelector,
+    kVmSelector,
+    kTaint,
+    kFeature,
+    kVolumeAffinity,
+    // For what it holds, or what runs around it.
+    kPorts,
+    kResource,
+    kNominated,
+    kAttachLimit,
+    kPodAffinity,
+    kPodAntiAffinity,
+    kSpread,
+  };
+
+  auto operator<=>(const Filtered&) const = default;
+  bool is_about_pod() const { return by < By::kNodeName; }
+  // Not even a smaller pod would get there.
+  bool is_about_node() const { return !is_about_pod() && by < By::kPorts; }
+  bool is_about_neighbours() const { return by >= By::kPodAffinity; }
+
+  By by = By::kSelector;
+  std::string subject;
+  std::string detail;
+};
+
 struct NotModelled {
   std::string what;
 };
@@ -83,12 +124,10 @@ struct LastSharedCpu {};
 
 }  // namespace reason
 
-using Reason = std::variant<reason::UnderPressure, reason::Misaligned, reason::PartOfCore, reason::FewWholeCores,
-                            reason::Shortage, reason::FractionOfByte, reason::OutOf, reason::WrongNode, Gap,
-                            reason::NotModelled, reason::DeviceChoice, reason::NotAdvertised, reason::DiskTooSmall,
-                            reason::WritesExceedLimit, reason::PressureAhead, reason::LastSharedCpu>;
-
-// For a refusal, the kubelet's own.
-std::string code_of(const Reason& reason);
+using Reason =
+    std::variant<reason::UnderPressure, reason::Misaligned, reason::PartOfCore, reason::FewWholeCores, reason::Shortage,
+                 reason::FractionOfByte, reason::OutOf, reason::WrongNode, reason::Filtered, Gap, reason::NotModelled,
+                 reason::DeviceChoice, reason::NotAdvertised, reason::DiskTooSmall, reason::WritesExceedLimit,
+                 reason::PressureAhead, reason::LastSharedCpu>;
 
 }  // namespace headroom

@@ -7,15 +7,6 @@
 namespace headroom {
 namespace {
 
-template <class... Cases>
-struct Overloaded : Cases... {
-  using Cases::operator()...;
-};
-
-constexpr Spellings<reason::WrongNode::Test, 6> kWrongNodeCodes{{"PodOSSelectorNodeLabelDoesNotMatch",
-                                                                 "PodOSNotSupported", "NodeAffinity", "NodePorts",
-                                                                 "TaintToleration", "PodLevelResourcesNotSupported"}};
-
 bool is_memory_type(std::string_view resource) { return resource == kMemory || is_hugepages(resource); }
 
 std::string bare_amount(std::string_view resource, std::int64_t amount) {
@@ -61,7 +52,7 @@ class Wording {
 
   Explanation operator()(const reason::Misaligned& why) const {
     constexpr std::size_t kMostNodesNamed = 8;
-    const Machine& machine = *node_.cpus.get()->machine;
+    const Machine& machine = *node_.cpus.value().machine;
     std::vector<std::string> wanted;
     std::vector<std::string> widths;
     std::set<int> distinct;
@@ -76,7 +67,7 @@ class Wording {
     if (why.tied != 0)
       offers.push_back(
           fmt::format("it must use NUMA {}, where its init container's share lies", machine.ids_of(why.tied)));
-    const bool restricted = node_.policy.get()->topology == TopologyPolicy::kRestricted;
+    const bool restricted = node_.policy.value().topology == TopologyPolicy::kRestricted;
     if (restricted && distinct.size() > 1)
       offers.push_back("restricted wants one number of nodes for all, and the fewest are " + join(widths));
     const std::string message =
@@ -122,7 +113,7 @@ class Wording {
   }
 
   Explanation operator()(const reason::OutOf& why) const {
-    const Quantity all = (*node_.allocatable.get())[why.resource];
+    const Quantity all = node_.allocatable.value()[why.resource];
     Explanation text{fmt::format("it needs {} of {}, and {} is left of {}", why.amount.str(), why.resource,
                                  why.spare.str(), all.str()),
                      fmt::format("Lower its {} request by {}, or free that much on the node.", why.resource,
@@ -157,6 +148,8 @@ class Wording {
     }
   }
 
+  Explanation operator()(const reason::Filtered& why) const { return explain_filter(why); }
+
   Explanation operator()(const Gap& gap) const {
     return {
         fmt::format("{} {}: {}", kSourceNames[gap.source], gap.failed ? "could not be read" : "is needed", gap.detail)};
@@ -173,7 +166,9 @@ class Wording {
   }
 
   Explanation operator()(const reason::NotAdvertised& why) const {
-    return {fmt::format("the node does not advertise {}, so the scheduler will never place it here", why.resource),
+    return {fmt::format("the node does not advertise {}, so the scheduler will never place it here unless a "
+                        "DeviceClass serves that",
+                        why.resource),
             fmt::format("Check the name, and that the device plugin for {} runs on this node.", why.resource)};
   }
 
@@ -208,11 +203,11 @@ class Wording {
   }
 
  private:
-  int step() const { return node_.cpus.get()->step(*node_.policy.get()); }
+  int step() const { return node_.cpus.value().step(node_.policy.value()); }
 
   static void set_cpu(Container& container, Quantity cpu) {
-    container.requests.set(kCpu, cpu);
-    container.limits.set(kCpu, cpu);
+    container.wanted.requests.set(kCpu, cpu);
+    container.wanted.limits.set(kCpu, cpu);
   }
 
   bool fits_with_shared_init() const {
@@ -226,7 +221,7 @@ class Wording {
 
   bool fits_without_phantoms() const {
     if (!node_.phantoms.cpu.positive() || node_.requested.get() == nullptr) return false;
-    ResourceList requested = *node_.requested.get();
+    ResourceList requested = node_.requested.value();
     requested.set(kCpu, std::max(requested[kCpu] - node_.phantoms.cpu, Quantity()));
     NodeCapacity corrected = node_;
     corrected.requested = std::move(requested);
@@ -242,7 +237,7 @@ class Wording {
   // The nearest size of the container at fault, or else of the largest, with which the pod is admitted.
   std::optional<std::string> resize_advice(const std::string& name) const {
     constexpr std::size_t kMostTries = 6;
-    if (node_.cpus.get() == nullptr || !demand_.is_pinned(node_.minor) || node_.policy.get()->cpu == CpuPolicy::kNone)
+    if (node_.cpus.get() == nullptr || !demand_.is_pinned(node_.minor) || node_.policy.value().cpu == CpuPolicy::kNone)
       return std::nullopt;
     Pod pod = demand_.pod;
     auto container = std::ranges::find(pod.containers, name, &Container::name);
@@ -265,9 +260,9 @@ class Wording {
     Quantity spare = Quantity::from_value(CpuSet::kMaxCpus);
     if (const ResourceList* all = node_.allocatable.get();
         all != nullptr && all->has(kCpu) && node_.requested.get() != nullptr) {
-      spare = (*all)[kCpu] - (*node_.requested.get())[kCpu] - demand_.pod.overhead[kCpu];
+      spare = (*all)[kCpu] - node_.requested.value()[kCpu] - demand_.pod.overhead[kCpu];
     }
-    return largest_container(*node_.cpus.get(), *node_.policy.get(), spare);
+    return largest_container(node_.cpus.value(), node_.policy.value(), spare);
   }
 
   std::string cpu_advice(const std::string& name) const {
@@ -291,71 +286,7 @@ class Wording {
   const PodDemand& demand_;
 };
 
-// Its code, and its brief text.
-std::pair<std::string, std::string> name_reason(const Reason& any) {
-  using Names = std::pair<std::string, std::string>;
-  using namespace reason;
-  return std::visit(
-      Overloaded{
-          [](const UnderPressure& why) { return Names("Evicted", "under " + kPressureNames[*why.conditions.begin()]); },
-          [](const Misaligned&) {
-            return Names("TopologyAffinityError",
-                         "without its CPUs, memory and devices on the same NUMA node: ask for less of them");
-          },
-          [](const PartOfCore&) {
-            return Names("SMTAlignmentError", "giving only whole cores: ask for a multiple of the threads in a core");
-          },
-          [](const FewWholeCores&) {
-            return Names("SMTAlignmentError", "with too few whole cores free: ask for fewer CPUs");
-          },
-          [](const Shortage& why) {
-            return Names("UnexpectedAdmissionError",
-                         fmt::format("whose kubelet has too little {} to assign: ask for less", why.resource));
-          },
-          [](const FractionOfByte&) {
-            return Names("UnexpectedAdmissionError",
-                         "that cannot assign a fraction of a byte: give memory in whole Mi");
-          },
-          [](const OutOf& why) { return Names("OutOf" + why.resource, "with too little " + why.resource); },
-          [](const WrongNode& why) {
-            return Names(kWrongNodeCodes[why.test], "whose kubelet would answer " + kWrongNodeCodes[why.test]);
-          },
-          [](const Gap& gap) {
-            return Names("SourceFailed", gap.source == Source::kAgent
-                                             ? "without a usable report"
-                                             : "whose agent cannot read " + kSourceNames[gap.source]);
-          },
-          [](const NotModelled&) {
-            return Names("NotModelled", "where something that Headroom does not model decides");
-          },
-          [](const DeviceChoice&) {
-            return Names("DeviceChoice", "where the kubelet's random pick of devices decides");
-          },
-          [](const NotAdvertised& why) { return Names("NotAdvertised", "that do not advertise " + why.resource); },
-          [](const DiskTooSmall&) {
-            return Names("WritesCrossThreshold",
-                         "whose disk would reach an eviction threshold: write less, or use a persistent volume");
-          },
-          [](const WritesExceedLimit&) {
-            return Names("WritesExceedLimit", "where it would pass its own ephemeral-storage limit");
-          },
-          [](const PressureAhead& why) {
-            constexpr Spellings<Pressure, 3> kCodes{
-                {"DiskPressureForecast", "PidPressureForecast", "MemoryPressureForecast"}};
-            return Names(kCodes[pressure_of(why.signal)],
-                         fmt::format("with {} forecast", kPressureNames[pressure_of(why.signal)]));
-          },
-          [](const LastSharedCpu&) {
-            return Names("LastSharedCpu", "where it would take the last shared CPU: the kubelet could not start again");
-          },
-      },
-      any);
-}
-
 }  // namespace
-
-std::string code_of(const Reason& reason) { return name_reason(reason).first; }
-std::string brief_reason(const Reason& reason) { return name_reason(reason).second; }
 
 Explanation explain_reason(const Reason& reason, const NodeCapacity& node, const PodDemand& demand) {
   return std::visit(Wording(node, demand), reason);

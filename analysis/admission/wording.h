@@ -12,7 +12,17 @@ struct Explanation {
 
 Explanation explain_reason(const Reason& reason, const NodeCapacity& node, const PodDemand& demand);
 
-// With no figure and no name of a node, so that equal reasons can be counted together. Follows "N nodes".
-std::string brief_reason(const Reason& reason);
+// With no figure and no name of a node, so that equal reasons can be counted together.
+struct ReasonText {
+  // Follows "N nodes".
+  std::string with_advice() const { return advice.empty() ? brief : brief + ": " + advice; }
+
+  std::string code;  // for a refusal, the kubelet's own, or the name of the scheduler's filter
+  std::string brief;
+  std::string advice;
+};
+
+ReasonText text_of(const Reason& reason);
+Explanation explain_filter(const reason::Filtered& why);
 
 }  // namespace headroom

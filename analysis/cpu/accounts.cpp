@@ -20,7 +20,7 @@ Leak leak_of(const PodState& pod) {
     if (const auto assigned = pod.assigned.find(container.name()); assigned != pod.assigned.end()) {
       (init && has_finished(pod, container) ? leak.idle : busy) |= assigned->second;
     } else if (!init) {
-      in_use += container.requests[kCpu];
+      in_use += container.wanted.requests[kCpu];
     }
   }
   leak.idle -= busy;
@@ -54,9 +54,9 @@ std::optional<HeldBack> held_back_by_requests(const NodeState& node, const CpuAc
     held.requested += shared;
   }
   std::ranges::stable_sort(held.holders, std::greater(), &std::pair<std::string, Quantity>::second);
-  const AdmissionPolicy& policy = node.policy.get()->admission;
-  held.cpus = exclusive_cpus(*node.pool.get(), policy, spare + held.requested) - exclusive;
-  held.to_next_core = Quantity::from_value(exclusive + node.pool.get()->step(policy)) - spare;
+  const AdmissionPolicy& policy = node.policy.value().admission;
+  held.cpus = exclusive_cpus(node.pool.value(), policy, spare + held.requested) - exclusive;
+  held.to_next_core = Quantity::from_value(exclusive + node.pool.value().step(policy)) - spare;
   return held.cpus > 0 ? std::optional(held) : std::nullopt;
 }
 
@@ -93,7 +93,7 @@ CpuAccounts account_cpus(const NodeState& node, HistoryTracker& tracker) {
 
   const CpuPool* pool = node.pool.get();
   if (pool == nullptr) return accounts;
-  const AdmissionPolicy& policy = node.policy.get()->admission;  // a pool is known only with its policy
+  const AdmissionPolicy& policy = node.policy.value().admission;  // a pool is known only with its policy
   accounts.stranded = pool->free - pool->usable(policy);
   if (!accounts.stranded.empty())
     accounts.corrections.push_back({kStrandedSiblings, "", std::int64_t{-1000} * accounts.stranded.size()});

@@ -70,7 +70,7 @@ const PodState* running_without_its_cpus(const NodeState& node) {
 }  // namespace
 
 Known<CpuPool> join_assignments(NodeState& node) {
-  const bool may_be_static = node.policy.get() == nullptr || node.policy.get()->admission.cpu == CpuPolicy::kStatic;
+  const bool may_be_static = node.policy.get() == nullptr || node.policy.value().admission.cpu == CpuPolicy::kStatic;
   CpuSet managed;  // the CPUs that the CPU Manager knows of; empty before it has started
   if (const auto* checkpoint = node.checkpoint.get();
       may_be_static && checkpoint && node.snapshot.checkpoint().policy_name() == "static") {

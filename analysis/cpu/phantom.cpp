@@ -23,7 +23,7 @@ Confined confinement(const NodeState& node, const PodState& pod, const CpuSet& r
   if (unseen) return Confined::kUnknown;
   // A partitioned node never shares its reserved CPUs, but elsewhere the shared pool can shrink to them.
   if (merely_shared) return Confined::kNo;
-  const bool pool_can_shrink = !node.policy.get()->admission.reserved_outside_pool;
+  const bool pool_can_shrink = !node.policy.value().admission.reserved_outside_pool;
   return pool_can_shrink && node.checkpoint.failed() ? Confined::kUnknown : Confined::kYes;
 }
 
@@ -31,7 +31,7 @@ Confined confinement(const NodeState& node, const PodState& pod, const CpuSet& r
 
 Phantoms find_phantoms(const NodeState& node, HistoryTracker& tracker) {
   if (const Gap* gap = node.reserved.gap()) return {.gap = *gap};
-  const CpuSet& reserved = *node.reserved.get();
+  const CpuSet& reserved = node.reserved.value();
   const Instant read_at = node.read_at(Source::kCgroups);
   Phantoms phantoms;
   if (const Gap* gap = node.requested.gap()) phantoms.gap = *gap;

@@ -39,7 +39,7 @@ Findings admission_runaway(const Assessment& facts) {
     const PodDemand demand(*pod);
     const NodeCapacity capacity = without_siblings(facts, finding.pod);
     const Admission admission = admit(capacity, demand);
-    if (admission.refusals.empty() || code_of(admission.refusals.front()) != reason) continue;
+    if (admission.refusals.empty() || text_of(admission.refusals.front()).code != reason) continue;
     const Explanation why = explain_reason(admission.refusals.front(), capacity, demand);
     finding.evidence.push_back(why.message);
     if (!why.fix.empty()) finding.fix = why.fix + " Change the controller's template, and delete its failed pods.";

@@ -7,7 +7,7 @@ namespace {
 std::optional<std::string> intrusion_of(const NodeState& node, const CpuSet& reserved, const PodState& pod,
                                         const Container& container, const CpuSet& effective) {
   // The kubelet never moves pods that workload partitioning manages.
-  const bool unmanaged = node.policy.get()->partitioned && has_workload_target(*pod.object);
+  const bool unmanaged = node.policy.value().partitioned && has_workload_target(*pod.object);
   if (unmanaged || node.checkpoint.get() == nullptr) return std::nullopt;
   const CpuSet taken = effective & (node.held - pod.held - reserved);
   if (taken.empty()) return std::nullopt;
@@ -33,7 +33,7 @@ std::optional<std::string> drift_of(const NodeState& node, const CpuSet& reserve
 }
 
 void advise(const NodeState& node, const PodState& pod, Finding& finding) {
-  if (!pod.assigned.contains(finding.container) && node.checkpoint.get()->shared.empty()) {
+  if (!pod.assigned.contains(finding.container) && node.checkpoint.value().shared.empty()) {
     finding.cause = "EmptySharedPool";
     finding.message = fmt::format("No shared CPU is left, so it runs on exclusive ones: {}.", finding.evidence.front());
     finding.fix =

@@ -1,16 +1,15 @@
 #include "analysis/findings/rule.h"
+#include "model/releases.h"
 
 namespace headroom {
 namespace {
-
-constexpr int kFirstMinorThatSkipsEmptyContainers = 33;  // OpenShift 4.20
 
 // The first container at which the kubelet's rewrite of a static pod stops: app containers come first.
 std::optional<Finding> rewrite_obstacle(const Pod& pod, bool skips_empty_containers) {
   for (const bool app : {true, false}) {
     for (const Container& container : pod.containers) {
-      const bool cpu = container.requests.has(kCpu);
-      const bool memory = container.requests.has(kMemory);
+      const bool cpu = container.wanted.requests.has(kCpu);
+      const bool memory = container.wanted.requests.has(kMemory);
       if (app != (container.role == PodContainer::Role::kApp) || (cpu && memory)) continue;
       if (!cpu && !memory && skips_empty_containers) continue;
       const std::string name = fmt::format("{}container {}", app ? "" : "init ", container.name());
@@ -32,7 +31,7 @@ Finding with_cause(const NodeState& node, const PodState& pod) {
             .message = "the checkpoint assigns it reserved CPUs",
             .fix = "Recreate the pod, so that it gets CPUs outside the reservation."};
   }
-  if (pod.pod_level.requests.has(kCpu)) {
+  if (pod.pod_level.wanted.requests.has(kCpu)) {
     return {.cause = "PodLevelRequest",
             .message = "its pod-level CPU request is never rewritten by workload partitioning",
             .fix = "Move the CPU request from spec.resources to the containers."};
@@ -47,7 +46,7 @@ Finding with_cause(const NodeState& node, const PodState& pod) {
   const auto reported =
       std::ranges::find_if(pod.containers, [](const Container& each) { return each.enforced[kCpu].positive(); });
   if (reported != pod.containers.end() && std::ranges::none_of(pod.containers, [](const Container& each) {
-        return each.requests[kCpu].positive() || each.allocated[kCpu].positive();
+        return each.wanted.requests[kCpu].positive() || each.granted.requests[kCpu].positive();
       })) {
     return {.container = reported->name(),
             .cause = "SharesInStatus",
@@ -55,7 +54,7 @@ Finding with_cause(const NodeState& node, const PodState& pod) {
                 "its spec has no CPU, but the runtime reports the shares of container {}, and the scheduler "
                 "counts status.containerStatuses[].resources",
                 reported->name()),
-            .fix = node.policy.get()->partitioned
+            .fix = node.policy.value().partitioned
                        ? "Update OpenShift: from November 2025, 4.20 keeps these shares out of the status."
                        : "Drop cpushares from the pod's workload annotation and from the workload's table in CRI-O's "
                          "configuration."};
@@ -63,11 +62,11 @@ Finding with_cause(const NodeState& node, const PodState& pod) {
   // The annotation says that the pinning is meant, whether or not the kubelet is OpenShift's.
   std::optional<Finding> obstacle;
   if (has_workload_target(*pod.object) && is_static(*pod.object)) {
-    if (node.minor >= kFirstMinorThatSkipsEmptyContainers) obstacle = rewrite_obstacle(pod, true);
+    if (node.minor >= since::kRewriteSkipsEmptyContainers) obstacle = rewrite_obstacle(pod, true);
     if (!obstacle) obstacle = rewrite_obstacle(pod, false);
   }
   if (obstacle) return *obstacle;
-  if (has_workload_target(*pod.object) && node.policy.get()->partitioned) {
+  if (has_workload_target(*pod.object) && node.policy.value().partitioned) {
     return {.cause = "NotRewritten",
             .message = "it asks for workload partitioning, but was created without being rewritten",
             .fix = is_static(*pod.object) ? "Restart the kubelet, so that the pod is rewritten."
@@ -79,17 +78,17 @@ Finding with_cause(const NodeState& node, const PodState& pod) {
 }
 
 std::string loss_text(const Assessment& facts) {
-  if (!facts.cpu.exclusive_corrected || facts.node.policy.get()->admission.cpu != CpuPolicy::kStatic) return "";
+  if (!facts.cpu.exclusive_corrected || facts.node.policy.value().admission.cpu != CpuPolicy::kStatic) return "";
   const int lost = *facts.cpu.exclusive_corrected - *facts.cpu.exclusive_now;
   if (lost <= 0) return " That costs no whole core today.";
   return fmt::format(" The node's phantom requests cost Guaranteed pods {} ({}).", count_of(lost, "CPU"),
-                     count_of(lost / facts.node.pool.get()->machine->cpus_per_core, "whole core"));
+                     count_of(lost / facts.node.pool.value().machine->cpus_per_core, "whole core"));
 }
 
 // A phantom is found only where the policy and the reservation are known.
 Finding describe_phantom(const Assessment& facts, const PodState& pod) {
   const NodeState& node = facts.node;
-  const CpuSet& reserved = *node.reserved.get();
+  const CpuSet& reserved = node.reserved.value();
   Finding finding = with_cause(node, pod);
   finding.pod = pod.name;
   finding.brief = "Confined to reserved CPUs but charged for others";
@@ -104,7 +103,8 @@ Finding describe_phantom(const Assessment& facts, const PodState& pod) {
   if (pod.cgroup_cpus && pod.cgroup_cpus->within(reserved))
     finding.evidence.push_back("the pod's cgroup allows only CPUs " + pod.cgroup_cpus->str());
   const int regained = facts.cpu.exclusive_corrected.value_or(0);
-  if (regained > 0 && node.policy.get()->admission.reserved_outside_pool && regained == node.pool.get()->free.size()) {
+  if (regained > 0 && node.policy.value().admission.reserved_outside_pool &&
+      regained == node.pool.value().free.size()) {
     finding.fix +=
         fmt::format(" Then do not give all {} away: with the last shared CPU taken, the kubelet cannot start again.",
                     count_of(regained, "CPU"));

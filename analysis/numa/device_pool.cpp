@@ -43,7 +43,7 @@ Known<DevicePool> device_pool(const NodeState& node) {
   SeenDevices devices;
   for (const std::string& resource : snapshot.device_checkpoint().resources()) {
     // Five minutes after its plugin went, the kubelet forgets a resource, but the file keeps it.
-    if (node.node.get() == nullptr || node.node.get()->capacity[resource].positive()) devices[resource];
+    if (node.node.get() == nullptr || node.node.value().capacity[resource].positive()) devices[resource];
   }
   for (const v1::PluginDevices& each : snapshot.pod_resources().devices()) {
     const auto nodes = machine->mask_of(each.numa_nodes());

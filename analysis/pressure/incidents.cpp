@@ -111,7 +111,7 @@ void follow_kind(const NodeState& node, const std::vector<SignalForecast>& forec
   const auto last = std::find_if(incidents.rbegin(), incidents.rend(),
                                  [&](const v1::Incident& each) { return is_of_kind(each, kind); });
   if (last != incidents.rend()) last->set_ongoing(false);
-  if (!met && (node.node.get() == nullptr || std::ranges::count(node.node.get()->pressures, kind) == 0)) return;
+  if (!met && (node.node.get() == nullptr || std::ranges::count(node.node.value().pressures, kind) == 0)) return;
 
   const bool goes_on = last != incidents.rend() && std::chrono::abs(node.now() - to_instant(last->ended())) <= kLag &&
                        !begins_anew(node, *last, suspect, met, tracker.held_before(met_key), evicted);

@@ -30,7 +30,7 @@ std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, HistoryTr
       if (used >= limit.value() / kMemoryLimitWatchedFrom)
         limits.push_back({&pod, container != nullptr ? container->name() : "", limit.value(), *used});
     };
-    for (const Container& container : pod.containers) add(&container, container.limits[kMemory]);
+    for (const Container& container : pod.containers) add(&container, container.granted_limits()[kMemory]);
     // Otherwise a container meets its own limit first.
     if (!pod.overhead.empty() || has_pod_level_resources(pod)) add(nullptr, pod_memory_limit(pod));
   }

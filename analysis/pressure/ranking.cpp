@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/storage/usage.h"
+#include "model/releases.h"
 #include "model/requests.h"
 
 namespace headroom {
@@ -49,7 +50,7 @@ Rank rank_of(const NodeState& node, const PodState& pod, const SignalState& sign
   if (signal.id == Signal::kPids) {
     const auto tasks = gauge_use(pod, signal.id);
     // Up to 1.30 it reads the pod's own cgroup, which holds no process.
-    return {priority_of(*pod.object), tasks ? 1 : 0, node.minor <= 30 ? 0 : -tasks.value_or(0)};
+    return {priority_of(*pod.object), tasks ? 1 : 0, node.minor < since::kPidsRankByProcesses ? 0 : -tasks.value_or(0)};
   }
   if (signal.filesystem == nullptr) {
     const std::int64_t request = eviction_request(pod, kMemory, node.minor).value();

@@ -4,17 +4,15 @@
 
 #include "analysis/allocatable.h"
 #include "analysis/storage/usage.h"
+#include "model/releases.h"
 
 namespace headroom {
 namespace {
 
-constexpr int kFirstMinorWithContainerfs = 29;
-constexpr int kFirstMinorThatSeesHugepages = 37;
-
 // `configured_as` is the signal whose settings apply.
 SignalState with_thresholds(SignalState signal, const NodeState& node, Signal configured_as) {
   if (node.policy.get() == nullptr) return signal;
-  const EvictionRule& rule = node.policy.get()->rule(configured_as);
+  const EvictionRule& rule = node.policy.value().rule(configured_as);
   if (rule.hard) signal.hard = rule.hard->of(signal.capacity);
   if (rule.soft) signal.soft = rule.soft->of(signal.capacity);
   if (rule.minimum_reclaim) signal.minimum_reclaim = rule.minimum_reclaim->of(signal.capacity);
@@ -29,15 +27,15 @@ SignalState gauge_signal(const NodeState& node, Signal id, const v1::Gauge& gaug
     Quantity pages;
     for (const auto& [resource, amount] : node_capacity(node)) pages += is_hugepages(resource) ? amount : Quantity();
     const std::int64_t counted = std::min(pages.value(), observed.available);
-    if (node.minor < kFirstMinorThatSeesHugepages ||
-        (node.policy.get() != nullptr && !node.policy.get()->sees_hugepages)) {
+    if (node.minor < since::kHugepagesLeaveAvailableMemory ||
+        (node.policy.get() != nullptr && !node.policy.value().sees_hugepages)) {
       observed.hidden = counted;
     } else if (!gauge.from_kubelet()) {
       observed.available -= counted;
       observed.capacity -= counted;
     }
   }
-  if (id != Signal::kPodsMemoryBytes || node.policy.get() == nullptr || !node.policy.get()->enforces_pods) {
+  if (id != Signal::kPodsMemoryBytes || node.policy.get() == nullptr || !node.policy.value().enforces_pods) {
     return with_thresholds(observed, node, id);
   }
   SignalState signal = with_thresholds(observed, node, Signal::kMemoryBytes);
@@ -76,7 +74,7 @@ std::vector<SignalState> observe_signals(const NodeState& node) {
   observe(v1::Filesystem::NODEFS, nodefs, nodefs);
   observe(v1::Filesystem::IMAGEFS, imagefs, imagefs);
   // The kubelet overwrites containerfs's thresholds with those of the filesystem that it shares.
-  if (node.minor >= kFirstMinorWithContainerfs) {
+  if (node.minor >= since::kContainerfsSignals) {
     observe(v1::Filesystem::CONTAINERFS, {kContainerfsBytes, kContainerfsInodes},
             layout_of(node.snapshot) == Layout::kSplitDisk ? imagefs : nodefs);
   }

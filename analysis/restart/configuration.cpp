@@ -2,6 +2,7 @@
 #include "analysis/allocatable.h"
 #include "analysis/restart/checks.h"
 #include "base/text.h"
+#include "model/releases.h"
 
 namespace headroom {
 namespace {
@@ -34,6 +35,21 @@ void check_cpu_settings(const Machine* machine, const KubeletPolicy& next, std::
             "single-numa-node");
   refuse_if(policy.align_by_socket && machine != nullptr && machine->sockets.size() > machine->numa_nodes.size(),
             "align-by-socket", "more sockets than NUMA nodes");
+}
+
+void check_option_names(const v1::KubeletConfiguration& config, const AdmissionPolicy& policy,
+                        std::vector<StartFault>& faults) {
+  const auto check = [&](const char* key, const StringMap& options, std::string_view known) {
+    for (const auto& [name, value] : sorted(options)) {
+      if (std::ranges::count(split_whitespace(known), name) > 0) continue;
+      faults.push_back({"UnknownOption", fmt::format("{} has {}, which is no such option", key, in_quotes(name)),
+                        fmt::format("Take it out, or spell it as one of {}.", replace_all(known, " ", ", "))});
+    }
+  };
+  if (policy.cpu == CpuPolicy::kStatic)
+    check("cpuManagerPolicyOptions", config.cpu_manager_policy_options(), kCpuManagerOptions);
+  if (policy.topology != TopologyPolicy::kNone)
+    check("topologyManagerPolicyOptions", config.topology_manager_policy_options(), kTopologyManagerOptions);
 }
 
 void check_numa_count(const Machine& machine, const v1::KubeletConfiguration& config, std::vector<StartFault>& faults) {
@@ -91,8 +107,9 @@ void check_reserved_memory(const NodeState& node, const v1::KubeletConfiguration
 
 void check_configuration(const NodeState& node, const v1::KubeletConfiguration& config, const KubeletPolicy& next,
                          std::vector<StartFault>& faults) {
-  const Machine* machine = node.machine.get() != nullptr ? node.machine.get()->get() : nullptr;
+  const Machine* machine = node.machine.get() != nullptr ? node.machine.value().get() : nullptr;
   check_cpu_settings(machine, next, faults);
+  if (node.minor <= since::kNewestKnown) check_option_names(config, next.admission, faults);
   if (machine != nullptr && next.admission.topology != TopologyPolicy::kNone)
     check_numa_count(*machine, config, faults);
   check_reserved_memory(node, config, next, faults);

@@ -2,6 +2,7 @@
 
 #include "analysis/allocatable.h"
 #include "base/text.h"
+#include "model/releases.h"
 
 namespace headroom {
 namespace {
@@ -23,7 +24,7 @@ void check_static_policy(const NodeState& node, const CpuCheckpoint& checkpoint,
 
   const auto* machine = node.machine.get();
   const bool unchanged = !node.snapshot.kubelet().has_config_after_restart() && node.reserved.get() != nullptr;
-  const CpuSet reserved = unchanged            ? *node.reserved.get()
+  const CpuSet reserved = unchanged            ? node.reserved.value()
                           : machine != nullptr ? reserved_cpus(**machine, next)
                                                : next.reserved_cpus;
   if (next.admission.reserved_outside_pool) {
@@ -56,7 +57,7 @@ void check_cpu_checkpoint(const NodeState& node, const KubeletPolicy* next, std:
     faults.push_back({"CpuCheckpointDamaged", "the checkpoint's checksum is wrong", kResetCpuCheckpoint});
   }
   if (next == nullptr) return;
-  if (file.version_3() && !next->admission.pod_level_managers && node.minor <= 36) {
+  if (file.version_3() && !next->admission.pod_level_managers && node.minor < since::kCheckpointVersion3) {
     faults.push_back({"CpuPolicyChanged", "the checkpoint needs the gate PodLevelResourceManagers, which is off",
                       kResetCpuCheckpoint});
   }
@@ -66,7 +67,7 @@ void check_cpu_checkpoint(const NodeState& node, const KubeletPolicy* next, std:
                                   in_quotes(file.policy_name()), in_quotes(configured)),
                       kResetCpuCheckpoint});
   } else if (next->admission.cpu == CpuPolicy::kStatic) {
-    check_static_policy(node, *node.checkpoint.get(), *next, faults);
+    check_static_policy(node, node.checkpoint.value(), *next, faults);
   }
 }
 

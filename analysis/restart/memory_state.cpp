@@ -47,7 +47,7 @@ void check_memory_checkpoint(const NodeState& node, const KubeletPolicy* next, s
   }
   const Known<MemoryPool> fresh = fresh_memory_pool(node, *next);
   if (next->admission.memory != MemoryPolicy::kStatic || file.numa().empty() || fresh.get() == nullptr) return;
-  if (const auto change = table_change(file, **node.machine.get(), *fresh.get()))
+  if (const auto change = table_change(file, *node.machine.value(), fresh.value()))
     refuse("MemoryChanged", "was written with " + *change);
 }
 

@@ -28,7 +28,7 @@ UsageSum estimate_images(const v1::Snapshot& snapshot, std::string_view device) 
 }
 
 double collectable_share(const NodeState& node) {
-  const Instant youngest = node.now() - (node.policy.get() != nullptr ? node.policy.get()->image_minimum_age : 2min);
+  const Instant youngest = node.now() - (node.policy.get() != nullptr ? node.policy.value().image_minimum_age : 2min);
   double all = 0;
   double collectable = 0;
   for (const v1::Runtime::Image& image : node.snapshot.runtime().images()) {

@@ -4,6 +4,7 @@
 
 #include "analysis/pressure/signals.h"
 #include "analysis/storage/usage.h"
+#include "model/releases.h"
 #include "model/requests.h"
 
 namespace headroom {
@@ -19,17 +20,16 @@ struct ListedLimit {
 // Only the fullest limits keep a history, which bounds it.
 constexpr std::size_t kMostFollowed = 64;
 constexpr double kFollowedShare = 0.01;
-constexpr int kFirstMinorThatLimitsSidecars = 37;
 
 std::string pod_exemption(const NodeState& node, const v1::Pod& pod) {
-  if (node.policy.get() != nullptr && !node.policy.get()->isolates_storage)
+  if (node.policy.get() != nullptr && !node.policy.value().isolates_storage)
     return "localStorageCapacityIsolation is off";
   return is_critical(pod) ? "critical pods are never evicted" : "";
 }
 
 std::string container_exemption(const NodeState& node, const PodContainer& container, std::int64_t logs,
                                 std::int64_t limit) {
-  if (container.role == PodContainer::Role::kSidecar && node.minor < kFirstMinorThatLimitsSidecars) {
+  if (container.role == PodContainer::Role::kSidecar && node.minor < since::kSidecarStorageLimits) {
     return "the kubelet does not check a sidecar's own limit";
   }
   const bool layer_ignored = layout_of(node.snapshot).value_or(Layout::kSingle) != Layout::kSingle;
@@ -64,11 +64,12 @@ void list_limits(const NodeState& node, const PodState& pod, std::vector<ListedL
         volume.empty_dir().medium() == "Memory" && std::max(used.bytes, tmpfs_bytes(node, pod, most)) <= most.value();
     add(Limit::EMPTY_DIR, volume.name(), most, used, capped ? "a full tmpfs refuses writes, and cannot pass it" : "");
   }
-  if (std::ranges::none_of(pod.containers, [](const Container& each) { return each.limits.has(kEphemeralStorage); }))
+  if (std::ranges::none_of(pod.containers,
+                           [](const Container& each) { return each.wanted.limits.has(kEphemeralStorage); }))
     return;
   add(Limit::POD, "", pod_limits(pod)[kEphemeralStorage], sum_usage(pod, kCountedKinds), "");
   for (const Container& container : pod.containers) {
-    const Quantity most = container.limits[kEphemeralStorage];
+    const Quantity most = container.wanted.limits[kEphemeralStorage];
     if (!most.positive() || container.role == PodContainer::Role::kInit) continue;
     const UsageFilter own{.name = container.name()};
     add(Limit::CONTAINER, container.name(), most, sum_usage(pod, {UsageItem::LAYER, UsageItem::LOGS}, own),

@@ -1,5 +1,6 @@
 // Which pods a drain evicts, and how each one leaves.
 #include "cluster/drain/plan.h"
+#include "model/releases.h"
 #include "model/selectors.h"
 
 namespace headroom {
@@ -11,7 +12,8 @@ using EvictionOutcome = Departure::EvictionOutcome;
 bool is_daemon(const v1::Pod& pod, int minor) {
   const v1::OwnerReference* owner = controller_of(pod.metadata());
   return owner != nullptr && owner->kind() == "DaemonSet" &&
-         (minor < 34 || owner->api_version().empty() || owner->api_version() == "apps/v1");
+         (minor < since::kDrainEvictsOtherDaemonSets || owner->api_version().empty() ||
+          owner->api_version() == "apps/v1");
 }
 
 EvictionOutcome shut_down(DrainPlan& plan, const Vm& vm, const char* why) {
@@ -85,7 +87,7 @@ void find_podless_vms(DrainPlan& plan, const ClusterNode& site) {
         std::ranges::count(plan.cluster.launchers_of(name), &site, &StoredPod::site) > 0)
       continue;
     // One that has stopped outlives its pod.
-    if (!plan.cluster.has_pods() || condition_holds(vm.object.status().conditions(), "Ready"))
+    if (!plan.cluster.has_read("pods") || condition_holds(vm.object.status().conditions(), "Ready"))
       plan.answer.add_unknown(fmt::format("VM {} runs on this node, but its virt-launcher pod was not read", name));
   }
 }

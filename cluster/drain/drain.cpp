@@ -31,6 +31,32 @@ int urgency_of(v1::Drain::Verdict verdict) {
   return verdict == v1::Drain::BLOCKED ? 2 : verdict == v1::Drain::UNKNOWN ? 1 : 0;
 }
 
+v1::Drain follow_drain(DrainPlan plan) {
+  v1::Drain& answer = plan.answer;
+  for (const ClusterNode* site : plan.nodes)
+    answer.mutable_node()->append(answer.node().empty() ? "" : ",").append(site->name);
+  answer.mutable_unknown()->Add(plan.cluster.unreadable.begin(), plan.cluster.unreadable.end());
+  answer.set_verdict(v1::Drain::UNKNOWN);
+  if (!plan.cluster.has_read("pods") && answer.unknown().empty())
+    answer.add_unknown("no pods were listed, on this node or any other");
+  list_departures(plan);
+  check_termination(plan);
+  check_quotas(plan);
+  check_budgets(plan);
+  check_throttling(plan);
+  place_departures(plan);
+
+  if (!plan.cluster.unreadable.empty()) return std::move(answer);
+  answer.set_command(kubectl_command(plan));
+  if (!answer.blockers().empty()) {
+    answer.set_verdict(v1::Drain::BLOCKED);
+  } else if (answer.unknown().empty()) {
+    answer.set_verdict(v1::Drain::COMPLETES);
+    estimate_duration(plan);
+  }
+  return std::move(answer);
+}
+
 }  // namespace
 
 v1::Drain::Blocker& DrainPlan::block(const char* code, const std::string& subject, const std::string& message,
@@ -58,30 +84,8 @@ int DrainPlan::parallel_migrations() const {
 }
 
 v1::Drain check_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes, const DrainQuery& query) {
-  DrainPlan plan{view, view.cluster, query, nodes};
-  v1::Drain& answer = plan.answer;
-  for (const ClusterNode* site : nodes)
-    answer.mutable_node()->append(answer.node().empty() ? "" : ",").append(site->name);
-  answer.mutable_unknown()->Add(view.cluster.unreadable.begin(), view.cluster.unreadable.end());
-  answer.set_verdict(v1::Drain::UNKNOWN);
-  if (!view.cluster.has_pods() && answer.unknown().empty())
-    answer.add_unknown("no pods were listed, on this node or any other");
-  list_departures(plan);
-  check_termination(plan);
-  check_quotas(plan);
-  check_budgets(plan);
-  check_throttling(plan);
-  place_departures(plan);
-
-  if (!view.cluster.unreadable.empty()) return std::move(answer);
-  answer.set_command(kubectl_command(plan));
-  if (!answer.blockers().empty()) {
-    answer.set_verdict(v1::Drain::BLOCKED);
-  } else if (answer.unknown().empty()) {
-    answer.set_verdict(v1::Drain::COMPLETES);
-    estimate_duration(plan);
-  }
-  return std::move(answer);
+  FilterCache filters;
+  return follow_drain({view, view.cluster, query, filters, nodes});
 }
 
 v1::Drains check_each_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes,
@@ -90,8 +94,9 @@ v1::Drains check_each_drain(const ClusterView& view, const std::vector<const Clu
   all.mutable_unknown()->Add(view.cluster.unreadable.begin(), view.cluster.unreadable.end());
   all.set_verdict(v1::Drain::UNKNOWN);
   if (!all.unknown().empty()) return all;
+  FilterCache filters;
   for (const ClusterNode* site : nodes) {
-    v1::Drain drain = check_drain(view, {site}, query);
+    v1::Drain drain = follow_drain({view, view.cluster, query, filters, {site}});
     drain.clear_placements();
     all.add_drains()->CopyFrom(drain);
   }

@@ -1,9 +1,39 @@
 // Where a drain's pods go, and which are stranded.
+#include "analysis/admission/wording.h"
 #include "base/units.h"
-#include "cluster/drain/trial.h"
+#include "cluster/drain/plan.h"
 
 namespace headroom {
 namespace {
+
+using Strategy = Simulation::Strategy;
+
+struct Outcome : NodeChoice {
+  const Departure* departure = nullptr;
+};
+
+std::vector<Outcome> try_placing(const DrainPlan& plan, const std::vector<const Departure*>& order, Strategy strategy) {
+  Simulation simulation(plan.view, plan.query.targets, plan.filters);
+  for (const ClusterNode* node : plan.nodes) simulation.cordon(*node);
+  for (const StoredPod* pod : plan.superseded) simulation.remove_pod(*pod);
+  // A migration's source runs until its target does.
+  for (const Departure& each : plan.departures) {
+    if (each.outcome != Departure::EvictionOutcome::kMigrates && each.outcome != Departure::EvictionOutcome::kStuck)
+      simulation.remove_pod(*each.stored);
+  }
+  std::vector<Outcome> outcomes(order.size());
+  // A pod that waits is tried again once others have moved.
+  for (bool moved = true; std::exchange(moved, false);) {
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      if (outcomes[i].host != nullptr) continue;
+      outcomes[i] = {simulation.place(*order[i]->successor, strategy, order[i]->vm != nullptr), order[i]};
+      if (outcomes[i].host == nullptr) continue;
+      simulation.remove_pod(*order[i]->stored);
+      moved = true;
+    }
+  }
+  return outcomes;
+}
 
 // Largest first, while there is still a choice; a pod that wants to be beside others comes after them.
 std::vector<const Departure*> placing_order(const DrainPlan& plan) {
@@ -39,10 +69,16 @@ std::optional<std::vector<Outcome>> find_tight_placement(const DrainPlan& plan, 
 void block_for_no_target(DrainPlan& plan, const Outcome& outcome) {
   const Departure& departure = *outcome.departure;
   const PodDemand& demand = departure.successor->demand;
+  std::map<std::string, int> counts;
+  bool short_of_room = false;
+  for (const auto& [reason, nodes] : outcome.refusals) {
+    counts[text_of(reason).with_advice()] += nodes;
+    const auto* filtered = std::get_if<reason::Filtered>(&reason);
+    short_of_room = short_of_room || (filtered != nullptr && filtered->by == reason::Filtered::By::kResource);
+  }
   std::vector<std::string> reasons;
-  reasons.reserve(outcome.refusals.size());
-  for (const auto& [reason, nodes] : outcome.refusals)
-    reasons.push_back(fmt::format("{} {}", count_of(nodes, "node"), reason));
+  reasons.reserve(counts.size());
+  for (const auto& [text, nodes] : counts) reasons.push_back(fmt::format("{} {}", count_of(nodes, "node"), text));
   if (outcome.doubtful)
     return plan.answer.add_unknown(
         fmt::format("whether a node can take {}: {}", departure.name, join_some(reasons, 6)));
@@ -56,8 +92,6 @@ void block_for_no_target(DrainPlan& plan, const Outcome& outcome) {
                               : fmt::format("No other node can take it: {}.", join_some(reasons, 6))) +
                  (departure.migrates() ? "" : " kubectl itself would finish, and leave it Pending."),
              fmt::format("Free or add a node that it may run on{}{}.", needs.empty() ? "" : ", with ", join(needs)));
-  const bool short_of_room =
-      std::ranges::any_of(outcome.refusals, [](const auto& each) { return each.first.starts_with("with too little"); });
   if (short_of_room && priority_of(*demand.pod.object) > plan.cluster.lowest_priority())
     plan.answer.add_not_checked(fmt::format("whether {} would preempt pods of a lower priority", departure.name));
 }
@@ -66,8 +100,7 @@ void block_for_no_target(DrainPlan& plan, const Outcome& outcome) {
 void warn_of_rejecting_node(DrainPlan& plan, const Outcome& outcome) {
   const Outcome::RejectingNode& rejecting = *outcome.rejecting;
   const std::string& name = outcome.departure->name;
-  const std::string where =
-      fmt::format("{}, a node {}", rejecting.host->site->name, rejecting.reason.substr(0, rejecting.reason.find(':')));
+  const std::string where = fmt::format("{}, a node {}", rejecting.host->site->name, text_of(rejecting.reason).brief);
   const std::string& scheduler = outcome.departure->pod.spec().scheduler_name();
   if (rejecting.rejects && rejecting.preferred && (scheduler.empty() || scheduler == "default-scheduler")) {
     return plan.answer.add_unknown(fmt::format(

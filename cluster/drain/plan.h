@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cluster/drain/drain.h"
-#include "cluster/scheduler/candidate.h"
+#include "cluster/simulation.h"
 
 namespace headroom {
 
@@ -41,7 +41,8 @@ struct DrainPlan {
   const ClusterView& view;
   const Cluster& cluster;
   const DrainQuery& query;
-  const std::vector<const ClusterNode*>& nodes;
+  FilterCache& filters;
+  std::vector<const ClusterNode*> nodes;
   std::vector<Departure> departures;
   std::vector<v1::Pod> terminating;
   std::set<const StoredPod*> superseded;  // the sources of migrations onto these nodes

@@ -68,7 +68,7 @@ Quantity charge_of(const Pod& pod, const QuotaKey& key) {
 bool leaves_unstated(const Pod& pod, const QuotaKey& key) {
   if ((key.resource != kCpu && key.resource != kMemory) || has_pod_level_resources(pod)) return false;
   return std::ranges::any_of(pod.containers, [&](const Container& each) {
-    return !(key.is_limit ? each.limits : each.requests).has(key.resource);
+    return !(key.is_limit ? each.wanted.limits : each.wanted.requests).has(key.resource);
   });
 }
 

@@ -51,13 +51,11 @@ v1::Pod next_launcher(const Cluster& cluster, const Departure& departure) {
 
 void derive_successor(const DrainPlan& plan, Departure& departure, std::vector<std::string>& unsized) {
   if (departure.vm == nullptr) {
-    v1::Pod pod = *departure.pod.object;
-    pod.clear_status();
-    departure.successor.emplace(plan.cluster, with_namespace_defaults(std::move(pod), plan.cluster), std::nullopt);
+    departure.successor.emplace(plan.cluster, *departure.pod.object, Origin::kSuccessor);
     return;
   }
-  Candidate& successor = departure.successor.emplace(
-      plan.cluster, with_namespace_defaults(next_launcher(plan.cluster, departure), plan.cluster), std::nullopt);
+  Candidate& successor =
+      departure.successor.emplace(plan.cluster, next_launcher(plan.cluster, departure), Origin::kSuccessor);
   successor.demand.disk.will_write(vm_disk_bytes(plan, departure, unsized));
   successor.demand.disk.to_volume = true;
   if (!has_hotplugged_disks(departure)) return;

@@ -1,13 +1,31 @@
 #include "cluster/scheduler/candidate.h"
 
+#include "cluster/scheduler/limit_ranges.h"
+#include "model/fields.h"
 #include "model/selectors.h"
 
 namespace headroom {
 namespace {
 
-std::string unread(const Cluster& cluster, const char* resource) {
-  const auto why = cluster.unlisted.find(resource);
-  return why == cluster.unlisted.end() ? fmt::format("its {} were not read", resource) : why->second;
+using By = reason::Filtered::By;
+
+// It was checked as it was decoded.
+Pod as_admitted(v1::Pod pod, const Cluster& cluster, Origin origin) {
+  pod.clear_status();
+  if (origin == Origin::kSuccessor) pod.mutable_spec()->clear_node_name();
+  return origin == Origin::kPending ? *Pod::parse(std::move(pod)) : with_namespace_defaults(std::move(pod), cluster);
+}
+
+std::vector<std::string> features_needed(const Pod& pod) {
+  std::vector<std::string> features;
+  if (pod.spec().host_network() && pod.spec().has_host_users() && !pod.spec().host_users())
+    features.emplace_back("UserNamespacesHostNetworkSupport");
+  if (std::ranges::any_of(pod.containers, [](const Container& each) {
+        return std::ranges::count(each.spec->restart_policy_rules(), "RestartAllContainers",
+                                  &v1::Container::RestartRule::action) > 0;
+      }))
+    features.emplace_back("RestartAllContainersOnContainerExits");
+  return features;
 }
 
 bool selects_namespaces(const v1::Affinity::Pods& affinity) {
@@ -18,27 +36,78 @@ bool selects_namespaces(const v1::Affinity::Pods& affinity) {
 
 }  // namespace
 
-Candidate::Candidate(const Cluster& cluster, Pod pod, std::optional<std::int64_t> writes)
-    : demand(std::move(pod), writes) {
+Candidate::Candidate(const Cluster& cluster, const v1::Pod& pod, Origin origin, std::optional<std::int64_t> writes)
+    : demand(as_admitted(pod, cluster, origin), writes), features(features_needed(demand.pod)) {
   const v1::PodSpec& spec = demand.pod.spec();
-  const Namespace& space = cluster.ns(namespace_of(demand.pod.metadata()));
-  for (const v1::Volume& each : spec.volumes()) {
-    if (!each.has_persistent_volume_claim()) continue;
-    const auto claim = space.claims.find(each.persistent_volume_claim().claim_name());
-    const auto volume = claim == space.claims.end() ? cluster.volumes.end() : cluster.volumes.find(claim->second);
-    if (volume != cluster.volumes.end() && volume->second) volume_affinities.push_back(&*volume->second);
-    unchecked.push_back(volume != cluster.volumes.end() ? "how many volumes a node can attach"
-                        : claim == space.claims.end()
-                            ? "where a volume lies: " + unread(cluster, "persistentvolumeclaims")
-                        : claim->second.empty() ? "where a volume can be made: its claim is not bound"
-                                                : "where a volume lies: " + unread(cluster, "persistentvolumes"));
+  if (origin == Origin::kManifest) {
+    for (const Breach& each : find_breaches(demand.pod, cluster))
+      refusals.push_back({By::kLimitRange, each.range, each.text});
   }
+  check_classes(cluster, pod, origin);
+  for (const v1::Volume& volume : spec.volumes()) add_volume(cluster, volume, origin);
+  for (const std::string& field : fields_not_modelled(spec, pod_fields())) doubts.push_back({"it sets spec." + field});
   if (!spec.scheduler_name().empty() && spec.scheduler_name() != "default-scheduler")
     unchecked.push_back("the rules of the scheduler " + spec.scheduler_name());
-  if (!spec.resource_claims().empty()) unchecked.emplace_back("resource claims");
-  if (space.labels.empty() &&
+  if (cluster.ns(namespace_of(demand.pod.metadata())).labels.empty() &&
       (selects_namespaces(spec.affinity().pod_affinity()) || selects_namespaces(spec.affinity().pod_anti_affinity())))
-    unchecked.push_back("namespaces' labels: " + unread(cluster, "namespaces"));
+    unchecked.push_back("namespaces' labels: " + cluster.unread("namespaces"));
+}
+
+void Candidate::check_classes(const Cluster& cluster, const v1::Pod& pod, Origin origin) {
+  for (const auto& [resource, amount] : demand.requests) {
+    if (is_extended(resource) &&
+        (cluster.device_class_resources.contains(resource) || cluster.unlisted.contains("deviceclasses")))
+      demand.claimable.push_back(resource);
+  }
+  const std::string& name = pod.spec().runtime_class_name();
+  if (origin != Origin::kManifest || name.empty() || cluster.runtime_classes.contains(name)) return;
+  if (cluster.live && cluster.has_read("runtimeclasses")) {
+    refusals.push_back({By::kNoRuntimeClass, name});
+  } else if (pod.metadata().uid().empty() && pod.spec().overhead().empty()) {
+    doubts.push_back(
+        {fmt::format("it has the RuntimeClass {} with no object that gives its overhead and nodes", name)});
+  } else {
+    unchecked.push_back(fmt::format("the nodes of RuntimeClass {}: {}", name, cluster.unread("runtimeclasses")));
+  }
+}
+
+void Candidate::add_volume(const Cluster& cluster, const v1::Volume& volume, Origin origin) {
+  const std::string name = claim_name_of(object(), volume);
+  if (name.empty()) return;
+  const auto& claims = cluster.ns(namespace_of(object().metadata())).claims;
+  const auto claim = claims.find(name);
+  if (volume.has_ephemeral() && (origin != Origin::kPending || claim == claims.end())) {
+    const v1::Volume::ClaimSpec& spec = volume.ephemeral().volume_claim_template().spec();
+    Claim made{.stored = false};
+    if (spec.has_storage_class_name()) made.storage_class = spec.storage_class_name();
+    return add_unbound_claim(cluster, name, made, origin);
+  }
+  if (claim == claims.end() && origin != Origin::kSuccessor && cluster.has_read("persistentvolumeclaims"))
+    return refusals.push_back({By::kNoClaim, name});
+  if (claim == claims.end())
+    return unchecked.push_back("where a volume lies: " + cluster.unread("persistentvolumeclaims"));
+  if (claim->second.for_one_pod) sole_claims.push_back(name);
+  if (claim->second.volume.empty()) return add_unbound_claim(cluster, name, claim->second, origin);
+  const auto bound = cluster.volumes.find(claim->second.volume);
+  if (bound == cluster.volumes.end())
+    return unchecked.push_back("where a volume lies: " + cluster.unread("persistentvolumes"));
+  if (bound->second.affinity) volume_affinities.push_back(&*bound->second.affinity);
+  attachments.emplace_back(bound->second.driver, bound->first);
+  if (!cluster.has_read("csinodes")) unchecked.emplace_back("how many volumes a node can attach");
+}
+
+void Candidate::add_unbound_claim(const Cluster& cluster, const std::string& name, const Claim& claim, Origin origin) {
+  const auto found = std::ranges::find_if(cluster.storage_classes, [&](const auto& each) {
+    return claim.storage_class ? each.first == claim.storage_class : each.second.is_default && !claim.stored;
+  });
+  const bool has_class = found != cluster.storage_classes.end();
+  if (claim.stored && origin != Origin::kSuccessor &&
+      (has_class ? !found->second.waits_for_pod : cluster.has_read("storageclasses")))
+    return refusals.push_back({By::kUnboundClaim, name});
+  unchecked.emplace_back("where a volume can be made: its claim is not bound");
+  if (!has_class) return;
+  if (found->second.allowed_topologies) volume_affinities.push_back(&*found->second.allowed_topologies);
+  attachments.emplace_back(found->second.provisioner, "");
 }
 
 bool Candidate::reaches_volumes_from(const v1::Node& node) const {

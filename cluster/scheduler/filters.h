@@ -2,21 +2,15 @@
 #pragma once
 
 #include "cluster/scheduler/candidate.h"
-#include "cluster/scheduler/neighbours.h"
 #include "cluster/view.h"
 
 namespace headroom {
 
-struct Objection {
-  std::string code;
-  std::string text;  // follows a count of nodes
-  const char* fix = "";
-  // What the node is, what it holds, or what runs around it.
-  enum class Ground { kNode, kRoom, kNeighbours } ground = Ground::kNode;
-};
+// Those that look at the node alone. Nothing if it passes them.
+std::optional<reason::Filtered> filter_node(const Candidate& candidate, const NodeWithReport& host,
+                                            const ClusterView& view);
 
-// Nothing if the scheduler may bind the pod to that node.
-std::optional<Objection> filter_node(const Candidate& candidate, const NodeWithReport& host,
-                                     const Neighbourhood& neighbours);
+// The same for all pods that those filters cannot tell apart.
+std::string filter_key(const Candidate& candidate);
 
 }  // namespace headroom

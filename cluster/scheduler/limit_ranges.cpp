@@ -38,7 +38,7 @@ std::optional<Breach> breach_of_pod(const Limits& item, Pod pod) {
   pod.overhead = {};
   if (!item.of_container) return find_breach(item, pod_requests(pod, kAssumedKubernetesMinor), pod_limits(pod));
   for (const Container& container : pod.containers) {
-    if (auto breach = find_breach(item, container.requests, container.limits)) return breach;
+    if (auto breach = find_breach(item, container.wanted.requests, container.wanted.limits)) return breach;
   }
   return std::nullopt;
 }
@@ -49,6 +49,12 @@ Pod with_namespace_defaults(v1::Pod pod, const Cluster& cluster) {
   const Namespace& space = cluster.ns(namespace_of(pod.metadata()));
   v1::PodSpec& spec = *pod.mutable_spec();
   spec.mutable_node_selector()->insert(space.node_selector.begin(), space.node_selector.end());
+  if (const auto found = cluster.priority_classes.find(spec.priority_class_name());
+      found != cluster.priority_classes.end() && !spec.has_priority())
+    spec.set_priority(found->second);
+  if (const auto found = cluster.runtime_classes.find(spec.runtime_class_name());
+      found != cluster.runtime_classes.end() && !found->first.empty())
+    apply_runtime_class(found->second, pod);
   for (const Limits& item : space.limits) {
     for (auto* containers : {spec.mutable_init_containers(), spec.mutable_containers()}) {
       for (v1::Container& each : *containers) {

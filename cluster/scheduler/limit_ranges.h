@@ -5,7 +5,8 @@
 
 namespace headroom {
 
-// The LimitRanges' defaults and the namespace's node selector. `pod` has only valid quantities.
+// The LimitRanges' defaults, the namespace's node selector, its priority and its RuntimeClass. `pod` has only valid
+// quantities.
 Pod with_namespace_defaults(v1::Pod pod, const Cluster& cluster);
 
 struct Breach {

@@ -146,23 +146,24 @@ bool Neighbourhood::has_company(const StringMap& labels) const {
   });
 }
 
-Neighbourhood::Verdict Neighbourhood::judge(const ClusterNode& site) const {
+std::optional<reason::Filtered> Neighbourhood::judge(const ClusterNode& site) const {
+  using enum reason::Filtered::By;
   const StringMap& labels = site.node->labels();
   for (const v1::SpreadConstraint& rule : pod_.spec().topology_spread_constraints()) {
-    if (is_required(rule) && !labels.contains(rule.topology_key())) return Verdict::kSpread;
+    if (is_required(rule) && !labels.contains(rule.topology_key())) return reason::Filtered{kSpread};
   }
   for (const Spread& spread : spreads_) {
     const auto domain = spread.pods.find(labels.at(spread.rule->topology_key()));
     const int after = (domain == spread.pods.end() ? 0 : domain->second) +
                       (selects(spread.selector, pod_.metadata().labels()) ? 1 : 0);
-    if (after - spread.least() > spread.rule->max_skew()) return Verdict::kSpread;
+    if (after - spread.least() > spread.rule->max_skew()) return reason::Filtered{kSpread};
   }
-  if (!has_company(labels)) return Verdict::kAffinity;
+  if (!has_company(labels)) return reason::Filtered{kPodAffinity};
   for (const auto& [key, values] : forbidden_) {
     if (const auto found = labels.find(key); found != labels.end() && values.contains(found->second))
-      return Verdict::kAntiAffinity;
+      return reason::Filtered{kPodAntiAffinity};
   }
-  return Verdict::kAllowed;
+  return std::nullopt;
 }
 
 }  // namespace headroom

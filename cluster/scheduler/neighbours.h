@@ -3,20 +3,20 @@
 
 #include <set>
 
+#include "analysis/admission/reasons.h"
 #include "model/cluster.h"
 
 namespace headroom {
 
 class Neighbourhood {
  public:
-  enum class Verdict { kAllowed, kAffinity, kAntiAffinity, kSpread };
-
   // Of the cluster's pods but the `absent`. The `cordoned` nodes are about to be.
   Neighbourhood(const v1::Pod& pod, const Cluster& cluster, const std::set<const StoredPod*>& absent,
                 const std::set<const ClusterNode*>& cordoned);
 
   void add(const v1::Pod& other, const ClusterNode& site) { count(effect_of(other), site, false); }
-  Verdict judge(const ClusterNode& site) const;
+  // Nothing if they allow it.
+  std::optional<reason::Filtered> judge(const ClusterNode& site) const;
 
  private:
   using Domains = std::map<std::string, std::set<std::string>>;  // topology key to values

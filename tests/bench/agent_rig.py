@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import itertools
 import multiprocessing
 import os
 import shutil
@@ -18,6 +19,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
 from fakenode import programs, wait  # noqa: E402
 from fakenode.agent import Agent, free_port, http_get  # noqa: E402
 from fakenode.client import SERVICE, Client  # noqa: E402
+from fakenode.files import write_all  # noqa: E402
 from fakenode.node import Node  # noqa: E402
 from fakenode.pods import Pod, phantom  # noqa: E402
 
@@ -121,6 +123,30 @@ def logging_pods(node: Node, pods: list[Pod], bytes_per_second: int) -> Iterator
     finally:
         done.set()
         writer.join()
+
+
+@contextlib.contextmanager
+def moving_memory(node: Node, pods: list[Pod]) -> Iterator[None]:
+    """Every pod's memory moves by 2 MiB or more between any two samples."""
+    directories = [node.host.cgroups.mount / node.host.layout.pod_path(pod) for pod in pods]
+    done = threading.Event()
+
+    def keep_moving() -> None:
+        for turn in itertools.count():
+            held = (2 + 2 * (turn % 7)) << 20
+            for directory in directories:
+                write_all(directory, {"memory.current": held,
+                                      "memory.stat": f"anon {held}\nfile 0\nshmem 0\ninactive_file 0\nactive_file 0"})
+            if done.wait(5):
+                return
+
+    mover = threading.Thread(target=keep_moving)
+    mover.start()
+    try:
+        yield
+    finally:
+        done.set()
+        mover.join()
 
 
 def scrape_for(seconds: float, ports: list[int]) -> None:

@@ -198,7 +198,9 @@ UPSTREAM_VECTOR = {"policyName": "none", "defaultCpuSet": "1-3", "checksum": 361
 def test_start_up_checks(tmp_path, files, cause):
     answer = report(tmp_path, WHOLE_CORES | BIG | files)
     assert [cause in text for text in answer["findings[id=KubeletRestartUnsafe].message"]] == ([True] if cause else [])
-    assert answer.status == (1 if cause else 0)
+    # Where the running pod has no entry, the checkpoint counts as a source that failed.
+    assert answer.status == (1 if cause else 3 if answer["sources[state=FAILED].name"] == ["checkpoint"] else 0)
+    assert cause or (answer.status == 3) == (answer["cpu.exclusiveCpusNow"] is None)
 
 
 @table("left_out, absent", {

@@ -143,7 +143,6 @@ def test_the_scheduler_does_not_know_what_an_agent_knows(busy, verdict):
 
 @table("items, words", {
     "another scheduler": ([web(schedulerName="volcano")], "volcano"),
-    "resource claims": ([web(resourceClaims=[{"name": "gpu"}])], "resource claims"),
     "an application-aware quota": (vm("a") + [namespaced("ApplicationAwareResourceQuota", "q")], "application-aware"),
     "a claim that the file lacks": (stored()[:1], "persistentvolumeclaims"),
     "a volume that the file lacks": (stored()[:2], "persistentvolumes "),

@@ -1,7 +1,7 @@
 """`headroom where --objects`. The answers are model-labelled."""
 import pytest
 
-from clikit.cluster import HOST, as_input, required, says, spread, term, vm_manifest, web, with_cores, zoned
+from clikit.cluster import FINISHED, HOST, as_input, required, says, spread, term, vm_manifest, web, with_cores, zoned
 from clikit.command import Answer
 from clikit.directory import write
 from clikit.objects import GI, container, guaranteed, merged, namespaced, pod, with_report, worker
@@ -12,7 +12,7 @@ from clikit.table import table
 def where(tmp_path):
     def ask(manifest, items, *flags):
         return Answer("where", write(tmp_path, {"new.json": manifest}) / "new.json", "--objects", "-", *flags,
-                      input=as_input(*items))
+                      input=as_input(*items, FINISHED))
     return ask
 
 

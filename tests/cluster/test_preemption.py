@@ -48,8 +48,6 @@ def plane(tmp_path_factory):
 
 
 class Scene:
-    """`expected` are the priorities of the pods that must end up running: the highest."""
-
     def __init__(self, plane, seed, by):
         self.plane, self.seed, self.by, self.rng = plane, seed, by, random.Random(seed)
         self.name = f"{by}-{seed}"
@@ -57,7 +55,7 @@ class Scene:
         self.slots = count * CPUS // self.size
         self.nodes = {name: PlayedNode(plane, name, {"scene": self.name}, random.Random(f"{seed}/{index}"))
                       for index in range(count) for name in [f"{self.name}-{index}"]}
-        self.pods, self.expected, self.victims, self.created = [], [], set(), 0
+        self.pods, self.victims, self.created = [], set(), 0
 
     def create(self, priority, app=None, **annotations):
         shared = container(requests={"cpu": str(self.size)})
@@ -81,14 +79,11 @@ class Scene:
         """Some pods end, which the reports do not tell yet, and a burst of mixed priorities arrives."""
         self.drop_waiting()
         running = sorted(self.running(), key=lambda each: each["spec"]["priority"])
-        ending = min(self.rng.randint(0, 3), len(running))
-        for each in running[:ending]:
+        for each in running[:self.rng.randint(0, 3)]:
             self.nodes[each["spec"]["nodeName"]].remove(each)
         count = self.rng.randint(2, 5) if wave else self.slots - self.rng.randint(0, 2)
-        burst = sorted(self.rng.choices(PRIORITIES[:wave + 2], k=count), reverse=True)
-        for priority in burst:
+        for priority in sorted(self.rng.choices(PRIORITIES[:wave + 2], k=count), reverse=True):
             self.create(priority)
-        self.expected = sorted([each["spec"]["priority"] for each in running[ending:]] + burst)[-self.slots:]
 
     def send_misfit(self):
         """One that the extender refuses everywhere, beside a free slot."""
@@ -107,8 +102,14 @@ class Scene:
             node.step([each for each in pods if each["spec"].get("nodeName") == name])
 
     def settled(self):
-        return (sorted(each["spec"]["priority"] for each in self.running()) == self.expected
-                and not any("deletionTimestamp" in each["metadata"] for each in self.pods))
+        """No pod stops or starts, and none waits while a slot is free or a lower one runs."""
+        running = [each["spec"]["priority"] for each in self.running()]
+        waiting = [each["spec"]["priority"] for each in self.pods if "nodeName" not in each["spec"]]
+        return len(running) + len(waiting) == len(self.pods) and (
+            not waiting or len(running) == self.slots and max(waiting) <= min(running))
+
+    def describe(self):
+        return [(each["spec"]["priority"], each["status"]["phase"], each["spec"].get("nodeName")) for each in self.pods]
 
     def rejections(self):
         return sum(node.rejected for node in self.nodes.values())
@@ -151,7 +152,8 @@ def test_the_extender_costs_no_pod_its_place(plane, first, record_property):
                 for scene in scenes:
                     scene.send_wave(wave)
             play(plane, scenes, lambda: all(scene.settled() for scene in scenes), 240)
-            assert [scene.name for scene in scenes if not scene.settled()] == []
+            for scene in scenes:
+                assert scene.settled(), f"{scene.name} after wave {wave}: {scene.describe()}"
         for scene in scenes:
             scene.send_misfit()
         play(plane, scenes, lambda: False, 15)

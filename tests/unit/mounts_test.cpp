@@ -41,6 +41,14 @@ TEST_CASE("df is read in its usual shapes") {
   }
 }
 
+TEST_CASE("df is read between a debug tool's own lines") {
+  const auto rows = parse_df(
+      "Starting pod/w0-debug-x7k2p ...\nTo use host binaries, run `chroot /host`\nPod IP: 10.0.0.7\n"
+      "Filesystem 1K-blocks Used Available Use% Mounted on\n/dev/sda 9 1 8 1% /\nexit\n\nRemoving debug pod ...\n"
+      "command terminated with exit code 1\npod \"node-debugger-w0\" deleted\n");
+  CHECK(must(rows).size() == 1);
+}
+
 TEST_CASE("df's damaged output is refused") {
   const std::string heading = "Filesystem 1K-blocks Used Available Use% Mounted on\n";
   CHECK(contains(error_of(parse_df(heading + "/dev/sda 9 1 8 1% /var/lib/kub\nelet\ntmpfs 9 1 8 1% /run")), "wrapped"));

@@ -40,11 +40,17 @@ TEST_CASE("durations and instants are read in their usual spellings") {
   for (const char* text : {"", "15", "-1m", "m", "1y", "999999999h"}) CHECK_FALSE(parse_duration(text));
   for (const char* text : {"2026-01-31T08:00:00Z", "2026-01-31 09:30:00+01:30", "2026/1/31 8:00 AM", "20260131T080000Z",
                            "31.01.2026 08:00:00", "31 Jan 2026 08:00"}) {
-    CHECK(parse_instant(text) == from_unix(1'769'846'400));
+    CHECK(parse_typed_instant(text) == from_unix(1'769'846'400));
   }
   for (const char* text : {"2026-02-30", "31/01/2026", "2026-01-31T08:61", "2026-01-31 08:00 CET"}) {
-    CHECK_FALSE(parse_instant(text));
+    CHECK_FALSE(parse_typed_instant(text));
   }
+}
+
+TEST_CASE("the API's times are RFC 3339 and nothing else") {
+  CHECK(parse_instant("2026-01-31T09:00:00.000+01:00") == from_unix(1'769'846'400));
+  for (const char* text : {"2026-01-31", "2026-01-31 08:00:00", "31.01.2026 08:00:00", "infinite-past"})
+    CHECK_FALSE(parse_instant(text));
 }
 
 TEST_CASE("amounts are written for people") {

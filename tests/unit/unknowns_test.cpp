@@ -1,5 +1,8 @@
 // Less knowledge must never give a better answer.
 #include "analysis/admission/fit.h"
+#include "analysis/admission/wording.h"
+#include "base/document/json.h"
+#include "collect/capture.h"
 #include "collect/sources.h"
 #include "publish/read_back.h"
 #include "tests/support/random.h"
@@ -78,7 +81,7 @@ TEST_CASE("a node's annotation gives its Snapshot's verdict, or UNKNOWN") {
       ++told;
       RC_ASSERT(public_verdict(remote.verdict()) == public_verdict(direct.verdict()));
       if (damaged || direct.reasons().empty()) continue;
-      RC_ASSERT(code_of(remote.reasons().front()) == code_of(direct.reasons().front()));
+      RC_ASSERT(text_of(remote.reasons().front()).code == text_of(direct.reasons().front()).code);
       RC_ASSERT(remote.free_cpus.value_or(CpuSet()).str() == direct.free_cpus.value_or(CpuSet()).str());
     }
   });
@@ -103,6 +106,43 @@ TEST_CASE("a source that fails brings no all-clear, names no new pod, and clears
       }
     }
   });
+}
+
+TEST_CASE("a source that is left out brings no better verdict unsaid, and a failed one is never shown as sound") {
+  check_property([] {
+    const Analysis whole(any_busy_node(any_troubles()));
+    const Pod pod = any_pod();
+    const v1::Fit known = check_fit(whole.facts, pod, std::nullopt);
+    const Source source = any_source();
+    v1::Snapshot fewer = knocked_out(whole.snapshot, source);
+    record_source(fewer, source, absence("left out"));
+    const Analysis partial(fewer);
+    const v1::Fit fit = check_fit(partial.facts, pod, std::nullopt);
+    RC_ASSERT(fit.verdict() != v1::Fit::FITS || known.verdict() == v1::Fit::FITS ||
+              fit.not_checked_size() > known.not_checked_size());
+    for (const Gap& gap : partial.facts.gaps())
+      RC_ASSERT(!gap.failed || source_record(partial.report.sources(), gap.source).state() != v1::Source::OK);
+  });
+}
+
+TEST_CASE("a capture replays to the same report") {
+  check_property([] {
+    const Analysis sample(any_busy_node(any_troubles()));
+    const Analysis replay(must(decode_capture(encode_capture(sample.snapshot))));
+    RC_ASSERT(to_json(replay.report, JsonStyle::kCompact) == to_json(sample.report, JsonStyle::kCompact));
+  });
+}
+
+TEST_CASE("a resize that was not granted changes neither a pod's CPUs nor its memory limit") {
+  const std::string status =
+      "status: {phase: Running, containerStatuses: [{name: app, containerID: app, allocatedResources: "
+      "{cpu: 500m, memory: 256Mi}, resources: {limits: {cpu: 500m, memory: 256Mi}}}]}";
+  v1::Snapshot snapshot =
+      scene_snapshot({"machine: {cpus: 8}\nconfig: {cpuManagerPolicy: static, reservedSystemCPUs: '0'}",
+                      "pods: [{name: db, containers: [{limits: {cpu: 1, memory: 1Gi}}]}]"});
+  merge_yaml(status, *snapshot.mutable_pods()->mutable_items(0));
+  merge_yaml("cgroups: {pods: [{uid: db, children: [{id: app, unreclaimableBytes: 267386880}]}]}", snapshot);
+  CHECK(mismatch(report_of(snapshot), "{cpu: {exclusiveCpusNow: 6}, findings: [{id: MemoryLimitForecast}]}") == "");
 }
 
 }  // namespace

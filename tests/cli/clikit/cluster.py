@@ -5,6 +5,8 @@ from clikit.command import Answer
 from clikit.objects import kubevirt, listed, merged, namespaced, pod, vm, with_report, worker
 
 HOST = "kubernetes.io/hostname"
+# It takes nothing, and shows that pods were listed.
+FINISHED = pod("finished") | {"status": {"phase": "Succeeded"}}
 
 
 def as_input(*items):

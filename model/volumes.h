@@ -1,0 +1,33 @@
+// Persistent volumes, as far as they decide where a pod can go.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "headroom/v1/objects.pb.h"
+
+namespace headroom {
+
+struct Claim {
+  std::string volume;  // empty until it is bound
+  std::optional<std::string> storage_class;
+  bool for_one_pod = false;  // ReadWriteOncePod
+  bool stored = true;        // otherwise it is made with the pod
+};
+
+struct PersistentVolume {
+  std::optional<v1::Affinity::NodeSelector> affinity;
+  std::string driver;  // of CSI
+};
+
+// A CSI driver and a volume's name, which is empty for one that is still to be made.
+using Attachment = std::pair<std::string, std::string>;
+
+struct StorageClass {
+  std::string provisioner;
+  bool waits_for_pod = false;
+  bool is_default = false;
+  std::optional<v1::Affinity::NodeSelector> allowed_topologies;
+};
+
+}  // namespace headroom

@@ -1,0 +1,53 @@
+#include "model/fields.h"
+
+#include "base/text.h"
+#include "headroom/internal/v1/cluster.pb.h"
+#include "kube/schema.h"
+#include "tests/support/expect.h"
+
+namespace headroom {
+namespace {
+
+using google::protobuf::Descriptor;
+
+const google::protobuf::FieldDescriptor* field_named(const Descriptor& message, std::string_view json_name) {
+  for (int index = 0; index < message.field_count(); ++index) {
+    if (message.field(index)->json_name() == json_name) return message.field(index);
+  }
+  return nullptr;
+}
+
+void check_pod_type(std::string_view type, const Descriptor* message) {
+  const auto schema = schema_fields(type.starts_with("[]") ? type = type.substr(2) : type);
+  if (schema.empty()) return;
+  INFO(std::string(type));
+  const auto row = std::ranges::find(pod_fields(), type, &FieldClasses::type);
+  REQUIRE(row != pod_fields().end());
+  for (const auto& [field, inner] : schema) CHECK_MESSAGE(row->has(field), std::string(field));
+  for (const std::string_view field : split_whitespace(row->not_modelled))
+    CHECK(field_named(*message, field) != nullptr);
+  for (const std::string_view field : split_whitespace(row->modelled)) {
+    REQUIRE_MESSAGE(field_named(*message, field) != nullptr, std::string(field));
+    check_pod_type(schema.at(field), field_named(*message, field)->message_type());
+  }
+}
+
+TEST_CASE("each field of the schema has a class, and is read unless it has no effect") {
+  check_pod_type("PodSpec", v1::PodSpec::descriptor());
+}
+
+TEST_CASE("each field of a VM is read unless it has no effect") {
+  for (const FieldClasses& row : vm_fields()) {
+    const Descriptor* message = internal::v1::VirtualMachineInstance::Spec::descriptor();
+    for (const std::string_view step : split(row.path, '.')) {
+      if (!step.empty()) message = field_named(*message, step)->message_type();
+    }
+    for (const std::string_view names : {row.modelled, row.not_modelled}) {
+      for (const std::string_view field : split_whitespace(names))
+        CHECK_MESSAGE(field_named(*message, field) != nullptr, std::string(field));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace headroom
