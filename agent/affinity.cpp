@@ -17,7 +17,7 @@ using CpuMask = std::array<cpu_set_t, CpuSet::kMaxCpus / CPU_SETSIZE>;
 CpuSet harmless_cpus(const NodeState& node, bool system_service, const CpuSet& started_on) {
   if (node.machine.get() == nullptr) return {};
   CpuSet cpus = (node.machine.value())->online - node.held;
-  if (const auto isolated = CpuSet::parse(node.snapshot.topology().isolated_cpus())) cpus -= *isolated;
+  if (const auto isolated = CpuSet::parse(node.readings().topology().isolated_cpus())) cpus -= *isolated;
   if (const CpuSet* reserved = node.reserved.get(); system_service && reserved != nullptr && cpus.meets(*reserved))
     cpus &= *reserved;
   return cpus.meets(started_on) ? cpus & started_on : cpus;

@@ -82,11 +82,15 @@ class Agent {
     ::malloc_trim(0);
     std::uint64_t watchdog_micros = 0;
     const bool watched = sd_watchdog_enabled(0, &watchdog_micros) > 0;
-    Uptime next_ping;
+    Uptime next_ping = watched ? Uptime() : Uptime::max();
     Uptime next_save = uptime() + kSaveInterval;
-    while (pause_unless_stopped(next_full_ - uptime())) {
+    const auto next_turn = [&] {
+      const bool waits = pods_changed_ || collector_.disks_moved();
+      return std::min({next_full_, next_ping, next_save, waits ? rested_at_ : uptime() + kLongestTurn / 2});
+    };
+    while (pause_unless_stopped(next_turn() - uptime())) {
       const Uptime now = turned_at_ = uptime();
-      if (watched && now >= next_ping) {
+      if (now >= next_ping) {
         sd_notify(0, "WATCHDOG=1");
         next_ping = now + std::chrono::microseconds(watchdog_micros / 4);
       }
@@ -129,7 +133,12 @@ class Agent {
             .kubelet_config = config_.kubelet_config(),
             .kubelet_url = config_.kubelet_url(),
             .kubelet_ca = config_.kubelet_ca(),
-            .on_pods_changed = [this] { pods_changed_ = true; },
+            .on_pods_changed =
+                [this] {
+                  pods_changed_ = true;
+                  end_pause();
+                },
+            .on_usage_changed = end_pause,
             .stop = &stop_};
   }
 
@@ -143,31 +152,34 @@ class Agent {
     return stepped;
   }
 
-  v1::Snapshot read_node(bool full) {
+  Readings read_node(bool full) {
+    Readings readings;
     if (!full) {
-      v1::Snapshot snapshot = latest_.get()->snapshot;
-      collector_.refresh_disks(snapshot);
-      return snapshot;
+      const auto last = latest_.get();
+      readings.snapshot = last->node.readings();
+      readings.pods = last->node.listed_pods();
+      collector_.refresh_disks(readings.snapshot);
+      return readings;
     }
     pods_changed_ = false;
-    v1::Snapshot snapshot = collector_.collect();
-    snapshot.set_horizon_seconds(settings_.horizon.count());
-    *snapshot.mutable_silences() = config_.silences();
-    return snapshot;
+    readings = collector_.collect();
+    readings.snapshot.set_horizon_seconds(settings_.horizon.count());
+    *readings.snapshot.mutable_silences() = config_.silences();
+    return readings;
   }
 
   // A sample that is not full renews only the disks' figures.
   void take_sample(bool full) {
     const Seconds cpu_before = thread_cpu_time();
     const Uptime started = uptime();
-    v1::Snapshot snapshot = read_node(full);
+    Readings readings = read_node(full);
     if (stop_) return;  // it was cut short
     follow_clock_steps();
-    *snapshot.mutable_history() = std::move(history_);
-    const auto sample = std::make_shared<const Analysis>(std::move(snapshot));
+    *readings.snapshot.mutable_history() = std::move(history_);
+    const auto sample = std::make_shared<const Analysis>(std::move(readings));
     history_ = sample->history;
     // Under pressure the kernel may kill the agent at any moment.
-    if (incidents_differ(sample->snapshot.history(), history_)) state_.save(history_, boot_clock());
+    if (incidents_differ(sample->node.readings().history(), history_)) state_.save(history_, boot_clock());
     collector_.seek_host_growth(unexplained_disks(*sample));
     move_all_threads(harmless_cpus(sample->node, system_service_, started_on_));
     {

@@ -2,7 +2,6 @@
 
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/tls_credentials_options.h>
 #include <grpcpp/server.h>
@@ -15,7 +14,6 @@
 #include "base/file.h"
 #include "base/serve/log.h"
 #include "base/text.h"
-#include "health.pb.h"
 
 namespace headroom {
 namespace {
@@ -66,7 +64,9 @@ Result<Fd> claim_socket(const std::string& path) {
 class RunningServer final : public GrpcServer {
  public:
   ~RunningServer() override {
-    if (server_) server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
+    if (!server_) return;
+    server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
+    service_->stop();
   }
 
   Status listen(const Settings& settings) {
@@ -75,12 +75,10 @@ class RunningServer final : public GrpcServer {
     if (!lock) return lock.error();
     lock_ = *std::move(lock);
     gpr_set_log_function(log_seldom);
-    grpc::health::v1::HealthCheckRequest::descriptor();  // links the description, for reflection
-    grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     set_limits(builder);
-    builder.RegisterService(&service_);
+    service_.emplace(builder);
     builder.AddListeningPort("unix:" + config.socket(), grpc::InsecureServerCredentials());
     if (const std::string& address = config.grpc_address(); !address.empty()) {
       builder.AddListeningPort(address.starts_with(':') ? "[::]" + address : address, mutual_tls(config));
@@ -89,7 +87,7 @@ class RunningServer final : public GrpcServer {
     if (!server_)
       return failure("cannot listen on {}{}{}", config.socket(), config.grpc_address().empty() ? "" : " and ",
                      config.grpc_address());
-    set_serving(false);
+    service_->start();
     // The umask kept the socket to its owner until now.
     if (settings.socket_group &&
         ::chown(config.socket().c_str(), static_cast<uid_t>(-1), *settings.socket_group) != 0) {
@@ -99,23 +97,14 @@ class RunningServer final : public GrpcServer {
                                                                                       : system_error(config.socket());
   }
 
-  void publish(std::shared_ptr<const Analysis> sample) override {
-    if (!std::exchange(serving_, true)) set_serving(true);
-    service_.publish(std::move(sample));
-  }
+  void publish(std::shared_ptr<const Analysis> sample) override { service_->publish(std::move(sample)); }
 
-  std::size_t watchers() const override { return service_.watchers(); }
+  std::size_t watchers() const override { return service_->watchers(); }
 
  private:
-  void set_serving(bool serving) {
-    for (const char* name : {"", Generated::service_full_name()})
-      server_->GetHealthCheckService()->SetServingStatus(name, serving);
-  }
-
   Fd lock_;
-  Service service_;
+  std::optional<Service> service_;
   std::unique_ptr<grpc::Server> server_;
-  bool serving_ = false;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ agent_dependencies = [
   cpp.find_library('grpc++_reflection'),
 ]
 agent = declare_dependency(
-  link_with: static_library('agent', agent_sources, wire_proto.process('health.proto'),
+  link_with: static_library('agent', agent_sources, stub_proto.process('health.proto'),
     dependencies: agent_dependencies),
   dependencies: agent_dependencies,
 )

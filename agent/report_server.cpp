@@ -28,10 +28,10 @@ class ReportHandler {
     const auto sample = latest_->get();
     if (!sample) return {503, "there is no sample yet\n"};
     if (auto refusal = finding_set(token, kReportAudiencePrefix + sample->report.node_name())) return *refusal;
-    return {
-        200,
-        request.path == "/v1/report" ? to_json(sample->report, JsonStyle::kCompact) : encode_capture(sample->snapshot),
-        "application/json"};
+    return {200,
+            request.path == "/v1/report" ? to_json(sample->report, JsonStyle::kCompact)
+                                         : encode_capture(sample->node.capture()),
+            "application/json"};
   }
 
  private:

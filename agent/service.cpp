@@ -2,6 +2,8 @@
 
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include <ranges>
+
 #include "agent/watcher.h"
 #include "analysis/admission/fit.h"
 #include "analysis/report.h"
@@ -35,46 +37,49 @@ std::optional<Request> parse_request(grpc::ByteBuffer bytes) {
 grpc::Status no_sample_yet() { return {grpc::UNAVAILABLE, "the node has not been sampled yet"}; }
 grpc::Status malformed_request() { return {grpc::INVALID_ARGUMENT, "the request is malformed"}; }
 
-grpc::ServerUnaryReactor* finish_call(grpc::CallbackServerContext* context, const grpc::Status& status) {
-  grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  reactor->Finish(status);
-  return reactor;
+template <class Message>
+grpc::ByteBuffer bytes_of(const Message& message) {
+  const grpc::Slice slice(message.SerializeAsString());
+  return {&slice, 1};
 }
 
-class RefusedWatcher : public grpc::ServerWriteReactor<grpc::ByteBuffer> {
- public:
-  explicit RefusedWatcher(const grpc::Status& status) { Finish(status); }
-  void OnDone() override { delete this; }
-};
+using HealthResponse = grpc::health::v1::HealthCheckResponse;
+
+HealthResponse health_of(const std::string& service, const Replies* replies) {
+  HealthResponse response;
+  response.set_status(replies != nullptr ? HealthResponse::SERVING : HealthResponse::NOT_SERVING);
+  if (!service.empty() && service != v1::HeadroomService::service_full_name())
+    response.set_status(HealthResponse::SERVICE_UNKNOWN);
+  return response;
+}
+
+// What to do when an operation on the queue has ended, well or not. The queue's thread runs and deletes it.
+using Step = std::function<void(bool ok)>;
+Step* then(Step step) { return new Step(std::move(step)); }
 
 }  // namespace
 
-class GrpcWatcher : public grpc::ServerWriteReactor<grpc::ByteBuffer>,
-                    public Watcher<grpc::ByteBuffer>,
-                    public std::enable_shared_from_this<GrpcWatcher> {
+class Service::Stream : public Watcher<Bytes>, public std::enable_shared_from_this<Stream> {
  public:
-  GrpcWatcher(Service& service, grpc::CallbackServerContext* context, bool summary)
-      : service_(service), context_(context), summary_(summary) {}
-
-  void send(const Replies& replies) { offer(replies.report(summary_)); }
-  void OnWriteDone(bool ok) override { on_written(ok); }
-  void OnCancel() override { on_cancelled(); }
-
-  void OnDone() override {
-    const auto self = shared_from_this();
-    await_calls();
-    const std::lock_guard lock(service_.mutex_);
-    service_.watchers_.erase(self);
+  void send(const Replies* replies) {
+    if (const auto bytes = feed(replies)) offer(*bytes);
+  }
+  void finish(const grpc::Status& status) {
+    writer.Finish(status, then([self = shared_from_this()](bool) {}));
   }
 
- private:
-  void write(const grpc::ByteBuffer& bytes) override { StartWrite(&bytes); }
-  void cancel() override { context_->TryCancel(); }
-  void end() override { Finish(grpc::Status::CANCELLED); }
+  grpc::ServerContext context;
+  Bytes request;
+  grpc::ServerAsyncWriter<Bytes> writer{&context};
+  Feed feed;
+  bool done = false;
 
-  Service& service_;
-  grpc::CallbackServerContext* context_;
-  bool summary_;
+ private:
+  void write(const Bytes& bytes) override {
+    writer.Write(bytes, then([self = shared_from_this()](bool ok) { self->on_written(ok); }));
+  }
+  void cancel() override { context.TryCancel(); }
+  void end() override { finish(grpc::Status::CANCELLED); }
 };
 
 const grpc::ByteBuffer& Replies::report(bool summary) const {
@@ -86,76 +91,150 @@ const grpc::ByteBuffer& Replies::report(bool summary) const {
 }
 
 const grpc::ByteBuffer& Replies::snapshot() const {
-  std::call_once(snapshot_.once, [this] { snapshot_.bytes = as_first_field(sample_->snapshot); });
+  std::call_once(snapshot_.once, [this] { snapshot_.bytes = as_first_field(sample_->node.capture()); });
   return snapshot_.bytes;
+}
+
+Service::Service(grpc::ServerBuilder& builder) : queue_(builder.AddCompletionQueue()) {
+  builder.RegisterService(&headroom_).RegisterService(&health_);
+}
+
+void Service::stop() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  queue_->Shutdown();
+  lock.unlock();
+  thread_.join();
+  streams_.clear();
+}
+
+void Service::start() {
+  using Stubs = decltype(headroom_);
+  accept_call(headroom_, &Stubs::RequestGetReport, &Service::get_report);
+  accept_call(headroom_, &Stubs::RequestGetSnapshot, &Service::get_snapshot);
+  accept_call(headroom_, &Stubs::RequestCheckFit, &Service::check_fit);
+  accept_stream(headroom_, &Stubs::RequestWatchReports, &Service::watch_reports);
+  accept_call(health_, &decltype(health_)::RequestCheck, &Service::check_health);
+  accept_stream(health_, &decltype(health_)::RequestWatch, &Service::watch_health);
+  thread_ = std::thread([this] {
+    void* tag = nullptr;
+    for (bool ok = false; queue_->Next(&tag, &ok);) {
+      const std::unique_ptr<Step> step(static_cast<Step*>(tag));
+      const std::lock_guard lock(mutex_);
+      if (!stopping_) (*step)(ok);
+    }
+  });
+}
+
+template <class Stubs, class Request>
+void Service::accept_call(Stubs& stubs, Request request, grpc::Status (Service::*answer)(Bytes&, Bytes&) const) {
+  struct Call {
+    grpc::ServerContext context;
+    Bytes request;
+    grpc::ServerAsyncResponseWriter<Bytes> writer{&context};
+  };
+  const auto call = std::make_shared<Call>();
+  (stubs.*request)(&call->context, &call->request, &call->writer, queue_.get(), queue_.get(),
+                   then([=, this, &stubs](bool ok) {
+                     if (!ok) return;
+                     accept_call(stubs, request, answer);
+                     Bytes response;
+                     const grpc::Status status = (this->*answer)(call->request, response);
+                     call->writer.Finish(response, status, then([call](bool) {}));
+                   }));
+}
+
+template <class Stubs, class Request>
+void Service::accept_stream(Stubs& stubs, Request request, grpc::Status (Service::*open)(Bytes&, Feed&) const) {
+  const auto stream = std::make_shared<Stream>();
+  // A call that never starts never ends, and then nobody else deletes this.
+  Step* on_done = then([this, stream](bool) {
+    stream->done = true;
+    if (streams_.erase(stream) > 0) stream->on_cancelled();
+  });
+  stream->context.AsyncNotifyWhenDone(on_done);
+  (stubs.*request)(
+      &stream->context, &stream->request, &stream->writer, queue_.get(), queue_.get(), then([=, this, &stubs](bool ok) {
+        if (!ok) return delete on_done;
+        accept_stream(stubs, request, open);
+        const bool of_reports = open == &Service::watch_reports;
+        grpc::Status status = (this->*open)(stream->request, stream->feed);
+        if (std::cmp_greater_equal(std::ranges::count(streams_ | std::views::values, of_reports), kMostWatchers))
+          status = {grpc::RESOURCE_EXHAUSTED, fmt::format("the limit is {} watchers", kMostWatchers)};
+        if (stream->done) return;
+        if (!status.ok()) return stream->finish(status);
+        streams_.emplace(stream, of_reports);
+        stream->send(latest_.get().get());
+      }));
 }
 
 void Service::publish(std::shared_ptr<const Analysis> sample) {
   const auto replies = std::make_shared<const Replies>(std::move(sample));
   replies->report(true);  // so that no caller waits for it
   latest_.set(replies);
-  std::unique_lock lock(mutex_);
-  const auto watchers = watchers_;
-  lock.unlock();
-  for (const std::shared_ptr<GrpcWatcher>& watcher : watchers) watcher->send(*replies);
+  const std::lock_guard lock(mutex_);
+  for (const auto& [stream, of_reports] : streams_) stream->send(replies.get());
 }
 
 std::size_t Service::watchers() const {
   const std::lock_guard lock(mutex_);
-  return watchers_.size();
+  return static_cast<std::size_t>(std::ranges::count(streams_ | std::views::values, true));
 }
 
-grpc::ServerUnaryReactor* Service::GetReport(grpc::CallbackServerContext* context, const grpc::ByteBuffer* request,
-                                             grpc::ByteBuffer* response) {
-  const auto parsed = parse_request<v1::GetReportRequest>(*request);
+grpc::Status Service::get_report(Bytes& request, Bytes& response) const {
+  const auto parsed = parse_request<v1::GetReportRequest>(request);
   const auto replies = latest_.get();
-  if (parsed && replies) *response = replies->report(parsed->summary());
-  return finish_call(context, !parsed ? malformed_request() : !replies ? no_sample_yet() : grpc::Status::OK);
+  if (parsed && replies) response = replies->report(parsed->summary());
+  return !parsed ? malformed_request() : !replies ? no_sample_yet() : grpc::Status::OK;
 }
 
-grpc::ServerWriteReactor<grpc::ByteBuffer>* Service::WatchReports(grpc::CallbackServerContext* context,
-                                                                  const grpc::ByteBuffer* request) {
-  const auto parsed = parse_request<v1::WatchReportsRequest>(*request);
-  if (!parsed) return new RefusedWatcher(malformed_request());
-  if (!latest_.get()) return new RefusedWatcher(no_sample_yet());
-  std::unique_lock lock(mutex_);
-  if (watchers_.size() >= kMostWatchers) {
-    return new RefusedWatcher({grpc::RESOURCE_EXHAUSTED, fmt::format("the limit is {} watchers", kMostWatchers)});
-  }
-  const auto watcher = *watchers_.insert(std::make_shared<GrpcWatcher>(*this, context, parsed->summary())).first;
-  lock.unlock();
-  watcher->send(*latest_.get());
-  return watcher.get();
-}
-
-grpc::ServerUnaryReactor* Service::GetSnapshot(grpc::CallbackServerContext* context,
-                                               const grpc::ByteBuffer* /*request*/, grpc::ByteBuffer* response) {
+grpc::Status Service::get_snapshot(Bytes& /*request*/, Bytes& response) const {
   const auto replies = latest_.get();
-  if (replies) *response = replies->snapshot();
-  return finish_call(context, replies ? grpc::Status::OK : no_sample_yet());
+  if (replies) response = replies->snapshot();
+  return replies ? grpc::Status::OK : no_sample_yet();
 }
 
-grpc::Status Service::answer_fit(const v1::CheckFitRequest& request, v1::CheckFitResponse& response) {
-  if (request.manifest().size() > kMostManifestBytes)
+grpc::Status Service::check_fit(Bytes& request, Bytes& response) const {
+  const auto parsed = parse_request<v1::CheckFitRequest>(request);
+  if (!parsed) return malformed_request();
+  if (parsed->manifest().size() > kMostManifestBytes)
     return {grpc::INVALID_ARGUMENT, "manifest: larger than the limit of 256 KiB"};
-  if (request.writes_bytes() < 0) return {grpc::INVALID_ARGUMENT, "writes_bytes cannot be negative"};
-  std::unique_lock lock(parsing_);
-  auto manifest = read_manifest(normalize_text(request.manifest()));
-  lock.unlock();
+  if (parsed->writes_bytes() < 0) return {grpc::INVALID_ARGUMENT, "writes_bytes cannot be negative"};
+  auto manifest = read_manifest(normalize_text(parsed->manifest()));
   if (!manifest) return {grpc::INVALID_ARGUMENT, "manifest: " + manifest.error().message};
   const auto replies = latest_.get();
   if (!replies) return no_sample_yet();
-  const Analysis& sample = replies->sample();
-  *response.mutable_fit() =
-      check_fit(sample.facts, std::move(manifest->pod),
-                request.has_writes_bytes() ? std::optional(request.writes_bytes()) : std::nullopt);
-  for (const std::string& caveat : manifest->caveats) response.mutable_fit()->add_not_checked(caveat);
+  v1::Fit fit = headroom::check_fit(replies->sample().facts, std::move(manifest->pod),
+                                    parsed->has_writes_bytes() ? std::optional(parsed->writes_bytes()) : std::nullopt);
+  for (const std::string& caveat : manifest->caveats) fit.add_not_checked(caveat);
+  response = as_first_field(fit);
   return grpc::Status::OK;
 }
 
-grpc::ServerUnaryReactor* Service::CheckFit(grpc::CallbackServerContext* context, const v1::CheckFitRequest* request,
-                                            v1::CheckFitResponse* response) {
-  return finish_call(context, answer_fit(*request, *response));
+grpc::Status Service::check_health(Bytes& request, Bytes& response) const {
+  const auto parsed = parse_request<grpc::health::v1::HealthCheckRequest>(request);
+  if (!parsed) return malformed_request();
+  const HealthResponse health = health_of(parsed->service(), latest_.get().get());
+  response = bytes_of(health);
+  return health.status() == HealthResponse::SERVICE_UNKNOWN ? grpc::Status(grpc::NOT_FOUND, "no such service")
+                                                            : grpc::Status::OK;
+}
+
+grpc::Status Service::watch_reports(Bytes& request, Feed& feed) const {
+  const auto parsed = parse_request<v1::WatchReportsRequest>(request);
+  if (!parsed) return malformed_request();
+  feed = [summary = parsed->summary()](const Replies* replies) { return replies->report(summary); };
+  return latest_.get() ? grpc::Status::OK : no_sample_yet();
+}
+
+grpc::Status Service::watch_health(Bytes& request, Feed& feed) const {
+  const auto parsed = parse_request<grpc::health::v1::HealthCheckRequest>(request);
+  if (!parsed) return malformed_request();
+  feed = [service = parsed->service(), sent = HealthResponse::UNKNOWN](const Replies* replies) mutable {
+    const HealthResponse health = health_of(service, replies);
+    return std::exchange(sent, health.status()) == health.status() ? std::nullopt : std::optional(bytes_of(health));
+  };
+  return grpc::Status::OK;
 }
 
 }  // namespace headroom

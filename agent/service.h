@@ -1,11 +1,15 @@
 // The methods of HeadroomService. Internal to this folder.
 #pragma once
 
-#include <set>
+#include <grpcpp/server_builder.h>
+
+#include <map>
+#include <thread>
 
 #include "analysis/analyze.h"
 #include "base/latest.h"
 #include "headroom/v1/service.grpc.pb.h"
+#include "health.grpc.pb.h"
 
 namespace headroom {
 
@@ -30,37 +34,52 @@ class Replies {
   mutable Lazy snapshot_;
 };
 
-class GrpcWatcher;
-
-using Generated = v1::HeadroomService;
-class Service final
-    : public Generated::WithRawCallbackMethod_GetReport<Generated::WithRawCallbackMethod_WatchReports<
-          Generated::WithRawCallbackMethod_GetSnapshot<Generated::WithCallbackMethod_CheckFit<Generated::Service>>>> {
+// One thread serves every call from one queue. The callback API would poll with up to 16, and so would gRPC's own
+// health service.
+class Service {
  public:
   static constexpr std::size_t kMostWatchers = 64;
   static constexpr std::size_t kMostManifestBytes = 256 << 10;
 
+  explicit Service(grpc::ServerBuilder& builder);
+  // Once the server runs.
+  void start();
+  // After the server's shutdown, and before it is destroyed: calls point into it.
+  void stop();
+
   void publish(std::shared_ptr<const Analysis> sample);
   std::size_t watchers() const;
 
-  grpc::ServerUnaryReactor* GetReport(grpc::CallbackServerContext* context, const grpc::ByteBuffer* request,
-                                      grpc::ByteBuffer* response) override;
-  grpc::ServerWriteReactor<grpc::ByteBuffer>* WatchReports(grpc::CallbackServerContext* context,
-                                                           const grpc::ByteBuffer* request) override;
-  grpc::ServerUnaryReactor* GetSnapshot(grpc::CallbackServerContext* context, const grpc::ByteBuffer* request,
-                                        grpc::ByteBuffer* response) override;
-  grpc::ServerUnaryReactor* CheckFit(grpc::CallbackServerContext* context, const v1::CheckFitRequest* request,
-                                     v1::CheckFitResponse* response) override;
-
  private:
-  friend class GrpcWatcher;
+  class Stream;
+  using Bytes = grpc::ByteBuffer;
+  using Headroom = v1::HeadroomService;
+  using Health = grpc::health::v1::Health;
+  // What to send for a sample, if anything. It is null before the first.
+  using Feed = std::function<std::optional<Bytes>(const Replies*)>;
 
-  grpc::Status answer_fit(const v1::CheckFitRequest& request, v1::CheckFitResponse& response);
+  template <class Stubs, class Request>
+  void accept_call(Stubs& stubs, Request request, grpc::Status (Service::*answer)(Bytes&, Bytes&) const);
+  template <class Stubs, class Request>
+  void accept_stream(Stubs& stubs, Request request, grpc::Status (Service::*open)(Bytes&, Feed&) const);
 
+  grpc::Status get_report(Bytes& request, Bytes& response) const;
+  grpc::Status get_snapshot(Bytes& request, Bytes& response) const;
+  grpc::Status check_fit(Bytes& request, Bytes& response) const;
+  grpc::Status check_health(Bytes& request, Bytes& response) const;
+  grpc::Status watch_reports(Bytes& request, Feed& feed) const;
+  grpc::Status watch_health(Bytes& request, Feed& feed) const;
+
+  Headroom::WithRawMethod_GetReport<Headroom::WithRawMethod_WatchReports<
+      Headroom::WithRawMethod_GetSnapshot<Headroom::WithRawMethod_CheckFit<Headroom::Service>>>>
+      headroom_;
+  Health::WithRawMethod_Check<Health::WithRawMethod_Watch<Health::Service>> health_;
+  std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   Latest<Replies> latest_;
   mutable std::mutex mutex_;
-  std::set<std::shared_ptr<GrpcWatcher>> watchers_;
-  std::mutex parsing_;  // one manifest at a time bounds the memory that YAML takes
+  bool stopping_ = false;
+  std::map<std::shared_ptr<Stream>, bool> streams_;  // true for those of reports
+  std::thread thread_;
 };
 
 }  // namespace headroom

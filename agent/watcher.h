@@ -49,9 +49,6 @@ class Watcher {
   virtual void cancel() = 0;
   virtual void end() = 0;
 
-  // Returns once no `offer` is running.
-  void await_calls() { const std::lock_guard lock(mutex_); }
-
  private:
   void write_waiting() {
     writing_ = *std::exchange(waiting_, std::nullopt);

@@ -37,15 +37,15 @@ Known<CpuSet> reserved_cpus(const NodeState& node) {
   HEADROOM_NEED(policy, node.policy);
   if (!policy.reserved_cpus.empty()) return policy.reserved_cpus;
   HEADROOM_NEED(machine, node.machine);
-  const auto offered = CpuSet::parse(node.snapshot.pod_resources().allocatable_cpus());
+  const auto offered = CpuSet::parse(node.readings().pod_resources().allocatable_cpus());
   return offered && !offered->empty() ? machine->online - *offered : reserved_cpus(*machine, policy);
 }
 
 ResourceList node_capacity(const NodeState& node) {
   ResourceList capacity;
-  const v1::Topology& topology = node.snapshot.topology();
+  const v1::Topology& topology = node.readings().topology();
   if (!topology.cpus().empty()) capacity.set(kCpu, Quantity::from_value(topology.cpus_size()));
-  if (const v1::Filesystem* nodefs = find_filesystem(node.snapshot, v1::Filesystem::NODEFS)) {
+  if (const v1::Filesystem* nodefs = find_filesystem(node.readings(), v1::Filesystem::NODEFS)) {
     capacity.set(kEphemeralStorage, Quantity::from_value(nodefs->capacity_bytes()));
   }
   if (const Node* object = node.node.get()) capacity.fill(object->capacity);

@@ -4,10 +4,9 @@
 
 namespace headroom {
 
-Analysis::Analysis(v1::Snapshot source)
-    : snapshot(std::move(source)),
-      node(snapshot),
-      tracker_(snapshot),
+Analysis::Analysis(Readings source)
+    : node(std::move(source)),
+      tracker_(node.readings()),
       facts(node, tracker_),
       finding_set(collect_findings(facts, tracker_)),
       report(make_report(facts, finding_set)),

@@ -7,11 +7,10 @@ namespace headroom {
 
 // Immutable once made. Its parts point into one another, so it stays where it is.
 struct Analysis {
-  explicit Analysis(v1::Snapshot source);
+  explicit Analysis(Readings source);
   Analysis(const Analysis&) = delete;
   Analysis& operator=(const Analysis&) = delete;
 
-  const v1::Snapshot snapshot;
   const NodeState node;
 
  private:

@@ -34,7 +34,7 @@ NodeCapacity capacity_of(const Assessment& facts) {
   if (auto gap = first_failure(node, {Source::kTopology, Source::kKubelet, Source::kNode})) capacity.allocatable = *gap;
   capacity.requested = node.requested;
   if (ResourceList sums;
-      !node.snapshot.has_pods() && sums.read("", node.snapshot.described_requests()) && !sums.empty())
+      !node.readings().has_pods() && sums.read("", node.readings().described_requests()) && !sums.empty())
     capacity.requested = sums;
   if (auto gap = first_failure(node, {Source::kPodList})) capacity.requested = *gap;
   for (const PodState& pod : node.pods) std::ranges::move(host_ports_of(pod), std::back_inserter(capacity.ports));
@@ -49,7 +49,7 @@ NodeCapacity capacity_of(const Assessment& facts) {
   capacity.memory = memory_pool(node);
   capacity.devices = device_pool(node);
   capacity.disks.volumes = disk_room(node, facts.devices, v1::Filesystem::NODEFS);
-  const bool has_own = find_filesystem(node.snapshot, v1::Filesystem::CONTAINERFS) != nullptr;
+  const bool has_own = find_filesystem(node.readings(), v1::Filesystem::CONTAINERFS) != nullptr;
   capacity.disks.layers =
       disk_room(node, facts.devices, has_own ? v1::Filesystem::CONTAINERFS : v1::Filesystem::IMAGEFS);
   capacity.pressure = pressure_state(facts);

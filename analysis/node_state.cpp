@@ -75,21 +75,20 @@ void place_containers(PodState& pod, const v1::Cgroups::Pod& cgroup) {
 }
 
 Known<ResourceList> join_pods(NodeState& node) {
-  const v1::Snapshot& snapshot = node.snapshot;
+  const v1::Snapshot& snapshot = node.readings();
   std::optional<Gap> gap;
   if (!snapshot.has_pods() || (source_failed(snapshot.sources(), Source::kPodList) && !snapshot.pods().estimate())) {
     gap = recorded_gap(snapshot, Source::kPodList);
   }
   ResourceList requested;
-  for (const v1::Pod& object : snapshot.pods().items()) {
-    if (is_finished(object)) continue;
-    auto parsed = Pod::view(object);
-    if (!parsed) {
-      gap = Gap{Source::kPodList, parsed.error().within(qualified_name(object.metadata())).message, true};
+  node.pods.reserve(node.listed_pods().size());
+  for (const auto& listed : node.listed_pods()) {
+    if (is_finished(listed->object)) continue;
+    if (!listed->parsed) {
+      gap = Gap{Source::kPodList, listed->parsed.error().within(listed->name).message, true};
       continue;
     }
-    PodState& pod =
-        node.pods.emplace_back(PodState{*std::move(parsed), qualified_name(object.metadata()), uid_on_node(object)});
+    PodState& pod = node.pods.emplace_back(PodState{*listed->parsed, listed->name, listed->uid});
     pod.requests = node_charge(pod, node.minor);
     pod.placements.resize(pod.containers.size());
     requested.add(pod.requests);
@@ -127,22 +126,22 @@ bool is_running_pinned(const PodState& pod) {
          !has_key(pod.metadata().annotations(), kCondensedAnnotation);
 }
 
-NodeState::NodeState(const v1::Snapshot& source)
-    : snapshot(source),
-      minor(kubernetes_minor(source.node().status().node_info().kubelet_version())),
-      node(node_of(source)),
-      machine(machine_of(source)),
-      policy(policy_of(source)),
-      checkpoint(checkpoint_of(source)),
+NodeState::NodeState(Readings source)
+    : readings_(std::make_shared<const Readings>(std::move(source))),
+      minor(kubernetes_minor(readings().node().status().node_info().kubelet_version())),
+      node(node_of(readings())),
+      machine(machine_of(readings())),
+      policy(policy_of(readings())),
+      checkpoint(checkpoint_of(readings())),
       requested(join_pods(*this)),
       reserved(reserved_cpus(*this)),
       pool(Gap()) {
   allocatable = node_allocatable(*this, notes);
   pool = join_assignments(*this);
-  for (const v1::Source& record : source.sources()) {
+  for (const v1::Source& record : readings().sources()) {
     if (record.state() == v1::Source::OK && !record.detail().empty()) notes.push_back(record.detail());
   }
-  for (const v1::Filesystem& each : source.filesystems()) {
+  for (const v1::Filesystem& each : readings().filesystems()) {
     if (each.has_quota_available_bytes())
       notes.push_back(fmt::format("A project quota leaves {} for {}. The kubelet does not see it.",
                                   format_bytes(each.quota_available_bytes()), each.path()));
@@ -150,6 +149,7 @@ NodeState::NodeState(const v1::Snapshot& source)
 }
 
 std::optional<Gap> NodeState::gap_of(Source source) const {
+  const v1::Snapshot& snapshot = readings();
   const auto unless = [&](bool present) {
     return present && !source_failed(snapshot.sources(), source) ? std::nullopt
                                                                  : std::optional(recorded_gap(snapshot, source));
@@ -196,7 +196,7 @@ std::optional<Gap> NodeState::gap_of(Source source) const {
 }
 
 Instant NodeState::read_at(Source source) const {
-  const v1::Source& record = source_record(snapshot.sources(), source);
+  const v1::Source& record = source_record(readings().sources(), source);
   return record.has_read_at() ? to_instant(record.read_at()) : now();
 }
 
@@ -206,7 +206,7 @@ std::optional<Quantity> NodeState::spare(std::string_view resource) const {
 }
 
 Seconds NodeState::horizon() const {
-  return snapshot.horizon_seconds() > 0 ? Seconds(snapshot.horizon_seconds()) : kDefaultHorizon;
+  return readings().horizon_seconds() > 0 ? Seconds(readings().horizon_seconds()) : kDefaultHorizon;
 }
 
 Seconds NodeState::settle_time() const {

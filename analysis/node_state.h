@@ -1,4 +1,4 @@
-// A Snapshot with its parts parsed and joined: what every rule starts from.
+// A node's readings, parsed and joined: what every rule starts from.
 #pragma once
 
 #include <map>
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/node_capacity.h"
-#include "model/pod.h"
+#include "model/readings.h"
 #include "model/snapshot.h"
 
 namespace headroom {
@@ -50,13 +50,22 @@ struct CpuCheckpoint {
   std::vector<Entry> entries;
 };
 
-// Points into the Snapshot, which must outlive it. A part that cannot be parsed counts as a source that failed.
-struct NodeState {
-  explicit NodeState(const v1::Snapshot& source);
+// A value: copies share what was read, which never changes. A part that cannot be parsed counts as a source that
+// failed.
+class NodeState {
+  std::shared_ptr<const Readings> readings_;
+
+ public:
+  explicit NodeState(Readings source);
+
+  // Each source's last message, without the pods.
+  const v1::Snapshot& readings() const { return readings_->snapshot; }
+  const PodList& listed_pods() const { return readings_->pods; }
+  v1::Snapshot capture() const { return readings_->capture(); }
 
   // Nothing if that source was read whole, or cannot matter on this node.
   std::optional<Gap> gap_of(Source source) const;
-  Instant now() const { return to_instant(snapshot.time()); }
+  Instant now() const { return to_instant(readings().time()); }
   Instant read_at(Source source) const;
   // Allocatable less requests; negative on an overcommitted node.
   std::optional<Quantity> spare(std::string_view resource) const;
@@ -66,7 +75,6 @@ struct NodeState {
   const PodState* find_pod(const std::string& name) const;
   const PodState* pod_with_uid(std::string_view uid) const;
 
-  const v1::Snapshot& snapshot;
   int minor = 0;  // of Kubernetes
   Known<Node> node;
   Known<std::shared_ptr<const Machine>> machine;

@@ -9,7 +9,7 @@ namespace headroom {
 namespace {
 
 void describe_node(const NodeState& node, v1::Report& report) {
-  const v1::Snapshot& snapshot = node.snapshot;
+  const v1::Snapshot& snapshot = node.readings();
   report.set_node_name(snapshot.node_name());
   if (snapshot.has_time()) *report.mutable_time() = snapshot.time();
   report.set_estimate(snapshot.pods().estimate());
@@ -36,13 +36,13 @@ void describe_node(const NodeState& node, v1::Report& report) {
   }
   if (node.allocatable.has(kMemory)) report.mutable_memory()->set_allocatable_bytes(node.allocatable[kMemory].value());
   if (const ResourceList* requested = node.requested.get();
-      requested != nullptr && !node.snapshot.pods().memory_unknown())
+      requested != nullptr && !node.readings().pods().memory_unknown())
     report.mutable_memory()->set_requested_bytes((*requested)[kMemory].value());
 }
 
 // Exit statuses, `source_up` and the annotation's `failedSources` all follow from these.
 void describe_sources(const Assessment& facts, v1::Report& report) {
-  auto& sources = *report.mutable_sources() = facts.node.snapshot.sources();
+  auto& sources = *report.mutable_sources() = facts.node.readings().sources();
   for (const Gap& gap : facts.gaps()) {
     const auto source = std::ranges::find(sources, kSourceNames[gap.source], &v1::Source::name);
     if (!gap.failed || source == sources.end() || source->state() != v1::Source::OK) continue;
@@ -158,7 +158,7 @@ void describe_storage(const Assessment& facts, v1::StorageReport& storage) {
   const NodeState& node = facts.node;
   if (node.allocatable.has(kEphemeralStorage))
     storage.set_allocatable_bytes(node.allocatable[kEphemeralStorage].value());
-  if (const auto layout = layout_of(node.snapshot)) storage.set_layout(kLayoutNames[*layout]);
+  if (const auto layout = layout_of(node.readings())) storage.set_layout(kLayoutNames[*layout]);
   storage.mutable_devices()->Assign(facts.devices.begin(), facts.devices.end());
   storage.mutable_pods()->Assign(facts.storage.pods.begin(), facts.storage.pods.end());
   storage.mutable_growing()->Assign(facts.storage.growing.begin(), facts.storage.growing.end());
@@ -171,7 +171,7 @@ void describe_storage(const Assessment& facts, v1::StorageReport& storage) {
   if (nodefs == nullptr) return;
   storage.set_writable_bytes(nodefs->writable);
   if (nodefs->promised.get() == nullptr || !storage.has_allocatable_bytes()) return;
-  const Device& device = find_device(facts.devices, find_filesystem(node.snapshot, v1::Filesystem::NODEFS)->device());
+  const Device& device = find_device(facts.devices, find_filesystem(node.readings(), v1::Filesystem::NODEFS)->device());
   storage.set_corrected_allocatable_bytes(
       std::min(storage.allocatable_bytes(), device.pods().bytes() + nodefs->writable));
 }

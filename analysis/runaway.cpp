@@ -12,12 +12,13 @@ std::vector<Runaway> find_runaways(const NodeState& node, HistoryTracker& tracke
     const v1::Pod* newest = nullptr;
   };
   std::map<std::string, Rejected> by_controller;
-  for (const v1::Pod& pod : node.snapshot.pods().items()) {
+  for (const auto& listed : node.listed_pods()) {
+    const v1::Pod& pod = listed->object;
     const v1::OwnerReference* owner = controller_of(pod.metadata());
     if (owner == nullptr || !is_rejected(pod)) continue;
     // Failed pods linger for days, and a restarted kubelet can reject old ones. A node directory has no present.
     const auto created = parse_instant(pod.metadata().creation_timestamp());
-    if (node.snapshot.has_time() && (!created || node.now() - *created > kRunawayWindow)) continue;
+    if (node.readings().has_time() && (!created || node.now() - *created > kRunawayWindow)) continue;
     Rejected& rejected =
         by_controller[fmt::format("{} {}/{}", owner->kind(), namespace_of(pod.metadata()), owner->name())];
     rejected.ids.push_back(static_cast<double>(std::hash<std::string>()(pod.metadata().uid()) >> 16));

@@ -32,6 +32,14 @@ service = declare_dependency(
   dependencies: [api, grpc],
 )
 
+stub_proto = generator(protoc,
+  arguments: [
+    '--proto_path=@CURRENT_SOURCE_DIR@', '--cpp_out=@BUILD_DIR@', grpc_arguments[0], '--grpc_out=@BUILD_DIR@',
+    '@PLAINNAME@',
+  ],
+  output: proto_outputs + ['@BASENAME@.grpc.pb.cc', '@BASENAME@.grpc.pb.h'],
+)
+
 # For the wire formats that readers keep to themselves.
 wire_proto = generator(protoc,
   arguments: ['--proto_path=@CURRENT_SOURCE_DIR@', '--cpp_out=@BUILD_DIR@', '@PLAINNAME@'],

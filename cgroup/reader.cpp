@@ -84,17 +84,23 @@ void add_shim(const CgroupQuery& query, const Directory& directory, v1::Cgroups:
   if (shim.name().starts_with("containerd-shim")) *pod.mutable_shim() = shim;
 }
 
-void read_pod_cgroup(const CgroupQuery& query, const Directory& directory, const CpuList& pod_cpus,
-                     v1::Cgroups::Pod& pod) {
-  if (pod_cpus) pod.set_effective_cpus(*pod_cpus);
-  if (const auto memory = read_memory_use(directory, ".")) {
+void read_pod_use(const Directory& directory, std::optional<std::int64_t> current, v1::Cgroups::Pod& pod) {
+  if (const auto memory = read_memory_use(directory, ".", current)) {
     pod.set_working_set_bytes(memory->working_set);
     pod.set_unreclaimable_bytes(memory->unreclaimable);
   }
-  const auto limit = query.memory_limits.find(pod.uid());
-  const bool near_limit =
-      limit != query.memory_limits.end() && pod.unreclaimable_bytes() >= limit->second / kMemoryLimitWatchedFrom;
   if (const auto tasks = parse_int(trim(directory.read("pids.current").value_or("")))) pod.set_tasks(*tasks);
+}
+
+bool is_near_limit(const CgroupQuery& query, const v1::Cgroups::Pod& pod) {
+  const auto limit = query.memory_limits.find(pod.uid());
+  return limit != query.memory_limits.end() && pod.unreclaimable_bytes() >= limit->second / kMemoryLimitWatchedFrom;
+}
+
+void read_containers(const CgroupQuery& query, const Directory& directory, const CpuList& pod_cpus,
+                     v1::Cgroups::Pod& pod) {
+  if (pod_cpus) pod.set_effective_cpus(*pod_cpus);
+  const bool near_limit = is_near_limit(query, pod);
   for (const std::string& name : directory.subdirectories()) {
     v1::Cgroups::Child& child = *pod.add_children();
     child.set_id(printable(child_id_of(name)));
@@ -117,20 +123,19 @@ void read_pod_cgroup(const CgroupQuery& query, const Directory& directory, const
 
 }  // namespace
 
-CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, std::string mount_path) {
+CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, const PodList& pods, std::string mount_path) {
   const v1::KubeletConfiguration& config = snapshot.kubelet().config();
   CgroupQuery query{.mount_path = std::move(mount_path), .configured_root = config.cgroup_root()};
   query.count_processes =
       has_key(config.eviction_hard(), "pid.available") || has_key(config.eviction_soft(), "pid.available");
-  for (const v1::Pod& pod : snapshot.pods().items()) {
-    if (!pod.spec().overhead().empty()) query.overhead_pods.emplace(uid_on_node(pod), "");
-    for (const PodContainer& container : containers_of(pod)) {
-      const bool reported = container.status != nullptr && container.status->has_resources();
-      const v1::Resources& granted = reported ? container.status->resources() : container.spec->resources();
-      const auto limit = Quantity::parse(lookup(granted.limits(), kMemory));
-      if (!limit || !limit->positive()) continue;
-      std::int64_t& least = query.memory_limits.emplace(uid_on_node(pod), limit->value()).first->second;
-      least = std::min(least, limit->value());
+  for (const auto& pod : pods) {
+    if (!pod->parsed) continue;
+    if (!pod->parsed->overhead.empty()) query.overhead_pods.emplace(pod->uid, "");
+    for (const Container& container : pod->parsed->containers) {
+      const Quantity limit = container.granted_limits()[kMemory];
+      if (!limit.positive()) continue;
+      std::int64_t& least = query.memory_limits.emplace(pod->uid, limit.value()).first->second;
+      least = std::min(least, limit.value());
     }
   }
   return query;
@@ -153,17 +158,20 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query, CgroupSweep* sweep)
   if (top_cpus == "") return failure("its files are empty, as tar and rsync leave them: copy the tree with `cp -r`");
   for_each_pod_cgroup(*top, [&](const std::string& uid, const Directory& directory, const Directory& parent) {
     v1::Cgroups::Pod& pod = *reading.cgroups.add_pods();
-    const auto memory =
-        sweep != nullptr ? parse_int(trim(directory.read("memory.current").value_or(""))) : std::nullopt;
-    if (const v1::Cgroups::Pod* last =
-            sweep != nullptr && top_cpus ? sweep->last_reading(uid, *top_cpus, memory) : nullptr) {
-      pod = *last;
-      return;
+    const auto memory = parse_int(trim(directory.read("memory.current").value_or("")));
+    if (CgroupSweep::Reading* last = sweep != nullptr && top_cpus ? sweep->last_reading(uid, *top_cpus) : nullptr) {
+      const bool moved = last->has_moved_to(memory);
+      if (moved) read_pod_use(directory, last->memory = memory, last->pod);
+      if (!moved || !(query.count_processes || is_near_limit(query, last->pod))) {
+        pod = last->pod;
+        return;
+      }
     }
     pod.set_uid(printable(uid));
+    read_pod_use(directory, memory, pod);
     CpuList cpus = effective_cpus(directory, ".", std::nullopt);
     if (!cpus) cpus = effective_cpus(parent, ".", top_cpus);
-    read_pod_cgroup(query, directory, cpus, pod);
+    read_containers(query, directory, cpus, pod);
     if (const auto overhead = query.overhead_pods.find(uid); overhead != query.overhead_pods.end()) {
       add_outside_cgroup(query, *mount, overhead->second, pod);
       add_shim(query, directory, pod);

@@ -32,8 +32,8 @@ struct CgroupReading {
   std::string pods_path;  // the pods' top cgroup
 };
 
-// With what the Snapshot's pods and configuration call for. It has no sandbox ids.
-CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, std::string mount_path);
+// With what the pods and the configuration call for. It has no sandbox ids.
+CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, const PodList& pods, std::string mount_path);
 
 // cgroup v1, and a tree without a cgroup for pods, give an `absent` error. With a `sweep`, steady pods take turns.
 Result<CgroupReading> read_cgroups(const CgroupQuery& query, CgroupSweep* sweep = nullptr);

@@ -42,10 +42,11 @@ std::optional<v1::Gauge> pid_gauge(const std::string& proc_path) {
 
 }  // namespace
 
-std::optional<MemoryUse> read_memory_use(const Directory& parent, const std::string& name) {
+std::optional<MemoryUse> read_memory_use(const Directory& parent, const std::string& name,
+                                         std::optional<std::int64_t> current) {
   const auto stat = parent.read(name + "/memory.stat");
   if (!stat) return std::nullopt;
-  auto usage = number_in(parent.read(name + "/memory.current"));
+  auto usage = current ? current : number_in(parent.read(name + "/memory.current"));
   // The root cgroup has no memory.current.
   if (const auto anon = usage ? std::nullopt : keyed_number(*stat, "anon")) {
     usage = *anon + keyed_number(*stat, "file").value_or(0);

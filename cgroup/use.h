@@ -15,7 +15,9 @@ struct MemoryUse {
   std::int64_t active_cache = 0;  // part of that
   std::int64_t unreclaimable = 0;
 };
-std::optional<MemoryUse> read_memory_use(const Directory& parent, const std::string& name);
+// `current` is its memory.current, where that has just been read.
+std::optional<MemoryUse> read_memory_use(const Directory& parent, const std::string& name,
+                                         std::optional<std::int64_t> current = std::nullopt);
 
 // Adds a cgroup's use and its processes. `proc_path` is empty where there are no processes to look at.
 void measure_cgroup(const Directory& parent, const std::string& name, const std::string& proc_path,

@@ -45,7 +45,8 @@ NodeSource read_directly(const Options& options) {
                                                       : Credentials::for_user(options.kubeconfig, options.context);
   v1::Snapshot snapshot =
       Collector({.host_root = root, .credentials = credentials, .once = true, .node_name = options.node_name})
-          .collect();
+          .collect()
+          .capture();
   if (is_kubernetes_node(snapshot)) return snapshot;
   return complain(Exit::kUnknown,
                   failure("this machine is no Kubernetes node: no kubelet runs here. Try --from or --agent."));

@@ -15,6 +15,7 @@
 #include "cri/discovery.h"
 #include "kube/client.h"
 #include "kube/node_view.h"
+#include "kube/objects.h"
 #include "kubelet/checkpoint.h"
 #include "kubelet/pod_resources.h"
 #include "kubelet/reader.h"
@@ -53,7 +54,7 @@ class Collector::Readers {
         topology_(root_),
         kubelet_(root_, options_.kubelet_root, options_.kubelet_config),
         runtime_(root_, options_.once ? 20s : 2s),
-        disks_(root_, options_.once) {}
+        disks_(root_, options_.once, options_.on_usage_changed) {}
 
   v1::Snapshot collect_cpus() {
     v1::Snapshot snapshot;
@@ -63,11 +64,15 @@ class Collector::Readers {
     return snapshot;
   }
 
-  v1::Snapshot collect() {
+  Readings collect() {
     const bool first = !std::exchange(started_, true);
     kubelet_.follow_process();
     follow_node(choose_node_name(options_, kubelet_));
-    v1::Snapshot snapshot;
+    Observed<PodList> watched = api() ? api()->pods() : Observed<PodList>{{}, "no API server is configured"};
+    follow_changes(watched);
+    watched_ = std::move(watched);
+    Readings readings;
+    v1::Snapshot& snapshot = readings.snapshot;
     snapshot.set_format_version(kSnapshotFormat);
     snapshot.set_origin(options_.once ? v1::Snapshot::DIRECT_READ : v1::Snapshot::AGENT);
     snapshot.set_node_name(node_name_);
@@ -80,24 +85,26 @@ class Collector::Readers {
     run(Source::kKubelet, &Readers::read_kubelet);
     run(Source::kConfigz, &Readers::read_configz);
     run(Source::kCri, &Readers::read_runtime);
-    run(Source::kPodList, &Readers::read_pods);
+    run_source(snapshot, Source::kPodList, [&] { return read_pods(readings); });
     run(Source::kCheckpoint, &Readers::read_checkpoint);
     run(Source::kMemoryCheckpoint, &Readers::read_memory_checkpoint);
     run(Source::kDeviceCheckpoint, &Readers::read_device_checkpoint);
     run(Source::kPodResources, &Readers::read_assignments);
-    run(Source::kCgroups, &Readers::read_cgroup_tree);
+    run_source(snapshot, Source::kCgroups, [&] { return read_cgroup_tree(snapshot, readings.pods); });
     run(Source::kGauges, &Readers::read_memory);
 
-    if (options_.stop != nullptr && *options_.stop) return snapshot;
+    if (options_.stop != nullptr && *options_.stop) return readings;
     disks_.set_paths(filesystem_paths(snapshot));
     run_source(snapshot, Source::kFilesystems, [&] { return disks_.read_filesystems(snapshot); });
     *snapshot.mutable_time() = to_timestamp(wall_time());
     run_source(snapshot, Source::kUsage, [&] {
-      if (snapshot.has_pods()) disks_.follow(snapshot.pods(), runtime_.state(), pods_cgroup_);
+      if (snapshot.has_pods() &&
+          (std::exchange(followed_listing_, runtime_.state().listings) != runtime_.state().listings || relist_))
+        disks_.follow(readings.pods, snapshot.pods().estimate(), runtime_.state(), pods_cgroup_);
       if (first) disks_.monitor().await_measured(options_.once ? 20s : 1.5s);
       return disks_.read_usage(snapshot);
     });
-    return snapshot;
+    return readings;
   }
 
   std::shared_ptr<const NodeView> api() const { return api_.get(); }
@@ -111,6 +118,16 @@ class Collector::Readers {
     api_.set(
         std::make_shared<const NodeView>(NodeView::Options{connect, name, options_.once, options_.on_pods_changed}));
     api()->await_lists(options_.once ? 20s : 3s);
+  }
+
+  // The runtime and PodResources are asked when the pods have changed, and otherwise every few samples.
+  void follow_changes(const Observed<PodList>& watched) {
+    constexpr int kMostSamplesBetween = 3;
+    relist_ = !watched.problem.empty() || !watched_.problem.empty() || watched.value != watched_.value ||
+              ++samples_since_relist_ > kMostSamplesBetween || uptime() - relisted_at_ >= 1min;
+    if (!relist_) return;
+    samples_since_relist_ = 0;
+    relisted_at_ = uptime();
   }
 
   // What is missing from a node is a failure; what is missing from some other machine is not.
@@ -162,23 +179,24 @@ class Collector::Readers {
     const std::string socket =
         find_runtime_socket(root_, options_.cri_socket, snapshot.kubelet().config().container_runtime_endpoint());
     if (socket.empty()) return failure("no runtime's socket was found; criSocket names one");
-    if (const Status status = runtime_.refresh(socket); !status) return Error{status.error().message};
+    if (const Status status = runtime_.refresh(socket, relist_); !status) return Error{status.error().message};
     *snapshot.mutable_runtime() = runtime_.state().runtime;
     runtime_read_ = true;
     return {};
   }
 
-  Status read_pods(v1::Snapshot& snapshot) {
-    Observed<v1::Pods> pods = api() ? api()->pods() : Observed<v1::Pods>();
-    if (api() && pods.problem.empty()) {
-      *snapshot.mutable_pods() = std::move(pods.value);
+  Status read_pods(Readings& readings) {
+    if (watched_.problem.empty()) {
+      readings.set_pods({});
+      readings.pods = watched_.value;
       return {};
     }
     if (runtime_read_) {
-      const auto manifests = read_static_pods(root_, snapshot.kubelet().config().static_pod_path(), node_name_);
-      *snapshot.mutable_pods() = estimate_pods(runtime_.state(), pods.value, manifests);
+      const auto manifests =
+          read_static_pods(root_, readings.snapshot.kubelet().config().static_pod_path(), node_name_);
+      readings.set_pods(estimate_pods(runtime_.state(), watched_.value, manifests));
     }
-    return api() ? Error{pods.problem} : absence("no API server is configured");
+    return Error{watched_.problem, !api()};
   }
 
   // The three checkpoints are read together, so that they show the same moment.
@@ -217,18 +235,23 @@ class Collector::Readers {
     if (!has_kubelet_) return absence("no kubelet runs on this machine");
     if (files_.socket.empty()) return failure("the kubelet's directory does not answer");
     pod_resources_.use_socket(files_.socket);
-    return store_in(read_pod_resources(pod_resources_), [&] { return snapshot.mutable_pod_resources(); });
+    // A device that fails changes the Node's allocatable.
+    const std::string basis =
+        files_.cpus.value_or("") + stable_bytes(snapshot.device_checkpoint()) + stable_bytes(snapshot.node().status());
+    if (std::exchange(assignments_basis_, basis) != basis || relist_ || !assignments_)
+      assignments_ = read_pod_resources(pod_resources_);
+    return store_in(assignments_, [&] { return snapshot.mutable_pod_resources(); });
   }
 
-  Status read_cgroup_tree(v1::Snapshot& snapshot) {
-    CgroupQuery query = cgroup_query_for(snapshot, cgroup_mount_);
+  Status read_cgroup_tree(v1::Snapshot& snapshot, const PodList& pods) {
+    CgroupQuery query = cgroup_query_for(snapshot, pods, cgroup_mount_);
     query.proc_path = root_.plain("/proc");
     query.runtime_cpus = runtime_process_.affinity(root_, runtime_.state().runtime.name());
     for (const auto& [id, sandbox] : runtime_.state().sandboxes) {
       query.sandboxes.insert(id);
       if (sandbox.ready && query.overhead_pods.contains(sandbox.pod_uid)) query.overhead_pods[sandbox.pod_uid] = id;
     }
-    sweep_.begin(snapshot);
+    sweep_.begin(pods, snapshot.checkpoint());
     auto reading = read_cgroups(query, &sweep_);
     pods_cgroup_ = reading ? reading->pods_path : "";
     if (!reading) return reading.error().absent ? reading.error() : missing(reading.error());
@@ -274,8 +297,15 @@ class Collector::Readers {
   Latest<NodeView> api_;
 
   bool started_ = false;
+  Observed<PodList> watched_{{}, "it has not been read"};
+  int samples_since_relist_ = 0;
+  Uptime relisted_at_;
+  unsigned followed_listing_ = 0;
+  Result<v1::PodResources> assignments_ = Error();
+  std::string assignments_basis_;
 
   // What one reading leaves for the later ones of the same Snapshot.
+  bool relist_ = true;
   bool has_kubelet_ = false;
   bool runtime_read_ = false;
   KubeletFiles files_;
@@ -294,7 +324,7 @@ Result<v1::Node> Collector::watched_node() const {
 }
 
 v1::Snapshot Collector::collect_cpus() { return readers_->collect_cpus(); }
-v1::Snapshot Collector::collect() { return readers_->collect(); }
+Readings Collector::collect() { return readers_->collect(); }
 bool Collector::disks_moved() const { return readers_->disks().moved(); }
 void Collector::seek_host_growth(const std::map<std::string, Instant>& devices) {
   readers_->disks().seek_host_growth(devices);

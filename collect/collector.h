@@ -6,8 +6,8 @@
 #include <memory>
 #include <string>
 
-#include "headroom/v1/snapshot.pb.h"
 #include "kube/credentials.h"
+#include "model/readings.h"
 
 namespace headroom {
 
@@ -27,8 +27,9 @@ struct CollectorOptions {
   std::string kubelet_url;
   std::string kubelet_ca;
 
-  // Called from another thread.
+  // Called from other threads. The second may be called after the Collector has gone.
   std::function<void()> on_pods_changed;
+  std::function<void()> on_usage_changed;
   // Setting it cuts a reading short.
   const std::atomic<bool>* stop = nullptr;
 };
@@ -45,7 +46,7 @@ class Collector {
   // Only the topology, the reservation and the checkpoint: enough to know which CPUs to keep off.
   v1::Snapshot collect_cpus();
   // Every reader, each within a deadline. One that fails is recorded, and does not stop the others.
-  v1::Snapshot collect();
+  Readings collect();
   // Whether pods' disk usage has changed by enough to be worth `refresh_disks`.
   bool disks_moved() const;
   // Later Snapshots name the host's directories that grew on these devices since then. An empty map ends the search.

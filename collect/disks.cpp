@@ -23,8 +23,9 @@ Status DiskCollector::read_filesystems(v1::Snapshot& snapshot) {
   return problems.empty() ? Status() : Error{join(problems, "; ")};
 }
 
-void DiskCollector::follow(const v1::Pods& pods, const RuntimeState& runtime, const std::string& pods_cgroup) {
-  UsagePlan plan = plan_usage(root_, pods, runtime, last_found_);
+void DiskCollector::follow(const PodList& pods, bool estimate, const RuntimeState& runtime,
+                           const std::string& pods_cgroup) {
+  UsagePlan plan = plan_usage(root_, pods, estimate, runtime, last_found_);
   untracked_ = std::move(plan.untracked);
   processes_known_ = !pods_cgroup.empty();
   monitor_.set_targets(std::move(plan.by_device), [pods_cgroup] {

@@ -8,7 +8,8 @@ namespace headroom {
 
 class DiskCollector {
  public:
-  DiskCollector(const HostRoot& root, bool once) : root_(root), reader_(root), monitor_(root.plain("/proc"), once) {}
+  DiskCollector(const HostRoot& root, bool once, std::function<void()> on_change)
+      : root_(root), reader_(root), monitor_(root.plain("/proc"), once, std::move(on_change)) {}
 
   // The host's path for each role. A path that is not known is left out.
   using Paths = std::map<v1::Filesystem::Role, std::string>;
@@ -16,7 +17,7 @@ class DiskCollector {
   Status read_filesystems(v1::Snapshot& snapshot);
 
   // `pods_cgroup` is where to look for the processes that may hold deleted files; empty if unknown.
-  void follow(const v1::Pods& pods, const RuntimeState& runtime, const std::string& pods_cgroup);
+  void follow(const PodList& pods, bool estimate, const RuntimeState& runtime, const std::string& pods_cgroup);
   void seek_host_growth(const std::map<std::string, Instant>& devices);
   Status read_usage(v1::Snapshot& snapshot) const;
   // Since the last `read_usage`, by enough to be worth a report.

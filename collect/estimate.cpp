@@ -97,10 +97,10 @@ std::vector<v1::Pod> read_static_pods(const HostRoot& root, const std::string& p
   return pods;
 }
 
-v1::Pods estimate_pods(const RuntimeState& runtime, const v1::Pods& last_known,
+v1::Pods estimate_pods(const RuntimeState& runtime, const PodList& last_known,
                        const std::vector<v1::Pod>& static_pods) {
   std::map<std::string, const v1::Pod*> known;
-  for (const v1::Pod& pod : last_known.items()) known[uid_on_node(pod)] = &pod;
+  for (const auto& pod : last_known) known[pod->uid] = &pod->object;
   std::map<std::string, const v1::Pod*> manifests;
   for (const v1::Pod& pod : static_pods) manifests[qualified_name(pod.metadata())] = &pod;
   std::map<std::string, RunningContainers> running;

@@ -6,6 +6,7 @@
 
 #include "base/host_root.h"
 #include "cri/reader.h"
+#include "model/readings.h"
 
 namespace headroom {
 
@@ -14,7 +15,6 @@ std::vector<v1::Pod> read_static_pods(const HostRoot& root, const std::string& p
 
 // One pod for each ready sandbox. Its spec is the API server's last, or its static manifest, or else is worked back
 // from its CPU shares. Pure.
-v1::Pods estimate_pods(const RuntimeState& runtime, const v1::Pods& last_known,
-                       const std::vector<v1::Pod>& static_pods);
+v1::Pods estimate_pods(const RuntimeState& runtime, const PodList& last_known, const std::vector<v1::Pod>& static_pods);
 
 }  // namespace headroom

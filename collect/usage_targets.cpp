@@ -124,10 +124,10 @@ class UsagePlanner {
 
 }  // namespace
 
-UsagePlan plan_usage(const HostRoot& root, const v1::Pods& pods, const RuntimeState& runtime,
+UsagePlan plan_usage(const HostRoot& root, const PodList& pods, bool estimate, const RuntimeState& runtime,
                      const FoundFilesystems& filesystems) {
   UsagePlanner planner(root, runtime, filesystems);
-  for (const v1::Pod& pod : pods.items()) planner.add_pod(pod, pods.estimate());
+  for (const auto& pod : pods) planner.add_pod(pod->object, estimate);
   for (const auto& [id, container] : runtime.containers) planner.add_layer(container);
   planner.add_image_blobs();
   return planner.finish();

@@ -6,6 +6,7 @@
 
 #include "base/host_root.h"
 #include "cri/reader.h"
+#include "model/readings.h"
 #include "storage/filesystems.h"
 #include "storage/monitor.h"
 
@@ -19,7 +20,7 @@ struct UsagePlan {
   v1::DiskUsage untracked;
 };
 
-UsagePlan plan_usage(const HostRoot& root, const v1::Pods& pods, const RuntimeState& runtime,
+UsagePlan plan_usage(const HostRoot& root, const PodList& pods, bool estimate, const RuntimeState& runtime,
                      const FoundFilesystems& filesystems);
 
 // Adds `untracked` to what the trackers measured.

@@ -24,16 +24,22 @@ Entry& carry_over(std::map<std::string, Entry>& from, std::map<std::string, Entr
 
 }  // namespace
 
-Status RuntimeReader::refresh(const std::string& socket) {
-  state_.current = false;
+Status RuntimeReader::refresh(const std::string& socket, bool relist) {
   client_.use_socket(root_.resolve(socket));
+  if (std::exchange(state_.current, false) && !relist && !inspected_any_) {
+    HEADROOM_TRY(read_image_disk());
+    state_.current = true;
+    return {};
+  }
+  ++state_.listings;
   runtime::v1::VersionResponse version;
   HEADROOM_TRY(client_.call(kRuntimeService + "Version", runtime::v1::Empty(), version));
   state_.runtime.set_name(version.runtime_name());
   state_.runtime.set_version(version.runtime_version());
   HEADROOM_TRY(list_pods());
+  HEADROOM_TRY(read_image_disk());
   HEADROOM_TRY(list_images());
-  inspect_new();
+  inspected_any_ = inspect_new();
   mark_used_images();
   state_.current = true;
   return {};
@@ -70,7 +76,7 @@ Status RuntimeReader::list_pods() {
   return {};
 }
 
-Status RuntimeReader::list_images() {
+Status RuntimeReader::read_image_disk() {
   runtime::v1::ImageFsInfoResponse info;
   HEADROOM_TRY(client_.call(kImageService + "ImageFsInfo", runtime::v1::Empty(), info));
   if (!info.image_filesystems().empty()) {
@@ -83,7 +89,10 @@ Status RuntimeReader::list_images() {
       state_.runtime.set_snapshot_inodes(static_cast<std::int64_t>(images.inodes_used().value()));
     }
   }
+  return {};
+}
 
+Status RuntimeReader::list_images() {
   if (!images_listed_at_ || uptime() - *images_listed_at_ >= kRelistAfter) {
     runtime::v1::ListImagesResponse list;
     HEADROOM_TRY(client_.call(kImageService + "ListImages", runtime::v1::Empty(), list));
@@ -120,7 +129,7 @@ void RuntimeReader::mark_used_images() {
 
 // What fails or does not fit in the time is asked again next time, after those that have waited longer: one container
 // whose status hangs must not starve the rest.
-void RuntimeReader::inspect_new() {
+bool RuntimeReader::inspect_new() {
   std::optional<std::vector<Mount>> mounts;
   const auto ask_container = [&](const std::string& id, RuntimeContainer& container) {
     if (container.running && !container.inspected) {
@@ -147,10 +156,11 @@ void RuntimeReader::inspect_new() {
   std::ranges::stable_sort(questions, {}, [](const auto& each) { return *each.first; });
   const Uptime deadline = uptime() + patience_;
   for (const auto& [asked_at, ask] : questions) {
-    if (uptime() > deadline) return;
+    if (uptime() > deadline) break;
     *asked_at = uptime();
     ask();
   }
+  return !questions.empty();
 }
 
 }  // namespace headroom

@@ -57,6 +57,7 @@ struct RuntimeState {
   std::string image_path;
   std::string container_path;
   bool current = false;
+  unsigned listings = 0;
 };
 
 class RuntimeReader {
@@ -64,8 +65,8 @@ class RuntimeReader {
   // Each refresh spends at most `patience` on containers that it has not seen before.
   RuntimeReader(HostRoot root, Seconds patience) : root_(std::move(root)), patience_(patience) {}
 
-  // `socket` is the host's path.
-  Status refresh(const std::string& socket);
+  // `socket` is the host's path. Without `relist` only the images' disk usage is asked for, if all else is known.
+  Status refresh(const std::string& socket, bool relist);
   // After a failure, what was last known.
   const RuntimeState& state() const { return state_; }
 
@@ -76,14 +77,17 @@ class RuntimeReader {
   };
 
   Status list_pods();
+  Status read_image_disk();
   Status list_images();
-  void inspect_new();
+  // False if there was nothing to ask.
+  bool inspect_new();
   void mark_used_images();
 
   HostRoot root_;
   Seconds patience_;
   UnaryClient client_;
   RuntimeState state_;
+  bool inspected_any_ = false;
   std::map<std::string, KnownImage> images_;
   std::optional<Uptime> images_listed_at_;
 };

@@ -20,8 +20,9 @@ struct ApiRequest {
   std::vector<std::string> headers;
   // Takes a successful reply's body as it arrives, and an empty piece when the reply starts. False ends the request.
   std::function<bool(std::string_view)> on_data;
-  // Setting it ends the request within a second.
+  // Setting it ends the request within a second, or with `sleeps` at `Api::wake`.
   const std::atomic<bool>* stop = nullptr;
+  bool sleeps = false;
 };
 
 struct ApiReply {
@@ -40,6 +41,8 @@ class Api {
  public:
   virtual ~Api() = default;
   virtual ApiReply send(const ApiRequest& request) = 0;
+  // For any thread.
+  virtual void wake() {}
 };
 
 std::string url_escape(std::string_view text);

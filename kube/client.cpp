@@ -67,8 +67,16 @@ std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, Transfe
   return size;
 }
 
-int on_progress(Transfer* transfer, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-  return transfer->request.stop != nullptr && *transfer->request.stop ? 1 : 0;
+CURLcode perform(CURLM* connection, CURL* curl, const ApiRequest& request) {
+  curl_multi_add_handle(connection, curl);
+  int running = 0;
+  while (curl_multi_perform(connection, &running) == CURLM_OK && running > 0 &&
+         (request.stop == nullptr || !*request.stop))
+    curl_multi_poll(connection, nullptr, 0, request.sleeps ? 600'000 : 1000, nullptr);
+  const CURLMsg* done = curl_multi_info_read(connection, &running);
+  const CURLcode code = done != nullptr ? done->data.result : CURLE_ABORTED_BY_CALLBACK;
+  curl_multi_remove_handle(connection, curl);
+  return code;
 }
 
 void set_pem(CURL* curl, CURLoption option, const std::string& pem) {
@@ -143,9 +151,6 @@ void set_transport(CURL* curl, Transfer& transfer) {
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 }
 
 }  // namespace
@@ -158,7 +163,11 @@ std::string ApiReply::problem() const {
 }
 
 ApiClient::ApiClient(std::shared_ptr<Credentials> credentials)
-    : credentials_(std::move(credentials)), curl_(curl_easy_init(), &curl_easy_cleanup) {}
+    : credentials_(std::move(credentials)),
+      curl_(curl_easy_init(), &curl_easy_cleanup),
+      connection_(curl_multi_init(), &curl_multi_cleanup) {}
+
+void ApiClient::wake() { curl_multi_wakeup(connection_.get()); }
 
 ApiReply ApiClient::send(const ApiRequest& request) {
   const auto attempt = [&] {
@@ -196,12 +205,12 @@ ApiReply ApiClient::send(const ApiAccess& access, const ApiRequest& request) {
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
 
-  const CURLcode code = curl_easy_perform(curl);
+  const CURLcode code = perform(connection_.get(), curl, request);
   long status = 0;
   curl_off_t retry_after = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
-  curl_easy_reset(curl);  // keeps the connection
+  curl_easy_reset(curl);
   if (code == CURLE_WRITE_ERROR && !transfer.ended_by_caller) return {.body = "the reply is past the limit of 256 MiB"};
   if (code != CURLE_OK && !transfer.ended_by_caller) {
     return {.body = fmt::format("no answer from the server{}: {}",

@@ -13,12 +13,14 @@ class ApiClient final : public Api {
   explicit ApiClient(std::shared_ptr<Credentials> credentials);
 
   ApiReply send(const ApiRequest& request) override;
+  void wake() override;
   // To another server than the credentials name, such as the kubelet.
   ApiReply send(const ApiAccess& access, const ApiRequest& request);
 
  private:
   std::shared_ptr<Credentials> credentials_;
   std::unique_ptr<void, void (*)(void*)> curl_;
+  std::shared_ptr<void> connection_;
 };
 
 }  // namespace headroom

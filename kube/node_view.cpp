@@ -14,6 +14,7 @@ class ObjectCache : public ObjectSink {
   struct Entry {
     std::string bytes;
     std::size_t excess = 0;  // the memory that it takes once parsed, if that is more than an object's share
+    mutable std::shared_ptr<const ListedPod> pod;  // once it has been read
   };
   // `room` gives what is left for such objects.
   using Encoder = Result<Entry> (*)(const Json&, const std::function<std::size_t()>& room);
@@ -36,8 +37,12 @@ class ObjectCache : public ObjectSink {
     const auto entry = deleted ? Entry() : encode(object, objects_);  // only this thread writes them
     if (!entry) return entry.error();
     const std::string key = key_of(object);
-    update(
-        [&] { return deleted ? objects_.erase(key) > 0 : std::exchange(objects_[key], *entry).bytes != entry->bytes; });
+    update([&] {
+      if (deleted) return objects_.erase(key) > 0;
+      const bool changed = objects_[key].bytes != entry->bytes;
+      if (changed) objects_[key] = *entry;
+      return changed;
+    });
     return {};
   }
 
@@ -54,9 +59,9 @@ class ObjectCache : public ObjectSink {
   }
 
   // Gives the problem.
-  std::string read(const std::function<void(const std::string&)>& visit) const {
+  std::string read(const std::function<void(const Entry&)>& visit) const {
     const std::lock_guard lock(mutex_);
-    for (const auto& [key, entry] : objects_) visit(entry.bytes);
+    for (const auto& [key, entry] : objects_) visit(entry);
     return problem_;
   }
 
@@ -144,27 +149,36 @@ void NodeView::await_lists(Seconds patience) const {
   caches_->nodes.await_answer(deadline);
 }
 
-Observed<v1::Pods> NodeView::pods() const {
-  Observed<v1::Pods> pods;
+Observed<PodList> NodeView::pods() const {
+  Observed<PodList> pods;
   // A runaway controller leaves thousands of rejected pods. All but the newest few lose their specs.
   constexpr std::size_t kWholeRejectedPods = 16;
-  std::multimap<std::string_view, v1::Pod*> rejected;
-  pods.problem = caches_->pods.read([&](const std::string& bytes) {
-    v1::Pod& pod = *pods.value.add_items();
-    pod.ParseFromString(bytes);
-    if (is_rejected(pod)) rejected.emplace(pod.metadata().creation_timestamp(), &pod);
-    if (rejected.size() > kWholeRejectedPods) rejected.extract(rejected.begin()).mapped()->clear_spec();
+  std::multimap<std::string, std::pair<std::size_t, const ObjectCache::Entry*>> rejected;
+  pods.problem = caches_->pods.read([&](const ObjectCache::Entry& entry) {
+    if (!entry.pod) {
+      v1::Pod pod;
+      pod.ParseFromString(entry.bytes);
+      entry.pod = std::make_shared<const ListedPod>(std::move(pod));
+    }
+    if (is_rejected(entry.pod->object) && entry.pod->object.has_spec())
+      rejected.emplace(entry.pod->object.metadata().creation_timestamp(), std::pair(pods.value.size(), &entry));
+    pods.value.push_back(entry.pod);
+    if (rejected.size() <= kWholeRejectedPods) return;
+    const auto [index, oldest] = rejected.extract(rejected.begin()).mapped();
+    v1::Pod bare = oldest->pod->object;
+    bare.clear_spec();
+    pods.value[index] = oldest->pod = std::make_shared<const ListedPod>(std::move(bare));
   });
   // A wrong name lists no pods, which must not pass for an empty node.
   bool has_node = false;
-  const bool nodes_listed = caches_->nodes.read([&](const std::string&) { has_node = true; }).empty();
-  if (pods.problem.empty() && pods.value.items().empty() && nodes_listed && !has_node) pods.problem = node().problem;
+  const bool nodes_listed = caches_->nodes.read([&](const ObjectCache::Entry&) { has_node = true; }).empty();
+  if (pods.problem.empty() && pods.value.empty() && nodes_listed && !has_node) pods.problem = node().problem;
   return pods;
 }
 
 Observed<v1::Node> NodeView::node() const {
   Observed<v1::Node> node;
-  node.problem = caches_->nodes.read([&](const std::string& bytes) { node.value.ParseFromString(bytes); });
+  node.problem = caches_->nodes.read([&](const ObjectCache::Entry& entry) { node.value.ParseFromString(entry.bytes); });
   if (node.problem.empty() && !node.value.has_metadata()) {
     node.problem = fmt::format("there is no Node named {}", in_quotes(caches_->node_name));
   }

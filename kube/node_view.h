@@ -6,8 +6,8 @@
 #include <string>
 
 #include "base/clock.h"
-#include "headroom/v1/snapshot.pb.h"
 #include "kube/api.h"
+#include "model/readings.h"
 
 namespace headroom {
 
@@ -34,7 +34,8 @@ class NodeView {
 
   // Returns when both lists have ended, well or badly, or after `patience`.
   void await_lists(Seconds patience) const;
-  Observed<v1::Pods> pods() const;
+  // One that has not changed is the same object as before.
+  Observed<PodList> pods() const;
   Observed<v1::Node> node() const;
 
  private:

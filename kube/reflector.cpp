@@ -67,7 +67,8 @@ std::optional<ApiReply> Reflector::watch() {
                                       query_.url(), seconds, url_escape(resource_version_)),
                   .timeout = Seconds(seconds + 10),
                   .on_data = on_data,
-                  .stop = query_.stop});
+                  .stop = query_.stop,
+                  .sleeps = true});
   if (failed || reply.ok()) return failed;
   return reply;
 }

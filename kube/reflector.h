@@ -35,7 +35,10 @@ class Reflector {
   ~Reflector() { stop(); }
 
   // Does not wait for the thread, so that several can end together.
-  void stop() { signal_.stop(); }
+  void stop() {
+    signal_.stop();
+    api_->wake();
+  }
 
  private:
   void run(bool once);

@@ -17,7 +17,8 @@ struct NodeEvent {
 
 // `kubectl describe` looks for a static pod's Events by the UID that the kubelet knows, not by its mirror's.
 JsonValue event_subject(const NodeState& node, const std::string& name) {
-  for (const v1::Pod& pod : node.snapshot.pods().items()) {
+  for (const auto& listed : node.listed_pods()) {
+    const v1::Pod& pod = listed->object;
     if (qualified_name(pod.metadata()) != name) continue;
     return {{"apiVersion", "v1"},
             {"kind", "Pod"},
@@ -25,7 +26,7 @@ JsonValue event_subject(const NodeState& node, const std::string& name) {
             {"namespace", namespace_of(pod.metadata())},
             {"uid", uid_on_node(pod)}};
   }
-  const v1::ObjectMeta& own = node.snapshot.node().metadata();
+  const v1::ObjectMeta& own = node.readings().node().metadata();
   return {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", own.name()}, {"uid", own.uid()}};
 }
 

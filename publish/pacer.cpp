@@ -20,6 +20,15 @@ std::optional<ApiRequest> Pacer::next(const v1::Node& node, Now now) {
   return std::nullopt;
 }
 
+Uptime Pacer::next_turn(Uptime now, Uptime latest) const {
+  for (const Lane& lane : lanes_) {
+    if (lane.not_before > now) latest = std::min(latest, lane.not_before);
+  }
+  return recent_writes_.empty()
+             ? latest
+             : std::clamp<Uptime>(recent_writes_.front() + 61s, std::min<Uptime>(now + 1s, latest), latest);
+}
+
 Status Pacer::finish(const ApiReply& reply, Uptime now) {
   constexpr Seconds kLongestWait = 5min;
   Lane& lane = lanes_[sending_];

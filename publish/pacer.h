@@ -19,6 +19,8 @@ class Pacer {
   // Report the outcome before asking again.
   std::optional<ApiRequest> next(const v1::Node& node, Now now);
   Status finish(const ApiReply& reply, Uptime now);
+  // When a write that is held back may go, if that is before `latest`.
+  Uptime next_turn(Uptime now, Uptime latest) const;
 
  private:
   struct Lane {

@@ -8,7 +8,8 @@ void Publisher::run() {
   std::weak_ptr<const Analysis> planned;
   std::string watched_version;
   v1::Node node;  // from the watch, or from the reply to our own patch while the watch lags
-  while (options_.clock.sleep(signal_, 2s)) {
+  // Each sample wakes it too.
+  for (Seconds pause = 2s; options_.clock.sleep(signal_, std::exchange(pause, 2s));) {
     if (const auto sample = options_.samples.get(); sample && sample != planned.lock()) {
       options_.pacer.update(*sample);
       planned = sample;
@@ -20,6 +21,8 @@ void Publisher::run() {
       watched_version = node.metadata().resource_version();
     }
     send_due(node);
+    const Uptime now = options_.clock.steady();
+    pause = options_.pacer.next_turn(now, now + 20s) - now;
   }
 }
 

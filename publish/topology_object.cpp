@@ -17,12 +17,13 @@ struct ZoneAmount {
 using Zone = std::map<std::string, ZoneAmount>;
 
 // The scheduler's own set: every bound pod that is not Pending, finished ones included.
-std::string fingerprint_of(const v1::Pods& pods) {
+std::string fingerprint_of(const PodList& pods) {
   const auto hash = [](const std::string& text, std::uint64_t seed) -> std::uint64_t {
     return XXH64(text.data(), text.size(), seed);
   };
   std::vector<std::uint64_t> hashes;
-  for (const v1::Pod& pod : pods.items()) {
+  for (const auto& listed : pods) {
+    const v1::Pod& pod = listed->object;
     if (pod.status().phase() != "Pending")
       hashes.push_back(hash(pod.metadata().name(), hash(std::string(namespace_of(pod.metadata())), 0)));
   }
@@ -164,7 +165,7 @@ std::optional<JsonValue> describe_topology(const Analysis& sample) {
   JsonValue attributes =
       JsonValue::array({name_and_value("topologyManagerPolicy", kTopologyPolicyNames[capacity.policy.value().topology]),
                         name_and_value("topologyManagerScope", kTopologyScopeNames[capacity.policy.value().scope]),
-                        name_and_value("nodeTopologyPodsFingerprint", fingerprint_of(sample.snapshot.pods())),
+                        name_and_value("nodeTopologyPodsFingerprint", fingerprint_of(sample.node.listed_pods())),
                         name_and_value("nodeTopologyPodsFingerprintMethod", "all")});
   if (machine.nodes.size() > 8)
     attributes.push_back(name_and_value("topologyManagerMaxNUMANodes", std::to_string(machine.nodes.size())));

@@ -72,7 +72,7 @@ void UsageMonitor::set_targets(std::map<std::string, DeviceTargets> by_device, c
   });
   for (auto& [device, wanted] : by_device) {
     std::shared_ptr<UsageWorker>& worker = workers_[device];
-    if (!worker) worker = std::make_shared<UsageWorker>();
+    if (!worker) worker = std::make_shared<UsageWorker>(on_change_);
     worker->ensure_running(wanted.local_path, proc_path_, hurry_);
     worker->set_targets(std::move(wanted.targets), list_processes);
   }

@@ -32,8 +32,10 @@ class UsageMonitor {
  public:
   using ProcessLister = std::function<std::vector<OwnedProcess>()>;
 
-  // With `hurry`, the trackers do not pace themselves: for a single reading that someone waits for.
-  UsageMonitor(std::string proc_path, bool hurry) : proc_path_(std::move(proc_path)), hurry_(hurry) {}
+  // With `hurry`, the trackers do not pace themselves: for a single reading that someone waits for. They call
+  // `on_change` from their threads, which may outlive this.
+  UsageMonitor(std::string proc_path, bool hurry, std::function<void()> on_change = {})
+      : proc_path_(std::move(proc_path)), hurry_(hurry), on_change_(std::move(on_change)) {}
   UsageMonitor(const UsageMonitor&) = delete;
   UsageMonitor& operator=(const UsageMonitor&) = delete;
   ~UsageMonitor();
@@ -49,6 +51,7 @@ class UsageMonitor {
  private:
   std::string proc_path_;
   bool hurry_;
+  std::function<void()> on_change_;
   std::map<std::string, std::shared_ptr<UsageWorker>> workers_;
 };
 

@@ -145,6 +145,7 @@ void UsageWorker::run(std::string filesystem_path, std::string proc_path, bool h
     if (!usage) continue;
     measured_ = targets == targets_ && std::ranges::all_of(usage->roots, &RootUsage::measured);
     usage_ = std::move(usage);
+    if (on_change_) on_change_();
   }
 }
 

@@ -18,6 +18,8 @@ class UsageWorker : public std::enable_shared_from_this<UsageWorker> {
     bool stuck = false;
   };
 
+  explicit UsageWorker(std::function<void()> on_change) : on_change_(std::move(on_change)) {}
+
   // While no thread can be had, nothing is measured.
   void ensure_running(const std::string& filesystem_path, const std::string& proc_path, bool hurry);
   void stop() { signal_.stop(); }
@@ -31,6 +33,7 @@ class UsageWorker : public std::enable_shared_from_this<UsageWorker> {
   void run(std::string filesystem_path, std::string proc_path, bool hurry);
   std::vector<OwnedProcess> list_processes() const;
 
+  std::function<void()> on_change_;
   WakeSignal signal_;
   mutable std::mutex mutex_;
   std::shared_ptr<const std::vector<UsageTarget>> targets_ = std::make_shared<std::vector<UsageTarget>>();

@@ -108,7 +108,9 @@ v1::Fit check_fit(const Assessment& facts, Pod pod, std::optional<std::int64_t> 
   const Admission admission = admit(facts.capacity, demand);
   v1::Fit fit = describe_admission(facts.capacity, demand, admission);
   if (const auto fix = blame_requests(facts, admission)) fit.set_fix(*fix);
-  if (facts.node.snapshot.pods().estimate()) fit.add_not_checked("other pods' exact requests: they are an estimate");
+  if (const auto gap = facts.node.gap_of(Source::kGauges); gap && !gap->failed)
+    fit.add_not_checked("memory and PID pressure: " + gap->detail);
+  if (facts.node.readings().pods().estimate()) fit.add_not_checked("other pods' exact requests: they are an estimate");
   if (!overhead_known)
     fit.add_not_checked(fmt::format("the overhead of RuntimeClass {}: give it as spec.overhead",
                                     demand.pod.spec().runtime_class_name()));

@@ -27,10 +27,11 @@ void assign(NodeState& node, PodState* pod, const std::string& container, const 
 CpuSet join_checkpoint(NodeState& node, const CpuCheckpoint& checkpoint) {
   const PodIndex by_uid = index_pods(node, &PodState::uid);
   std::set<std::string> unlisted_but_running;
-  for (const v1::Cgroups::Pod& cgroup : node.snapshot.cgroups().pods()) {
+  for (const v1::Cgroups::Pod& cgroup : node.readings().cgroups().pods()) {
     if (!cgroup.children().empty() && !by_uid.contains(cgroup.uid())) unlisted_but_running.insert(cgroup.uid());
   }
-  for (const v1::Pod& pod : node.snapshot.pods().items()) {
+  for (const auto& listed : node.listed_pods()) {
+    const v1::Pod& pod = listed->object;
     if (is_finished(pod)) unlisted_but_running.erase(uid_on_node(pod));
   }
   CpuSet known = checkpoint.shared;
@@ -47,7 +48,7 @@ CpuSet join_checkpoint(NodeState& node, const CpuCheckpoint& checkpoint) {
 
 void join_pod_resources(NodeState& node) {
   const PodIndex by_name = index_pods(node, &PodState::name);
-  for (const v1::PodResources::Assignment& each : node.snapshot.pod_resources().assignments()) {
+  for (const v1::PodResources::Assignment& each : node.readings().pod_resources().assignments()) {
     const auto pod = by_name.find(each.pod());
     if (pod == by_name.end() && node.requested.get() != nullptr) continue;  // older kubelets list finished pods
     if (const auto cpus = CpuSet::parse(each.cpus()))
@@ -73,10 +74,10 @@ Known<CpuPool> join_assignments(NodeState& node) {
   const bool may_be_static = node.policy.get() == nullptr || node.policy.value().admission.cpu == CpuPolicy::kStatic;
   CpuSet managed;  // the CPUs that the CPU Manager knows of; empty before it has started
   if (const auto* checkpoint = node.checkpoint.get();
-      may_be_static && checkpoint && node.snapshot.checkpoint().policy_name() == "static") {
+      may_be_static && checkpoint && node.readings().checkpoint().policy_name() == "static") {
     managed = join_checkpoint(node, *checkpoint);
-  } else if (may_be_static && node.snapshot.has_pod_resources() &&
-             node.snapshot.origin() != v1::Snapshot::NODE_DIRECTORY) {
+  } else if (may_be_static && node.readings().has_pod_resources() &&
+             node.readings().origin() != v1::Snapshot::NODE_DIRECTORY) {
     join_pod_resources(node);
   } else if (may_be_static && node.checkpoint.failed()) {
     return *node.checkpoint.gap();

@@ -23,7 +23,7 @@ TrackedFinding track_finding(Finding finding, const FindingKind& kind, const Nod
   tracked.settled = tracker.lasted(key, seen, kind.settle.value_or(node.settle_time()));
   if (!node.gap_of(Source::kAgent)) tracked.since = tracker.since(key, seen);
   tracked.silenced =
-      std::ranges::any_of(node.snapshot.silences(), [&](const auto& each) { return silences(each, tracked); });
+      std::ranges::any_of(node.readings().silences(), [&](const auto& each) { return silences(each, tracked); });
   return tracked;
 }
 

@@ -5,7 +5,7 @@ namespace headroom {
 
 Findings hidden_disk_usage(const Assessment& facts) {
   Findings result;
-  if (!facts.node.snapshot.usage().deleted_files_known())
+  if (!facts.node.readings().usage().deleted_files_known())
     result.gap = Gap{Source::kUsage, "deleted files that are still open were not looked for"};
   for (const PodState& pod : facts.node.pods) {
     if (pod.usage == nullptr) continue;

@@ -3,7 +3,7 @@
 namespace headroom {
 
 Findings inherited_affinity(const Assessment& facts) {
-  const v1::Cgroups& cgroups = facts.node.snapshot.cgroups();
+  const v1::Cgroups& cgroups = facts.node.readings().cgroups();
   const auto runtime = cgroups.has_runtime_cpus() ? CpuSet::parse(cgroups.runtime_cpus()) : std::nullopt;
   if (!runtime) return {.gap = Gap{Source::kCgroups, "the runtime's process was not seen"}};
   Findings result;

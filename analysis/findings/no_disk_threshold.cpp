@@ -4,7 +4,7 @@ namespace headroom {
 
 Findings no_disk_threshold(const Assessment& facts) {
   if (facts.capacity.disks.volumes.get() == nullptr) return {};
-  const v1::Filesystem& nodefs = *find_filesystem(facts.node.snapshot, v1::Filesystem::NODEFS);
+  const v1::Filesystem& nodefs = *find_filesystem(facts.node.readings(), v1::Filesystem::NODEFS);
   if (byte_line(facts.signals, nodefs.device())) return {};
   return {{{
       .message = "No eviction threshold guards the bytes of nodefs: pods can fill it to the last block.",

@@ -6,7 +6,7 @@ Findings unwatched_filesystem(const Assessment& facts) {
   if (facts.node.gap_of(Source::kFilesystems)) return {};
   Finding finding;
   for (const auto role : {v1::Filesystem::PODS, v1::Filesystem::LOGS}) {
-    const v1::Filesystem* filesystem = find_filesystem(facts.node.snapshot, role);
+    const v1::Filesystem* filesystem = find_filesystem(facts.node.readings(), role);
     const auto watches = [&](const SignalState& each) {
       return each.filesystem != nullptr && each.filesystem->device() == filesystem->device();
     };

@@ -30,7 +30,7 @@ DevicePool group_devices(const SeenDevices& devices, const Node* object) {
 }  // namespace
 
 Known<DevicePool> device_pool(const NodeState& node) {
-  const v1::Snapshot& snapshot = node.snapshot;
+  const v1::Snapshot& snapshot = node.readings();
   HEADROOM_NEED(machine, node.machine);
   if (const Gap* gap = node.requested.gap(); gap != nullptr && gap->failed) return *gap;
   for (const Source source : {Source::kPodResources, Source::kDeviceCheckpoint}) {

@@ -54,7 +54,7 @@ bool lacks_its_blocks(const PodState& pod, const v1::MemoryCheckpoint& file) {
 Known<MemoryPool> fresh_memory_pool(const NodeState& node, const KubeletPolicy& policy) {
   HEADROOM_NEED(machine, node.machine);
   MemoryPool pool{.uses = std::vector<MemoryPool::Use>(machine->nodes.size())};
-  const auto& nodes = node.snapshot.topology().numa();
+  const auto& nodes = node.readings().topology().numa();
   if (std::ranges::none_of(nodes, &v1::Topology::Numa::memory_bytes))
     return Gap{Source::kTopology, "it has no memory by NUMA node"};
   for (const v1::Topology::Numa& numa : nodes) {
@@ -82,7 +82,7 @@ Known<MemoryPool> memory_pool(const NodeState& node) {
   HEADROOM_NEED(machine, node.machine);
   if (const Gap* gap = node.requested.gap(); gap != nullptr && gap->failed) return *gap;
   if (const auto gap = node.gap_of(Source::kMemoryCheckpoint); gap && gap->failed) return *gap;
-  const v1::MemoryCheckpoint& file = node.snapshot.memory_checkpoint();
+  const v1::MemoryCheckpoint& file = node.readings().memory_checkpoint();
   for (const PodState& pod : node.pods) {
     if (!lacks_its_blocks(pod, file)) continue;
     return Gap{Source::kMemoryCheckpoint,

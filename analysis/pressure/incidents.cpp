@@ -46,7 +46,8 @@ Evictions new_evictions(const NodeState& node, HistoryTracker& tracker) {
   }
   Evictions news{.unseen_since = tracker.first_seen("unlisted")};
   tracker.since("evictions", node.now());
-  for (const v1::Pod& pod : node.snapshot.pods().items()) {
+  for (const auto& listed : node.listed_pods()) {
+    const v1::Pod& pod = listed->object;
     const auto kind = evicted_for(pod.status().reason(), pod.status().message());
     if (!kind) continue;
     const std::string key = "evicted/" + pod.metadata().uid();
@@ -147,7 +148,7 @@ std::vector<OutsideGrowth> outside_growth(const NodeState& node, const SignalFor
   if (forecast.signal.filesystem == nullptr) return {};
   std::vector<OutsideGrowth> parts{{"images", forecast.blame.by_images},
                                    {"dead containers", forecast.blame.by_dead_containers}};
-  for (const v1::DiskUsage::HostGrowth& each : node.snapshot.usage().host_growth()) {
+  for (const v1::DiskUsage::HostGrowth& each : node.readings().usage().host_growth()) {
     if (each.device() != forecast.signal.filesystem->device()) continue;
     parts.push_back({path_within(each.path(), "/var/log/journal") ? "the journal" : each.path(),
                      counts_inodes(forecast.signal.id) ? each.inodes() : each.bytes()});
@@ -175,7 +176,7 @@ std::string describe_incident(const v1::Incident& incident) {
 
 std::vector<v1::Incident> record_incidents(const NodeState& node, const std::vector<SignalForecast>& forecasts,
                                            HistoryTracker& tracker) {
-  const auto& past = node.snapshot.history().incidents();
+  const auto& past = node.readings().history().incidents();
   std::vector<v1::Incident> incidents(past.begin(), past.end());
   if (node.gap_of(Source::kAgent)) return incidents;
   Evictions news = new_evictions(node, tracker);

@@ -58,7 +58,7 @@ Rank rank_of(const NodeState& node, const PodState& pod, const SignalState& sign
   }
   if (!has_disk_stats(pod)) return rank_by_excess(pod, std::nullopt, 0, 0);
   const std::int64_t request = eviction_request(pod, kEphemeralStorage, node.minor).value();
-  const UsageSum use = ranked_usage(pod, signal.filesystem->role(), *layout_of(node.snapshot));
+  const UsageSum use = ranked_usage(pod, signal.filesystem->role(), *layout_of(node.readings()));
   // For inodes the kubelet really does subtract the request in bytes.
   return counts_inodes(signal.id) ? rank_by_excess(pod, use.inodes, 0, request)
                                   : rank_by_excess(pod, use.bytes, request, request);
@@ -67,7 +67,7 @@ Rank rank_of(const NodeState& node, const PodState& pod, const SignalState& sign
 bool can_rank(const NodeState& node, const SignalState& signal) {
   // An estimate has neither priorities nor requests.
   if (node.gap_of(Source::kPodList)) return false;
-  if (signal.filesystem != nullptr) return !node.gap_of(Source::kUsage) && layout_of(node.snapshot);
+  if (signal.filesystem != nullptr) return !node.gap_of(Source::kUsage) && layout_of(node.readings());
   return std::ranges::any_of(node.pods, [&](const PodState& pod) { return gauge_use(pod, signal.id).has_value(); });
 }
 

@@ -17,7 +17,7 @@ struct Forecaster {
   SignalState raised_while_reclaiming(const SignalState& configured) const {
     if (configured.minimum_reclaim == 0 || !configured.threshold()) return configured;
     // The kubelet samples at other moments, and may have missed a dip.
-    const bool noticed = node.node.get() == nullptr || condition_holds(node.snapshot.node().status().conditions(),
+    const bool noticed = node.node.get() == nullptr || condition_holds(node.readings().node().status().conditions(),
                                                                        kPressureNames[pressure_of(configured.id)]);
     SignalState signal = configured;
     for (const bool soft : {false, true}) {

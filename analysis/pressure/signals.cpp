@@ -59,7 +59,7 @@ std::vector<SignalState> observe_signals(const NodeState& node) {
   using Pair = std::pair<Signal, Signal>;  // bytes and inodes
   std::vector<SignalState> signals;
   const auto observe = [&](v1::Filesystem::Role role, Pair ids, Pair configured_as) {
-    const v1::Filesystem* disk = find_filesystem(node.snapshot, role);
+    const v1::Filesystem* disk = find_filesystem(node.readings(), role);
     if (disk == nullptr) return;
     signals.push_back(
         with_thresholds({ids.first, disk, disk->capacity_bytes(), disk->available_bytes()}, node, configured_as.first));
@@ -76,9 +76,9 @@ std::vector<SignalState> observe_signals(const NodeState& node) {
   // The kubelet overwrites containerfs's thresholds with those of the filesystem that it shares.
   if (node.minor >= since::kContainerfsSignals) {
     observe(v1::Filesystem::CONTAINERFS, {kContainerfsBytes, kContainerfsInodes},
-            layout_of(node.snapshot) == Layout::kSplitDisk ? imagefs : nodefs);
+            layout_of(node.readings()) == Layout::kSplitDisk ? imagefs : nodefs);
   }
-  for (const v1::Gauge& gauge : node.snapshot.gauges()) {
+  for (const v1::Gauge& gauge : node.readings().gauges()) {
     if (const auto id = kSignalNames.parse(gauge.signal()); id >= kMemoryBytes)
       signals.push_back(gauge_signal(node, *id, gauge));
   }

@@ -23,7 +23,7 @@ void check_static_policy(const NodeState& node, const CpuCheckpoint& checkpoint,
   fault_if_any("CpuCheckpointDamaged", assigned & shared, "assigned", "are in the shared pool too");
 
   const auto* machine = node.machine.get();
-  const bool unchanged = !node.snapshot.kubelet().has_config_after_restart() && node.reserved.get() != nullptr;
+  const bool unchanged = !node.readings().kubelet().has_config_after_restart() && node.reserved.get() != nullptr;
   const CpuSet reserved = unchanged            ? node.reserved.value()
                           : machine != nullptr ? reserved_cpus(**machine, next)
                                                : next.reserved_cpus;
@@ -47,8 +47,8 @@ void check_static_policy(const NodeState& node, const CpuCheckpoint& checkpoint,
 }  // namespace
 
 void check_cpu_checkpoint(const NodeState& node, const KubeletPolicy* next, std::vector<StartFault>& faults) {
-  if (!node.snapshot.has_checkpoint()) return;
-  const v1::CpuCheckpoint& file = node.snapshot.checkpoint();
+  if (!node.readings().has_checkpoint()) return;
+  const v1::CpuCheckpoint& file = node.readings().checkpoint();
   if (const Gap* gap = node.checkpoint.gap()) {
     return faults.push_back(
         {"CpuCheckpointDamaged", "the checkpoint cannot be parsed: " + gap->detail, kResetCpuCheckpoint});

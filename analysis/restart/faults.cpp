@@ -3,7 +3,7 @@
 namespace headroom {
 
 std::vector<StartFault> start_faults(const NodeState& node) {
-  const v1::Kubelet& kubelet = node.snapshot.kubelet();
+  const v1::Kubelet& kubelet = node.readings().kubelet();
   const v1::KubeletConfiguration& config =
       kubelet.has_config_after_restart() ? kubelet.config_after_restart() : kubelet.config();
   const auto next = KubeletPolicy::parse(config, kubelet.workload_partitioning());

@@ -31,8 +31,8 @@ std::optional<std::string> table_change(const v1::MemoryCheckpoint& file, const 
 }  // namespace
 
 void check_memory_checkpoint(const NodeState& node, const KubeletPolicy* next, std::vector<StartFault>& faults) {
-  if (!node.snapshot.has_memory_checkpoint()) return;
-  const v1::MemoryCheckpoint& file = node.snapshot.memory_checkpoint();
+  if (!node.readings().has_memory_checkpoint()) return;
+  const v1::MemoryCheckpoint& file = node.readings().memory_checkpoint();
   const auto refuse = [&](const char* cause, const std::string& text) {
     faults.push_back({cause, "memory_manager_state " + text, kResetMemoryCheckpoint});
   };

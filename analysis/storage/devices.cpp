@@ -31,7 +31,7 @@ double collectable_share(const NodeState& node) {
   const Instant youngest = node.now() - (node.policy.get() != nullptr ? node.policy.value().image_minimum_age : 2min);
   double all = 0;
   double collectable = 0;
-  for (const v1::Runtime::Image& image : node.snapshot.runtime().images()) {
+  for (const v1::Runtime::Image& image : node.readings().runtime().images()) {
     const auto size = static_cast<double>(image.size_bytes());
     all += size;
     if (!image.in_use() && !image.pinned() && from_unix(image.first_seen()) <= youngest) collectable += size;
@@ -40,7 +40,7 @@ double collectable_share(const NodeState& node) {
 }
 
 void split_used(const NodeState& node, const v1::Filesystem& filesystem, Device& device) {
-  const v1::Snapshot& snapshot = node.snapshot;
+  const v1::Snapshot& snapshot = node.readings();
   const auto set = [&](v1::StorageReport::Amount& amount, const UsageSum& sum) {
     amount.set_bytes(sum.bytes);
     if (filesystem.inodes() > 0) amount.set_inodes(sum.inodes);
@@ -77,7 +77,7 @@ void split_used(const NodeState& node, const v1::Filesystem& filesystem, Device&
 
 std::vector<Device> account_devices(const NodeState& node, const std::vector<SignalState>& signals) {
   std::vector<Device> devices;
-  for (const v1::Filesystem& filesystem : node.snapshot.filesystems()) {
+  for (const v1::Filesystem& filesystem : node.readings().filesystems()) {
     const auto known = std::ranges::find(devices, filesystem.device(), &Device::device);
     Device& device = known != devices.end() ? *known : devices.emplace_back();
     device.add_roles(lower(v1::Filesystem::Role_Name(filesystem.role())));
@@ -98,13 +98,13 @@ const Device& find_device(const std::vector<Device>& devices, const std::string&
 
 Known<DiskRoom> disk_room(const NodeState& node, const std::vector<Device>& devices, v1::Filesystem::Role role) {
   // Without imagefs, its thresholds may or may not apply to the same device.
-  if (!layout_of(node.snapshot))
+  if (!layout_of(node.readings()))
     return node.gap_of(Source::kFilesystems).value_or(Gap{Source::kFilesystems, "nodefs is unknown"});
   if (const Gap* gap = node.policy.gap()) return *gap;
-  const Device& device = find_device(devices, find_filesystem(node.snapshot, role)->device());
+  const Device& device = find_device(devices, find_filesystem(node.readings(), role)->device());
   DiskRoom room{std::ranges::count(device.roles(), "nodefs") > 0 ? "nodefs" : "imagefs",
                 std::max<std::int64_t>(device.available_bytes() - device.threshold_bytes(), 0), 0};
-  if (const v1::Filesystem& own = *find_filesystem(node.snapshot, role); own.has_quota_available_bytes())
+  if (const v1::Filesystem& own = *find_filesystem(node.readings(), role); own.has_quota_available_bytes())
     room.writable = std::min(room.writable, own.quota_available_bytes());
   const bool no_pods = node.requested.get() != nullptr && node.pods.empty();
   if (const auto gap = node.gap_of(Source::kUsage); gap && !no_pods) {
@@ -112,11 +112,12 @@ Known<DiskRoom> disk_room(const NodeState& node, const std::vector<Device>& devi
     return room;
   }
   // Disk images lie in volumes. A layer's sparse files, such as /var/log/lastlog, do not fill.
-  UsageSum growth = sum_all_pods(node.snapshot.usage(), {UsageItem::VOLUME}, device.device());
+  UsageSum growth = sum_all_pods(node.readings().usage(), {UsageItem::VOLUME}, device.device());
   for (const PodState& pod : node.pods) {
     const DiskNeed need(pod, pod.requests);
     if (need.bytes() == 0) continue;
-    if (need.to_volume != (role == v1::Filesystem::NODEFS) && layout_of(node.snapshot) == Layout::kSplitDisk) continue;
+    if (need.to_volume != (role == v1::Filesystem::NODEFS) && layout_of(node.readings()) == Layout::kSplitDisk)
+      continue;
     const std::int64_t counted = sum_usage(pod, kActualKinds, {device.device()}).bytes +
                                  sum_usage(pod, {UsageItem::VOLUME}, {device.device()}).promised;
     const std::int64_t declared = std::min(need.writes.value_or(0), device.capacity_bytes());

@@ -32,7 +32,7 @@ std::string container_exemption(const NodeState& node, const PodContainer& conta
   if (container.role == PodContainer::Role::kSidecar && node.minor < since::kSidecarStorageLimits) {
     return "the kubelet does not check a sidecar's own limit";
   }
-  const bool layer_ignored = layout_of(node.snapshot).value_or(Layout::kSingle) != Layout::kSingle;
+  const bool layer_ignored = layout_of(node.readings()).value_or(Layout::kSingle) != Layout::kSingle;
   return layer_ignored && logs <= limit ? "with a separate imagefs, only its logs count towards it" : "";
 }
 

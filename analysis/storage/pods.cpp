@@ -28,7 +28,7 @@ PodRow pod_row(const NodeState& node, const PodState& pod) {
   row.set_layer_bytes(sum_usage(pod, {UsageItem::LAYER}).bytes);
   row.set_log_bytes(sum_usage(pod, {UsageItem::LOGS}).bytes);
   row.set_volume_bytes(sum_usage(pod, {UsageItem::VOLUME}).bytes);
-  if (node.snapshot.usage().deleted_files_known()) row.set_hidden_bytes(actual.bytes - counted.bytes);
+  if (node.readings().usage().deleted_files_known()) row.set_hidden_bytes(actual.bytes - counted.bytes);
   row.set_promised_bytes(actual.promised);
   row.set_request_bytes(eviction_request(pod, kEphemeralStorage, node.minor).value());
   for (const UsageItem& item : pod.usage->items()) row.mutable_sparse_files()->MergeFrom(item.sparse_files());
@@ -61,8 +61,8 @@ PodStorage account_pod_storage(const NodeState& node, const std::vector<Device>&
     follow_growth(node, devices, tracker, pod, storage.pods.back());
   }
   // Without the pods' specs there is usage only from a summary, where their names stand in for UIDs.
-  if (!node.snapshot.has_pods()) {
-    for (const v1::DiskUsage::Pod& usage : node.snapshot.usage().pods()) {
+  if (!node.readings().has_pods()) {
+    for (const v1::DiskUsage::Pod& usage : node.readings().usage().pods()) {
       PodState named{{}, usage.uid()};
       named.usage = &usage;
       storage.pods.push_back(pod_row(node, named));

@@ -5,12 +5,15 @@ Prints each figure beside its target, and exits 1 on a miss. Without names, it r
 which takes 11 minutes.
 """
 import argparse
+import contextlib
 import itertools
+import os
 import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import agent_rig as rig
 
@@ -55,10 +58,20 @@ def steady_costs(ports: dict[int, int], warm_up_seconds: int = SETTLING_SECONDS)
 
 
 def steady() -> Iterator[Figure]:
-    """memory and CPU beside the node exporter, both scraped every 15 s"""
-    with rig.running_agent(rig.workload(PODS)) as (_, agent), rig.running_exporter() as (pid, port):
-        ours, theirs = steady_costs({agent.process.pid: agent.http_port, pid: port})
-        agent.settled()
+    """memory and CPU beside the node exporter, both scraped every 15 s, while every pod's memory moves"""
+    pods = rig.workload(PODS)
+    with contextlib.ExitStack() as stack:
+        pid, port = stack.enter_context(rig.running_exporter())
+        ports = {pid: port}
+        for build in filter(None, (rig.programs.BUILD, os.environ.get("HEADROOM_OLD_BUILD"))):
+            node, agent = stack.enter_context(rig.running_agent(pods, build=Path(build)))
+            stack.enter_context(rig.moving_memory(node, pods))
+            stack.callback(agent.settled)
+            ports[agent.process.pid] = agent.http_port
+        theirs, ours, *old = steady_costs(ports)
+    for cost in old:
+        yield Figure("CPU, against the old build", ours.cpu_percent / cost.cpu_percent, "x", 0.5,
+                     f"it took {cost.cpu_percent:.2f}% and {cost.memory.resident:.1f} MB")
     for name, cost in (("headroomd", ours), ("node exporter", theirs)):
         yield Figure(f"{name} resident", cost.memory.resident, "MB", note=str(cost.memory))
         yield Figure(f"{name} share of one CPU", cost.cpu_percent, "%")

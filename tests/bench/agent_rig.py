@@ -23,7 +23,7 @@ from fakenode.files import write_all  # noqa: E402
 from fakenode.node import Node  # noqa: E402
 from fakenode.pods import Pod, phantom  # noqa: E402
 
-__all__ = ["Agent", "Node", "Pod", "phantom", "wait"]
+__all__ = ["Agent", "Node", "Pod", "phantom", "programs", "wait"]
 
 CPUS = 256
 EXPORTER = "prometheus-node-exporter"
@@ -72,9 +72,10 @@ def workload(count: int) -> list[Pod]:
 
 
 @contextlib.contextmanager
-def running_agent(pods: list[Pod], interval: str | None = None) -> Iterator[tuple[Node, Agent]]:
+def running_agent(pods: list[Pod], interval: str | None = None,
+                  build: Path = programs.BUILD) -> Iterator[tuple[Node, Agent]]:
     """The node is in memory, as /proc and the cgroups are, and so out of the way of other writers to the disk."""
-    with Node(*pods, parent="/dev/shm", cpus=CPUS) as node, Agent(node, interval=interval) as agent:
+    with Node(*pods, parent="/dev/shm", cpus=CPUS) as node, Agent(node, interval=interval, build=build) as agent:
         wait.until(lambda: inspected(node, pods), "the agent to inspect every container", 300)
         agent.settled()
         yield node, agent

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from clikit.cluster import FINISHED, as_input, drain, says, vm_manifest, web, with_cores
-from clikit.command import Answer
+from clikit.command import Answer, refusal
 from clikit.directory import write
 from clikit.objects import container, guaranteed, listed, merged, namespaced, pod, worker
 from clikit.table import table
@@ -64,7 +64,7 @@ def test_what_is_not_modelled_is_unknown_and_named(where, spec, items, words):
         assert answer["verdict"] == "UNKNOWN" and says(answer, "unknown", words)
         tainted = worker("cp", taints=[{"key": "control-plane", "effect": "NoSchedule"}])
         waiting = with_spec(new()) | {"status": {"phase": "Pending"}}
-        Answer("explain", "default/new", "--objects", "-", input=as_input(tainted, waiting, *targets, *items)).expect(
+        Answer("explain", "ns/new", "--objects", "-", input=as_input(tainted, waiting, *targets, *items)).expect(
             {"exit": 3, "reasons": []})
 
 
@@ -94,7 +94,8 @@ STATEFUL = {"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name":
         new(container(2), runtimeClassName="kata"),
         [TWO[0], merged(TWO[1], {"spec": {"taints": [{"key": "kata", "effect": "NoSchedule"}]}}), KATA],
         {"nodes[verdict=FITS].name": ["w1"], "replicas": 2}),
-    "one that the file lacks": (new(runtimeClassName="kata"), TWO, {"verdict": "UNKNOWN"}),
+    "one that the file lacks": (new(runtimeClassName="kata") | {"metadata": {"name": "new"}}, TWO,
+                                {"verdict": "UNKNOWN"}),
     "a nominated pod": (new(container(2)), TWO + [NOMINATED], {"nodes[verdict=FITS].name": ["w1"]}),
     "… of lower priority": (new(container(2), priorityClassName="high"),
                             TWO + [NOMINATED, of_cluster("PriorityClass", "high", value=6)], {"replicas": 8}),
@@ -139,11 +140,13 @@ def test_leaving_out_a_kind_or_an_agent_gives_no_better_answer_unsaid(tmp_path):
     path = write(tmp_path, {"new.json": manifest}) / "new.json"
     waiting = manifest | {"status": {"phase": "Pending"}}
     leaving = merged(manifest, {"spec": {"nodeName": "w0"}, "status": {"phase": "Running"}})
-    questions = [(("where", path), [FINISHED]), (("explain", "default/new"), [waiting]),
+    questions = [(("where", path), [FINISHED]), (("explain", "ns/new"), [waiting]),
                  (("drain", "w0"), [leaving, worker("w0")])]
     for (words, (items, kept)), (question, own) in itertools.product(parts.items(), questions):
         if question[0] == "drain" and words == "persistentvolumeclaims":
             continue  # the claim of a pod that runs exists
+        if question[0] == "explain" and words == "pods":
+            continue  # it needs its own pod
         assert Answer(*question, "--objects", "-", input=as_input(*items, *own)).status == 1, (words, question)
         fewer = filter(kept, items + own) if kept else [target, *items[1:], *own]
         less = Answer(*question, "--objects", "-", input=as_input(*fewer))
@@ -152,6 +155,6 @@ def test_leaving_out_a_kind_or_an_agent_gives_no_better_answer_unsaid(tmp_path):
 
 def test_one_page_of_a_list_is_refused_and_all_its_pages_are_read():
     first = listed(*TWO) | {"metadata": {"continue": "more"}}
-    assert Answer("nodes", "--objects", "-", input=json.dumps(first)).status == 2
+    assert "one page" in refusal("nodes", "--objects", "-", input=json.dumps(first))
     pages = json.dumps(first) + "\n---\n" + json.dumps(listed(worker("w2")))
     assert Answer("nodes", "--objects", "-", input=pages)["totals.nodes"] == 3

@@ -62,7 +62,8 @@ def test_a_restarted_server_is_found_again(node, agent, server, source):
 def test_a_runtime_that_starts_after_the_agent_is_found(node, start):
     node.cri.stop()
     agent = start(node)
-    assert failed_sources(agent.wait_for(lambda report: "requestedMillis" in report["cpu"], "pods")) <= {"cri"}
+    report = agent.wait_for(lambda report: "requestedMillis" in report["cpu"], "pods")
+    assert failed_sources(report) == {"cri", "filesystems"}  # only the runtime knows where its images are
     node.cri.start()
     wait.until(lambda: node.cri.verbose_calls, "the runtime to be asked")
     agent.settled()

@@ -62,7 +62,7 @@ v1::Fit fit_of(const v1::Snapshot& snapshot, const Pod& pod, std::optional<std::
 }
 
 Node published_node(const Analysis& analysis, const std::string& name) {
-  v1::Node object = analysis.snapshot.node();
+  v1::Node object = analysis.node.capture().node();
   object.mutable_metadata()->set_name(name);
   for (const auto& [resource, amount] : analysis.node.allocatable)
     (*object.mutable_status()->mutable_allocatable())[resource] = amount.str();

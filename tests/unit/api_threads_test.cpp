@@ -84,8 +84,8 @@ TEST_SUITE("threads") {
     };
     const NodeView view(
         {.connect = [&] { return std::make_unique<ScriptedApi>(script); }, .node_name = "w0", .clock = clock});
-    yield_until([&] { return view.pods().value.items_size() == 1 && watches > 3 && !view.node().problem.empty(); });
-    CHECK(mismatch(view.pods().value, "items: [{metadata: {name: list-2}}]") == "");
+    yield_until([&] { return view.pods().value.size() == 1 && watches > 3 && !view.node().problem.empty(); });
+    CHECK(mismatch(view.pods().value[0]->object, "metadata: {name: list-2}") == "");
     CHECK(view.pods().problem == "");
     CHECK(longest_wait <= 130);
   }

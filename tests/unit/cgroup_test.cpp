@@ -47,7 +47,8 @@ pods: {items: [{metadata: {uid: a}, spec: {containers: [{name: app}]},
   }
   void write(const std::string& name, const std::string& text) const { tree.write("kubepods/poda/" + name, text); }
   v1::Cgroups::Pod read() {
-    sweep.begin(snapshot);
+    const Readings readings(snapshot);
+    sweep.begin(readings.pods, snapshot.checkpoint());
     return must(read_cgroups({tree.path()}, &sweep)).cgroups.pods(0);
   }
   // Of eight readings, how many see a change that nothing else gives away.

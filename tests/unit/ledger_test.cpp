@@ -344,7 +344,8 @@ Node any_roomy_node(const std::string& name, std::vector<v1::Pod>& pods) {
   v1::Node node = *published_node(sample, name).object;
   for (auto& [resource, amount] : *node.mutable_status()->mutable_allocatable()) amount = "1Pi";
   (*node.mutable_status()->mutable_allocatable())["a.io/nic"] = "100";
-  for (v1::Pod pod : sample.snapshot.pods().items()) {
+  for (const auto& listed : sample.node.listed_pods()) {
+    v1::Pod pod = listed->object;
     pod.mutable_spec()->set_node_name(name);
     pods.push_back(std::move(pod));
   }

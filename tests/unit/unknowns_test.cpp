@@ -4,6 +4,7 @@
 #include "base/document/json.h"
 #include "collect/capture.h"
 #include "collect/sources.h"
+#include "model/names.h"
 #include "publish/read_back.h"
 #include "tests/support/random.h"
 
@@ -70,7 +71,7 @@ TEST_CASE("a node's annotation gives its Snapshot's verdict, or UNKNOWN") {
   check_property([&] {
     const Analysis whole(any_busy_node(any_troubles()));
     const bool damaged = any_between(0, 2) == 0;
-    const Analysis seen(damaged ? knocked_out(whole.snapshot, any_source()) : whole.snapshot);
+    const Analysis seen(damaged ? knocked_out(whole.node.capture(), any_source()) : whole.node.capture());
     NodeCapacity published = as_published(seen);
     published.requested = whole.node.requested;
     for (int i = 0; i < 4; ++i) {
@@ -95,7 +96,7 @@ TEST_CASE("a source that fails brings no all-clear, names no new pod, and clears
     const Verdict verdict = admit(whole.facts.capacity, demand).verdict();
     for (int number = 0; number <= static_cast<int>(Source::kUsage); ++number) {
       RC_LOG(kSourceNames[static_cast<Source>(number)]);
-      const Analysis partial(knocked_out(whole.snapshot, static_cast<Source>(number)));
+      const Analysis partial(knocked_out(whole.node.capture(), static_cast<Source>(number)));
       const Verdict without = admit(partial.facts.capacity, demand).verdict();
       RC_ASSERT(without == verdict || without == Verdict::kUnknown);
       RC_ASSERT(std::ranges::includes(pods_named(whole), pods_named(partial)));
@@ -114,7 +115,7 @@ TEST_CASE("a source that is left out brings no better verdict unsaid, and a fail
     const Pod pod = any_pod();
     const v1::Fit known = check_fit(whole.facts, pod, std::nullopt);
     const Source source = any_source();
-    v1::Snapshot fewer = knocked_out(whole.snapshot, source);
+    v1::Snapshot fewer = knocked_out(whole.node.capture(), source);
     record_source(fewer, source, absence("left out"));
     const Analysis partial(fewer);
     const v1::Fit fit = check_fit(partial.facts, pod, std::nullopt);
@@ -127,8 +128,11 @@ TEST_CASE("a source that is left out brings no better verdict unsaid, and a fail
 
 TEST_CASE("a capture replays to the same report") {
   check_property([] {
-    const Analysis sample(any_busy_node(any_troubles()));
-    const Analysis replay(must(decode_capture(encode_capture(sample.snapshot))));
+    v1::Snapshot snapshot = any_busy_node(any_troubles());
+    snapshot.set_format_version(kSnapshotFormat);
+    record_source(snapshot, Source::kTopology, {});
+    const Analysis sample(snapshot);
+    const Analysis replay(must(decode_capture(encode_capture(sample.node.capture()))));
     RC_ASSERT(to_json(replay.report, JsonStyle::kCompact) == to_json(sample.report, JsonStyle::kCompact));
   });
 }

@@ -47,13 +47,13 @@ def is_settled(report):
 
 
 class Agent:
-    def __init__(self, node, *flags, interval="1s", env={}):
+    def __init__(self, node, *flags, interval="1s", env={}, build=programs.BUILD):
         self.socket = node.directory / "agent.sock"
         self.state_file = node.directory / "state/state.json"
         self.http_port = free_port()
         self._log = node.directory / f"agent-{self.http_port}.log"
         self._latest = None
-        command = [programs.BUILD / "headroomd", *confining_flags(node),
+        command = [build / "headroomd", *confining_flags(node),
                    "--http-address", f"127.0.0.1:{self.http_port}",
                    *(["--interval", interval] if interval else []), *flags]
         with self._log.open("w") as log:
