@@ -1,6 +1,7 @@
 #include "agent/metrics.h"
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/findings/catalogue.h"
 #include "base/serve/exposition.h"
@@ -47,11 +48,30 @@ void add_cpu_metrics(const v1::Report& report, Exposition& out) {
              "The largest exclusive container that would be admitted.", cpu.largest_container_cpus());
   out.add_if(cpu.has_lost_cpus(), "lost_cpus", "CPUs that misaccounting keeps from Guaranteed pods.",
              cpu_count(cpu.lost_cpus()));
+  out.add_if(cpu.has_host_millis(), "cpu_host_cores", "CPU that is used outside the pods.",
+             in_cores(cpu.host_millis()));
+  out.add_if(cpu.has_reserved_millis(), "cpu_reserved_cores", "CPU that the kubelet reserves for the host.",
+             in_cores(cpu.reserved_millis()));
+}
+
+void add_memory_metrics(const v1::Report& report, Exposition& out) {
   const v1::MemoryReport& memory = report.memory();
   out.add_if(memory.has_allocatable_bytes(), "memory_allocatable_bytes", "Allocatable memory.",
              memory.allocatable_bytes());
   out.add_if(memory.has_requested_bytes(), "memory_requested_bytes", "Memory requests, as the scheduler counts them.",
              memory.requested_bytes());
+  out.add_if(memory.has_corrected_allocatable_bytes(), "memory_corrected_allocatable_bytes",
+             "What pods can hold before the kubelet evicts or the kernel kills.", memory.corrected_allocatable_bytes());
+  out.add_if(memory.has_host_bytes(), "memory_host_bytes", "Memory that is used outside the pods.",
+             memory.host_bytes());
+  out.add_if(memory.has_reserved_bytes(), "memory_reserved_bytes", "Memory that the kubelet reserves for the host.",
+             memory.reserved_bytes());
+  std::map<std::string, Instant> last_kills;
+  for (const v1::OomKill& kill : report.oom_kills()) last_kills[kill.cause()] = to_instant(kill.last());
+  for (const auto& [cause, time] : last_kills) {
+    out.add("last_oom_kill_timestamp_seconds", "When the kernel last killed in a pod, by whose limit was met.",
+            unix_seconds(time), {{"cause", cause}});
+  }
 }
 
 void add_storage_metrics(const v1::StorageReport& storage, Exposition& out) {
@@ -145,6 +165,7 @@ std::string render_metrics(const v1::Report& report, const AgentCounts& counts) 
             {{"source", source.name()}});
   }
   add_cpu_metrics(report, out);
+  add_memory_metrics(report, out);
   add_storage_metrics(report.storage(), out);
   for (const v1::Signal& signal : report.signals()) add_signal_metrics(signal, out);
   if (!report.incidents().empty())

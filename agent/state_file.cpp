@@ -25,8 +25,11 @@ Result<v1::History> decode_state(std::string_view text, const BootClock& clock) 
   v1::History& history = *state.mutable_history();
   shift_history(history, step);
   HEADROOM_TRY(check_history(history));
-  // Nobody saw whether a finding held through a long gap.
-  if (!same_boot || clock.now - (from_unix(state.saved_at()) + step) > 3min) history.clear_first_seen();
+  // Nobody saw whether a finding held through a long gap, nor when in it the kernel killed.
+  if (!same_boot || clock.now - (from_unix(state.saved_at()) + step) > 3min) {
+    history.clear_first_seen();
+    history.clear_memory_events();
+  }
   return std::move(history);
 }
 
@@ -46,7 +49,13 @@ bool incidents_differ(const v1::History& before, const v1::History& now) {
     incident.clear_host_growth();
     return incident.SerializeAsString();
   };
-  return !std::ranges::equal(before.incidents(), now.incidents(), {}, told, told);
+  const auto killed = [](v1::OomKill kill) {
+    kill.clear_last();
+    kill.clear_count();
+    return kill.SerializeAsString();
+  };
+  return !std::ranges::equal(before.incidents(), now.incidents(), {}, told, told) ||
+         !std::ranges::is_permutation(before.oom_kills(), now.oom_kills(), {}, killed, killed);
 }
 
 v1::History StateFile::load(const BootClock& clock) const {

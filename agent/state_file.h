@@ -18,7 +18,7 @@ struct BootClock {
 // Pure. Times are moved by any step that the clock has taken since the save.
 Result<v1::History> decode_state(std::string_view text, const BootClock& clock);
 std::string encode_state(const v1::History& history, const BootClock& clock);
-// In more than how long they have lasted, and what grows fastest on the host. Pure.
+// In more than how long they have lasted, how often a kill has repeated, and what grows fastest on the host. Pure.
 bool incidents_differ(const v1::History& before, const v1::History& now);
 
 class StateFile {

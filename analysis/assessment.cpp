@@ -52,6 +52,7 @@ NodeCapacity capacity_of(const Assessment& facts) {
   const bool has_own = find_filesystem(node.readings(), v1::Filesystem::CONTAINERFS) != nullptr;
   capacity.disks.layers =
       disk_room(node, facts.devices, has_own ? v1::Filesystem::CONTAINERFS : v1::Filesystem::IMAGEFS);
+  if (const MemoryAccounts* memory = facts.memory.get()) capacity.corrected_memory = memory->corrected;
   capacity.pressure = pressure_state(facts);
   return capacity;
 }
@@ -61,14 +62,17 @@ NodeCapacity capacity_of(const Assessment& facts) {
 Assessment::Assessment(const NodeState& state, HistoryTracker& tracker)
     : node(state),
       cpu(account_cpus(node, tracker)),
+      cpu_use(measure_cpu_use(node, tracker)),
       overheads(account_overhead(node, tracker)),
       signals(observe_signals(node)),
+      memory(account_memory(node, signals, tracker)),
       devices(account_devices(node, signals)),
       storage(account_pod_storage(node, devices, tracker)),
       forecasts(forecast_pressure(node, signals, devices, tracker)),
       limits(forecast_limits(node, tracker)),
       memory_limits(forecast_memory_limits(node, tracker)),
       incidents(record_incidents(node, forecasts, tracker)),
+      oom_kills(record_oom_kills(node, signals, tracker)),
       runaways(find_runaways(node, tracker)),
       capacity(capacity_of(*this)) {}
 

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "analysis/cpu/accounts.h"
+#include "analysis/cpu/use.h"
+#include "analysis/memory/allocatable.h"
+#include "analysis/memory/oom_kills.h"
 #include "analysis/overhead.h"
 #include "analysis/pressure/incidents.h"
 #include "analysis/pressure/memory_limits.h"
@@ -19,14 +22,17 @@ struct Assessment {
 
   const NodeState& node;
   CpuAccounts cpu;
+  CpuUse cpu_use;
   std::vector<OverheadAccount> overheads;
   std::vector<SignalState> signals;
+  Known<MemoryAccounts> memory;
   std::vector<Device> devices;
   PodStorage storage;
   std::vector<SignalForecast> forecasts;
   std::vector<StorageLimit> limits;
   std::vector<MemoryLimit> memory_limits;
   std::vector<v1::Incident> incidents;
+  std::vector<v1::OomKill> oom_kills;
   std::vector<Runaway> runaways;
   NodeCapacity capacity;
 };

@@ -34,10 +34,27 @@ void describe_node(const NodeState& node, v1::Report& report) {
     setting.set_value(value);
     setting.set_source(std::string(lookup(snapshot.kubelet().value_sources(), name)));
   }
-  if (node.allocatable.has(kMemory)) report.mutable_memory()->set_allocatable_bytes(node.allocatable[kMemory].value());
+}
+
+void describe_memory(const Assessment& facts, v1::Report& report) {
+  const NodeState& node = facts.node;
+  v1::MemoryReport memory;
+  if (node.allocatable.has(kMemory)) memory.set_allocatable_bytes(node.allocatable[kMemory].value());
   if (const ResourceList* requested = node.requested.get();
       requested != nullptr && !node.readings().pods().memory_unknown())
-    report.mutable_memory()->set_requested_bytes((*requested)[kMemory].value());
+    memory.set_requested_bytes((*requested)[kMemory].value());
+  if (const MemoryAccounts* accounts = facts.memory.get()) {
+    memory.set_corrected_allocatable_bytes(accounts->corrected);
+    memory.set_host_bytes(accounts->host);
+    memory.set_reserved_bytes(node.policy.value().reserved[kMemory].value());
+    for (const auto& [reason, bytes] : accounts->corrections) {
+      memory.add_corrections()->set_reason(std::string(reason));
+      memory.mutable_corrections()->rbegin()->set_bytes(bytes);
+    }
+    if (!accounts->kernel)
+      report.add_notes("Real allocatable memory is by the kubelet's count alone. The kernel may kill before that.");
+  }
+  if (memory.ByteSizeLong() > 0) *report.mutable_memory() = memory;
 }
 
 // Exit statuses, `source_up` and the annotation's `failedSources` all follow from these.
@@ -123,11 +140,14 @@ void describe_numa(const Machine& machine, const NodeCapacity& capacity, v1::Rep
 void describe_cpus(const Assessment& facts, v1::CpuReport& cpu) {
   const NodeState& node = facts.node;
   if (const KubeletPolicy* policy = node.policy.get()) {
+    cpu.set_reserved_millis(policy->reserved[kCpu].millis());
     cpu.set_policy(kCpuPolicyNames[policy->admission.cpu]);
     cpu.set_topology_policy(kTopologyPolicyNames[policy->admission.topology]);
     cpu.set_topology_scope(kTopologyScopeNames[policy->admission.scope]);
     if (const CpuPool* pool = node.pool.get()) describe_pool(node, *pool, policy->admission, cpu);
   }
+  if (facts.cpu_use.host) cpu.set_host_millis(std::llround(*facts.cpu_use.host * 1000));
+  cpu.mutable_throttled()->Assign(facts.cpu_use.throttled.begin(), facts.cpu_use.throttled.end());
   if (const CpuSet* reserved = node.reserved.get()) cpu.set_reserved_cpus(reserved->str());
   if (node.allocatable.has(kCpu)) cpu.set_allocatable_millis(node.allocatable[kCpu].millis());
   if (const ResourceList* requested = node.requested.get()) cpu.set_requested_millis((*requested)[kCpu].millis());
@@ -226,6 +246,7 @@ v1::Report make_report(const Assessment& facts, const FindingSet& finding_set) {
     describe_numa(**machine, facts.capacity, report);
   }
   describe_cpus(facts, *report.mutable_cpu());
+  describe_memory(facts, report);
   describe_storage(facts, *report.mutable_storage());
   for (const SignalForecast& forecast : facts.forecasts) {
     if (forecast.unseen) {
@@ -235,6 +256,7 @@ v1::Report make_report(const Assessment& facts, const FindingSet& finding_set) {
     }
   }
   report.mutable_incidents()->Assign(facts.incidents.begin(), facts.incidents.end());
+  report.mutable_oom_kills()->Assign(facts.oom_kills.begin(), facts.oom_kills.end());
   for (const OverheadAccount& account : facts.overheads) *report.add_overheads() = account.figures;
   for (const TrackedFinding& tracked : finding_set.findings) {
     if (tracked.settled || !tracked.silenced) describe_finding(tracked, report);
@@ -248,6 +270,7 @@ v1::Report brief_report(const v1::Report& report) {
   brief.clear_overheads();
   brief.clear_kubelet_settings();
   brief.mutable_cpu()->clear_assignments();
+  brief.mutable_cpu()->clear_throttled();
   for (v1::CpuReport::Numa& numa : *brief.mutable_cpu()->mutable_numa()) numa.clear_cores();
   brief.mutable_storage()->clear_pods();
   brief.mutable_storage()->clear_limits();

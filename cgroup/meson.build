@@ -1,5 +1,5 @@
 cgroup_sources = files(
-  'layout.cpp', 'reader.cpp', 'sweep.cpp', 'use.cpp',
+  'host.cpp', 'layout.cpp', 'reader.cpp', 'sweep.cpp', 'use.cpp',
 )
 
 cgroup_dependencies = [model, dependency('libcgroup')]

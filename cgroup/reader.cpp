@@ -89,8 +89,19 @@ void read_pod_use(const Directory& directory, std::optional<std::int64_t> curren
     pod.set_working_set_bytes(memory->working_set);
     pod.set_unreclaimable_bytes(memory->unreclaimable);
   }
-  if (const auto tasks = parse_int(trim(directory.read("pids.current").value_or("")))) pod.set_tasks(*tasks);
+  if (const auto tasks = number_in(directory.read("pids.current"))) pod.set_tasks(*tasks);
 }
+
+// crun sets the limit on its child cgroup too, where it is met first.
+void read_throttling(const Directory& pod, const std::string& name, v1::Cgroups::Child& child) {
+  for (const char* file : {"/cpu.stat", "/container/cpu.stat"}) {
+    const std::string stat = pod.read(name + file).value_or("");
+    child.set_cpu_periods(std::max(child.cpu_periods(), keyed_number(stat, "nr_periods").value_or(0)));
+    child.set_throttled_periods(std::max(child.throttled_periods(), keyed_number(stat, "nr_throttled").value_or(0)));
+  }
+}
+
+bool has_any(const std::optional<v1::MemoryEvents>& events) { return events && events->oom() + events->oom_kill() > 0; }
 
 bool is_near_limit(const CgroupQuery& query, const v1::Cgroups::Pod& pod) {
   const auto limit = query.memory_limits.find(pod.uid());
@@ -111,6 +122,7 @@ void read_containers(const CgroupQuery& query, const Directory& directory, const
     if (query.sandboxes.contains(child.id())) continue;
     if (const auto memory = near_limit ? read_memory_use(directory, name) : std::nullopt)
       child.set_unreclaimable_bytes(memory->unreclaimable);
+    if (query.cpu_limited.contains(child.id())) read_throttling(directory, name, child);
     const CpuList cpus = container_cpus(directory, name, pod_cpus);
     if (!cpus || cpus->empty()) continue;
     child.set_effective_cpus(*cpus);
@@ -132,6 +144,7 @@ CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, const PodList& pods, 
     if (!pod->parsed) continue;
     if (!pod->parsed->overhead.empty()) query.overhead_pods.emplace(pod->uid, "");
     for (const Container& container : pod->parsed->containers) {
+      if (container.granted_limits()[kCpu].positive()) query.cpu_limited.insert(container.id());
       const Quantity limit = container.granted_limits()[kMemory];
       if (!limit.positive()) continue;
       std::int64_t& least = query.memory_limits.emplace(pod->uid, limit.value()).first->second;
@@ -156,9 +169,11 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query, CgroupSweep* sweep)
   if (query.runtime_cpus) reading.cgroups.set_runtime_cpus(query.runtime_cpus->str());
   const CpuList top_cpus = effective_cpus(*top, ".", effective_cpus(*mount, ".", std::nullopt));
   if (top_cpus == "") return failure("its files are empty, as tar and rsync leave them: copy the tree with `cp -r`");
+  const auto events = read_memory_events(*top);
+  if (sweep != nullptr && events) sweep->note_kills(events->oom_kill());
   for_each_pod_cgroup(*top, [&](const std::string& uid, const Directory& directory, const Directory& parent) {
     v1::Cgroups::Pod& pod = *reading.cgroups.add_pods();
-    const auto memory = parse_int(trim(directory.read("memory.current").value_or("")));
+    const auto memory = number_in(directory.read("memory.current"));
     if (CgroupSweep::Reading* last = sweep != nullptr && top_cpus ? sweep->last_reading(uid, *top_cpus) : nullptr) {
       const bool moved = last->has_moved_to(memory);
       if (moved) read_pod_use(directory, last->memory = memory, last->pod);
@@ -176,8 +191,14 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query, CgroupSweep* sweep)
       add_outside_cgroup(query, *mount, overhead->second, pod);
       add_shim(query, directory, pod);
     }
-    if (sweep != nullptr) sweep->keep(pod, memory);
+    if (const auto own = has_any(events) ? read_memory_events(directory) : std::nullopt; has_any(own))
+      *pod.mutable_memory_events() = *own;
+    if (sweep == nullptr) return;
+    pod.set_peak_rise_bytes(sweep->peak_rise(uid, number_in(directory.read("memory.peak")).value_or(0)));
+    sweep->keep(pod, memory);
   });
+  if (const auto after = read_memory_events(*top); events && after && after->oom_kill() == events->oom_kill())
+    *reading.cgroups.mutable_memory_events() = *events;
   return reading;
 }
 

@@ -22,6 +22,7 @@ struct CgroupQuery {
   std::map<std::string, std::string> overhead_pods;
   // By UID: the least memory limit among a pod's containers.
   std::map<std::string, std::int64_t> memory_limits;
+  std::set<std::string_view> cpu_limited;  // the ids of such containers
   bool count_processes = false;
   // The ids of sandboxes, whose cpusets say nothing of their pods and are not read.
   std::set<std::string_view> sandboxes;
@@ -32,7 +33,7 @@ struct CgroupReading {
   std::string pods_path;  // the pods' top cgroup
 };
 
-// With what the pods and the configuration call for. It has no sandbox ids.
+// With what the pods and the configuration call for. It points into `pods`, and has no sandbox ids.
 CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, const PodList& pods, std::string mount_path);
 
 // cgroup v1, and a tree without a cgroup for pods, give an `absent` error. With a `sweep`, steady pods take turns.

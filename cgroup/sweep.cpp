@@ -33,7 +33,8 @@ void CgroupSweep::begin(const PodList& pods, const v1::CpuCheckpoint& checkpoint
 
 CgroupSweep::Reading* CgroupSweep::last_reading(const std::string& uid, const std::string& all_cpus) {
   const auto found = entries_.find(uid);
-  if (found == entries_.end() || (std::hash<std::string>()(uid) + readings_) % kReadingsPerTurn == 0) return nullptr;
+  if (after_kill_ || found == entries_.end() || (std::hash<std::string>()(uid) + readings_) % kReadingsPerTurn == 0)
+    return nullptr;
   Entry& entry = found->second;
   if (entry.pod == nullptr || entry.reading.pod.effective_cpus() != all_cpus) return nullptr;
   const std::string& ordinary = shared_cpus_.empty() ? all_cpus : shared_cpus_;
@@ -49,6 +50,16 @@ void CgroupSweep::keep(const v1::Cgroups::Pod& pod, std::optional<std::int64_t> 
   const auto entry = entries_.find(pod.uid());
   if (entry == entries_.end() || entry->second.pod == nullptr) return;
   entry->second.reading = {pod, memory};
+  entry->second.reading.pod.clear_peak_rise_bytes();
+}
+
+void CgroupSweep::note_kills(std::int64_t kills) { after_kill_ = std::exchange(kills_, kills) != kills; }
+
+std::int64_t CgroupSweep::peak_rise(const std::string& uid, std::int64_t peak) {
+  const auto entry = entries_.find(uid);
+  if (entry == entries_.end()) return 0;
+  const std::int64_t before = std::exchange(entry->second.peak, peak);
+  return after_kill_ && readings_ > 1 ? std::max<std::int64_t>(peak - before, 0) : 0;
 }
 
 }  // namespace headroom

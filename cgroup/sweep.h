@@ -23,17 +23,24 @@ class CgroupSweep {
   // top cgroup.
   Reading* last_reading(const std::string& uid, const std::string& all_cpus);
   void keep(const v1::Cgroups::Pod& pod, std::optional<std::int64_t> memory);
+  // With the count of kills in all pods. When it has moved, it is every pod's turn.
+  void note_kills(std::int64_t kills);
+  // Notes a pod's memory.peak. Zero unless the count of kills has moved.
+  std::int64_t peak_rise(const std::string& uid, std::int64_t peak);
 
  private:
   struct Entry {
     Reading reading;
     const Pod* pod = nullptr;  // null for one that must be read each time
     unsigned listed_in = 0;
+    std::int64_t peak = 0;
   };
 
   std::unordered_map<std::string, Entry> entries_;
   std::string shared_cpus_;
   unsigned readings_ = 0;
+  std::int64_t kills_ = 0;
+  bool after_kill_ = false;
 };
 
 }  // namespace headroom

@@ -1,14 +1,16 @@
-// Memory, CPU time and PIDs in use, counted as the kubelet counts them.
+// A cgroup's memory and CPU time, counted as the kubelet counts them.
 #pragma once
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "base/file.h"
 #include "headroom/v1/snapshot.pb.h"
 
 namespace headroom {
+
+// Of a file that holds nothing else.
+std::optional<std::int64_t> number_in(const Result<std::string>& file);
 
 struct MemoryUse {
   std::int64_t working_set = 0;
@@ -24,8 +26,7 @@ void measure_cgroup(const Directory& parent, const std::string& name, const std:
                     v1::Cgroups::Child& child);
 v1::Cgroups::Process measure_process(const std::string& proc_path, int pid);
 
-// The memory and PID signals. `pods_path` is the pods' top cgroup, or empty.
-Result<std::vector<v1::Gauge>> read_gauges(const std::string& mount_path, const std::string& pods_path,
-                                           const std::string& proc_path);
+std::optional<double> read_cpu_seconds(const Directory& parent, const std::string& name);
+std::optional<v1::MemoryEvents> read_memory_events(const Directory& cgroup);
 
 }  // namespace headroom

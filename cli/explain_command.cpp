@@ -1,62 +1,149 @@
-// explain: finds the pod, and reads only as much of the cluster as its state calls for.
+// explain: finds the pod or the workload, and reads only as much of the cluster as its state calls for.
 #include "cli/remote_agent.h"
 #include "cli/render.h"
-#include "cluster/explain.h"
+#include "cluster/explain/explain.h"
+#include "kube/list.h"
+#include "kube/subjects.h"
 
 namespace headroom {
 namespace {
 
-using State = v1::PodExplanation;
+using Explained = v1::PodExplanation;
 
-Result<PodToExplain> decode_subject(const Json& object) {
-  PodToExplain subject{.kubelet_message = object["status"]["message"].text()};
-  HEADROOM_TRY(decode_pod(object).to(subject.pod));
-  for (const Json& condition : object["status"]["conditions"].items()) {
-    if (condition["type"].text() == "PodScheduled") subject.scheduler_message = condition["message"].text();
+// Collects one reading of the argument from the objects that it is shown.
+class Subject {
+ public:
+  Subject(const SubjectKind& kind, std::string_view space, std::string_view name) : kind_(&kind) {
+    workload.kind = kind.kind;
+    workload.metadata.set_namespace_(std::string(space));
+    workload.metadata.set_name(std::string(name));
   }
-  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
-    for (const Json& each : object["status"][list].items()) {
-      if (subject.waiting.empty()) subject.waiting = shorten(each["state"]["waiting"]["reason"].text(), 64);
+
+  bool is_pod() const { return workload.kind == "Pod"; }
+  bool found() const { return has_object_ || !workload.pods.empty(); }
+  std::string describe() const {
+    return fmt::format("{} {} in namespace {}", is_pod() ? "pod" : workload.kind, in_quotes(name()),
+                       in_quotes(space()));
+  }
+
+  Status see(const std::string& kind, const Json& object) {
+    const Json metadata = object["metadata"];
+    const std::string_view written = metadata["namespace"].view();
+    if ((written.empty() ? "default" : written) != space()) return {};
+    if (kind == "Event") {
+      const Event event(object);
+      if (event.reason == "FailedCreate" && workload_name_of(event.kind, event.name, workload.kind) == name())
+        workload.last_refusal = event.message;
+    } else if (kind == "Pod" && (is_pod() ? metadata["name"].view() == name() : owns(metadata))) {
+      if (seen_.insert(metadata["name"].text()).second) return decode_subject(object).to(workload.pods.emplace_back());
+    } else if (kind == workload.kind && metadata["name"].view() == name()) {
+      has_object_ = true;
+      decode_workload(object, workload);
     }
-  }
-  return subject;
-}
-
-struct PodName {
-  Error missing() const {
-    return absence(fmt::format("there is no pod {} in namespace {}", in_quotes(name), in_quotes(space)));
+    return {};
   }
 
-  std::string space;
-  std::string name;
+  // It is no failure that it does not exist.
+  Status fetch(Api& api) {
+    const std::string in_space = "/namespaces/" + url_escape(space());
+    const ApiReply reply =
+        api.send({fmt::format("{}{}/{}/{}", kind_->group_path, in_space, kind_->resource, url_escape(name()))});
+    if (reply.status == 404) return {};
+    if (reply.status == 403)
+      return failure("you lack the right to get {} in namespace {} ({})", kind_->resource, space(), reply.problem());
+    HEADROOM_TRY(reply.outcome());
+    HEADROOM_TRY(see(workload.kind, Json::parse(reply.body).value_or({})));
+    if (is_pod()) return {};
+    // An Event only adds the controller's own words.
+    list_objects(api, {.path = "/api/v1" + in_space + "/events", .field_selector = "reason=FailedCreate"},
+                 [&](const Json& event) { return see("Event", event); });
+    const auto failed = list_objects(api, {.path = "/api/v1" + in_space + "/pods"}, [&](const Json& pod) {
+                          return see("Pod", pod);
+                        }).failure;
+    return failed ? failure("the pods of namespace {} could not be listed: {}", space(), failed->problem()) : Status();
+  }
+
+  WorkloadToExplain workload;  // a pod is the only one of its own
+
+ private:
+  const std::string& space() const { return workload.metadata.namespace_(); }
+  const std::string& name() const { return workload.metadata.name(); }
+  bool owns(const Json& pod_metadata) const {
+    return std::ranges::any_of(pod_metadata["ownerReferences"].items(), [&](const Json& owner) {
+      return workload_name_of(owner["kind"].view(), owner["name"].view(), workload.kind) == name();
+    });
+  }
+
+  const SubjectKind* kind_;
+  bool has_object_ = false;
+  std::set<std::string> seen_;  // lists that were joined can repeat a pod
 };
 
-Result<PodToExplain> find_in_file(ClusterSource& source, const PodName& wanted) {
-  Result<PodToExplain> subject = wanted.missing();
-  const Status read = source.read({Reach::kPlacement}, [&](const std::string& kind, const Json& object) {
-    if (kind != "Pod" || object["metadata"]["name"].view() != wanted.name) return Status();
-    const std::string space = object["metadata"]["namespace"].text();
-    if ((space.empty() ? "default" : space) == wanted.space) subject = decode_subject(object);
-    return Status();
-  });
-  return read ? subject : read.error();
+// "jobs/a" is the pod a in the namespace jobs if there is one, and otherwise the Job a.
+std::vector<Subject> readings_of(std::string_view argument, const std::string& space) {
+  const SubjectKind& pod = *find_subject_kind("pod");
+  const auto [first, second] = split_once(argument, '/');
+  const SubjectKind* kind = find_subject_kind(first);
+  if (second.empty()) return {{pod, space, first}};
+  if (first == "pod" || first == "pods") return {{pod, space, second}};
+  if (kind == nullptr) return {{pod, first, second}};
+  return {{pod, first, second}, {*kind, space, second}};
 }
 
-Result<PodToExplain> find_on_server(ClusterSource& source, Api& api, const PodName& wanted) {
-  const ApiReply reply =
-      api.send({fmt::format("/api/v1/namespaces/{}/pods/{}", url_escape(wanted.space), url_escape(wanted.name))});
-  if (reply.status == 404) return wanted.missing();
-  if (reply.status == 403)
-    return failure("you lack the right to get pods in namespace {} ({})", wanted.space, reply.problem());
-  HEADROOM_TRY(reply.outcome());
-  auto subject = decode_subject(Json::parse(reply.body).value_or({}));
-  if (!subject) return subject;
-  const std::string& node = subject->pod.spec().node_name();
-  const State::State state = state_of(*subject);
-  if (state == State::EVICTED) HEADROOM_TRY(source.read({.node_name = node}));
-  if (state == State::REJECTED || (state == State::PENDING && node.empty()))
-    HEADROOM_TRY(source.read({.reach = Reach::kPlacement, .node_name = node}));
-  return subject;
+void note_system_oom(const Json& object, Evidence& evidence) {
+  const Event event(object);
+  if (event.reason != "SystemOOM" || event.kind != "Node") return;
+  std::vector<Instant>& times = *evidence[event.name].system_ooms;
+  times.insert(times.end(), event.times.begin(), event.times.end());
+}
+
+Status read_file_for(std::vector<Subject>& readings, ClusterSource& source, Evidence& evidence) {
+  return source.read({Reach::kQuotas}, [&](const std::string& kind, const Json& object) -> Status {
+    if (kind == "Event") note_system_oom(object, evidence);
+    for (Subject& each : readings) HEADROOM_TRY(each.see(kind, object));
+    return {};
+  });
+}
+
+ClusterQuery query_for(const Subject& subject) {
+  if (!subject.is_pod()) return {Reach::kQuotas};
+  const PodToExplain& pod = subject.workload.pods.front();
+  const std::string& node = pod.pod.spec().node_name();
+  return {.reach = state_of(pod) == Explained::REJECTED || node.empty() ? Reach::kPlacement : Reach::kNodes,
+          .node_name = node};
+}
+
+Status read_server_for(std::vector<Subject>& readings, ClusterSource& source, Api& api) {
+  Status fetched;
+  for (Subject& each : readings) {
+    fetched = each.fetch(api);
+    if (fetched && each.found()) return source.read(query_for(each));
+  }
+  return fetched;
+}
+
+void ask_about(const std::string& name, ClusterSource& source, Api* api, Evidence& evidence) {
+  NodeEvidence& node = evidence[name];
+  if (api != nullptr) {
+    const ListQuery query{.path = "/api/v1/namespaces/default/events",
+                          .field_selector = "reason=SystemOOM,involvedObject.name=" + name};
+    const auto failed = list_objects(*api, query, [&](const Json& event) {
+                          note_system_oom(event, evidence);
+                          return Status();
+                        }).failure;
+    if (failed)
+      node.system_ooms = failure("the Events of namespace default could not be listed: {}", failed->problem());
+  }
+  const ClusterNode* site = source.cluster.find_node(name);
+  if (site == nullptr) {
+    node.unheard = failure("its Node was not read");
+    return;
+  }
+  const RemoteAgent agent(source, *site);
+  if (const Status heard = agent.report().to(node.report); !heard) {
+    node.unheard = heard.error();
+    *node.report.mutable_incidents() = agent.summary().incidents();
+  }
 }
 
 }  // namespace
@@ -65,29 +152,26 @@ Exit run_explain(const Options& options) {
   ClusterSource source(options);
   const auto api = source.api();
   if (!api) return complain(Exit::kBadInput, api.error());
-  const auto [first, second] = split_once(options.pod, '/');
-  const bool bare = second.empty() || first == "pod" || first == "pods";
-  const PodName wanted{bare ? source.default_namespace() : std::string(first),
-                       std::string(second.empty() ? first : second)};
-  const auto subject = *api == nullptr ? find_in_file(source, wanted) : find_on_server(source, **api, wanted);
-  if (!subject)
-    return complain(subject.error().absent || *api == nullptr ? Exit::kBadInput : Exit::kUnknown, subject.error());
+  std::vector<Subject> readings = readings_of(options.pod, source.default_namespace());
+  Evidence evidence;
+  const Status read =
+      *api == nullptr ? read_file_for(readings, source, evidence) : read_server_for(readings, source, **api);
+  if (!read) return complain(*api == nullptr ? Exit::kBadInput : Exit::kUnknown, read.error());
+  const auto subject = std::ranges::find_if(readings, &Subject::found);
+  if (subject == readings.end())
+    return complain(Exit::kBadInput, failure("there is no {}", readings.back().describe()));
 
-  std::vector<v1::Incident> incidents;
-  std::optional<Error> unheard;
-  if (const ClusterNode* site = source.cluster.find_node(subject->pod.spec().node_name());
-      site != nullptr && state_of(*subject) == State::EVICTED) {
-    const RemoteAgent agent(source, *site);
-    const auto report = agent.report();
-    if (!report) unheard = report.error();
-    const auto& known = report ? report->incidents() : agent.summary().incidents();
-    incidents.assign(known.begin(), known.end());
+  const WorkloadToExplain& workload = subject->workload;
+  std::set<std::string> nodes;
+  for (const PodToExplain* each : subject->is_pod() ? std::vector{workload.pods.data()} : worst_pods(workload)) {
+    if (state_of(*each) != Explained::SUCCEEDED && state_of(*each) != Explained::REJECTED)
+      nodes.insert(each->pod.spec().node_name());
   }
-  State answer = explain_pod(*subject, source.view(), incidents);
-  if (unheard && !answer.unknown().empty()) answer.add_unknown("what the full report holds: " + unheard->message);
-  const Exit status = answer.state() == State::RUNNING || answer.state() == State::SUCCEEDED ? Exit::kWell
-                      : answer.reasons().empty()                                             ? Exit::kUnknown
-                                                                                             : Exit::kFound;
+  nodes.erase("");
+  for (const std::string& name : nodes) ask_about(name, source, *api, evidence);
+  const Explained answer = subject->is_pod() ? explain_pod(workload.pods.front(), source.view(), evidence)
+                                             : explain_workload(workload, source.view(), evidence);
+  const Exit status = is_well(answer) ? Exit::kWell : answer.reasons().empty() ? Exit::kUnknown : Exit::kFound;
   return print_answer(
       options, answer, [&](Page& page) { render_explanation(answer, page); }, status);
 }

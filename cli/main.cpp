@@ -32,8 +32,8 @@ class CommandLine {
         answering(add("where", "Which nodes would take this pod, workload or VM?", run_where)), "Only these nodes")));
 
     in_namespace(
-        with_objects(answering(add("explain", "Why is this pod Pending, or was it rejected or evicted?", run_explain))))
-        .add_option("POD", options_.pod, "Its name, or NAMESPACE/NAME")
+        with_objects(answering(add("explain", "Why does this pod or workload not run as it should?", run_explain))))
+        .add_option("POD", options_.pod, "NAME, NAMESPACE/NAME, or KIND/NAME such as deploy/web")
         ->required()
         ->check(refuse_empty);
 

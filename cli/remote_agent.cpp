@@ -73,6 +73,7 @@ Result<v1::Report> RemoteAgent::published_report(const Error& why) const {
   *report.mutable_time() = row_.heartbeat();
   report.set_estimate(summary().estimate());
   copy_alike(summary().cpu(), *report.mutable_cpu());
+  copy_alike(summary().memory(), *report.mutable_memory());
   copy_alike(summary().storage(), *report.mutable_storage());
   for (const auto& each : summary().findings()) copy_alike(each, *report.add_findings());
   *report.mutable_incidents() = summary().incidents();

@@ -58,6 +58,8 @@ Row fleet_row(const FleetNode& node) {
       or_unknown(cpu.has_exclusive_cpus_now(),
                  cpu.policy() == "static" ? std::to_string(cpu.exclusive_cpus_now()) : "-"),
       {or_unknown(cpu.has_lost_cpus(), std::to_string(cpu.lost_cpus())), cpu.lost_cpus() > 0 ? Ink::kRed : Ink::kPlain},
+      or_unknown(report.memory().has_corrected_allocatable_bytes(),
+                 format_bytes(report.memory().corrected_allocatable_bytes())),
       or_unknown(report.storage().has_writable_bytes(), format_bytes(report.storage().writable_bytes())),
       pressure_cell(node, report),
       findings_cell(node)};
@@ -76,9 +78,9 @@ void render_fleet(const v1::Fleet& fleet, Page& page) {
                           totals.nodes_with_findings(), totals.stale_agents(), totals.missing_agents()),
               Ink::kBold}});
   page.line({});
-  std::vector<Row> rows{{"NODE", "CPU", "EXCLUSIVE", "LOST", "WRITABLE", "PRESSURE", "FINDINGS"}};
+  std::vector<Row> rows{{"NODE", "CPU", "EXCLUSIVE", "LOST", "MEMORY", "WRITABLE", "PRESSURE", "FINDINGS"}};
   for (const FleetNode& node : fleet.nodes()) rows.push_back(fleet_row(node));
-  page.table("<>>>><<", rows, 0);
+  page.table("<>>>>><<", rows, 0);
   if (totals.stale_agents() + totals.missing_agents() == totals.nodes()) return;
   page.line({});
   if (totals.overstated_storage_bytes() > 0)

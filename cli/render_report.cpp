@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/memory/oom_kills.h"
 #include "analysis/pressure/incidents.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -55,18 +56,13 @@ void render_comparison(const v1::Report& report, Page& page) {
                    std::to_string(std::max<std::int64_t>(cpu.allocatable_millis() - cpu.requested_millis(), 0) / 1000)),
         std::to_string(cpu.exclusive_cpus_now()), note);
   }
-  // The corrected figure is the larger, since it gives the phantoms back, but no pod can get that much.
-  if (cpu.has_allocatable_millis()) {
-    std::vector<std::string> notes;
-    if (cpu.has_requested_millis()) notes.push_back(format_millis(cpu.requested_millis()) + " requested");
-    if (cpu.phantom_millis() > 0)
-      notes.push_back(format_millis(cpu.phantom_millis()) + " phantom: it runs on reserved CPUs");
-    add("Allocatable CPU", format_millis(cpu.allocatable_millis()), format_millis(cpu.allocatable_millis()),
-        join(notes));
-  }
   if (const v1::MemoryReport& memory = report.memory(); memory.has_allocatable_bytes()) {
-    add("Allocatable memory", format_bytes(memory.allocatable_bytes()), format_bytes(memory.allocatable_bytes()),
-        memory.has_requested_bytes() ? format_bytes(memory.requested_bytes()) + " requested" : "");
+    std::vector<std::string> notes;
+    if (memory.has_requested_bytes()) notes.push_back(format_bytes(memory.requested_bytes()) + " requested");
+    if (!memory.has_corrected_allocatable_bytes()) notes.emplace_back("the host's use was not measured");
+    add("Allocatable memory", format_bytes(memory.allocatable_bytes()),
+        or_unknown(memory.has_corrected_allocatable_bytes(), format_bytes(memory.corrected_allocatable_bytes())),
+        join(notes, "; "));
   }
   if (storage.has_allocatable_bytes()) {
     add("Allocatable disk", format_bytes(storage.allocatable_bytes()),
@@ -76,6 +72,26 @@ void render_comparison(const v1::Report& report, Page& page) {
   if (rows.size() == 1) return;
   page.line({});
   page.table("<>><", rows, 0);
+}
+
+void render_use(const v1::Report& report, Page& page) {
+  const v1::CpuReport& cpu = report.cpu();
+  const v1::MemoryReport& memory = report.memory();
+  std::vector<std::string> cpus;
+  if (cpu.has_allocatable_millis()) cpus.push_back(format_millis(cpu.allocatable_millis()) + " allocatable");
+  if (cpu.has_requested_millis()) cpus.push_back(format_millis(cpu.requested_millis()) + " requested");
+  if (cpu.phantom_millis() > 0)
+    cpus.push_back(format_millis(cpu.phantom_millis()) + " phantom: it runs on reserved CPUs");
+  std::vector<std::string> host;
+  if (cpu.has_host_millis())
+    host.push_back(fmt::format("{} of CPU, with {} reserved", format_millis(cpu.host_millis()),
+                               format_millis(cpu.reserved_millis())));
+  if (memory.has_host_bytes())
+    host.push_back(fmt::format("{} of memory, with {} reserved", format_bytes(memory.host_bytes()),
+                               format_bytes(memory.reserved_bytes())));
+  if (!cpus.empty() || !host.empty()) page.line({});
+  if (!cpus.empty()) page.paragraph("CPU: ", join(cpus));
+  if (!host.empty()) page.paragraph("The host uses ", join(host, "; "));
 }
 
 void render_numa(const v1::Report& report, Page& page) {
@@ -140,10 +156,19 @@ std::vector<std::string> finding_titles(const google::protobuf::RepeatedPtrField
 }
 
 void render_incidents(const v1::Report& report, bool verbose, Page& page) {
+  const auto list_last = [&](const char* title, std::vector<std::string> lines) {
+    if (!verbose && lines.size() > 3) lines.erase(lines.begin(), lines.end() - 3);
+    page.list(title, lines);
+  };
   std::vector<std::string> incidents;
   for (const v1::Incident& each : report.incidents()) incidents.push_back(describe_incident(each));
-  if (!verbose && incidents.size() > 3) incidents.erase(incidents.begin(), incidents.end() - 3);
-  page.list("Incidents", incidents);
+  list_last("Incidents", incidents);
+  std::vector<std::string> kills;
+  for (const v1::OomKill& each : report.oom_kills()) {
+    kills.push_back(fmt::format("{}, in {}: {}", format_instant(to_instant(each.last())),
+                                each.has_pod() ? each.pod() : "a pod that has gone", describe_oom_kill(each)));
+  }
+  list_last("OOM kills", kills);
 }
 
 void render_provenance(const v1::Report& report, Page& page) {
@@ -179,6 +204,7 @@ std::string describe_time_left(double seconds, std::optional<double> earliest, s
 void render_published_report(const v1::Report& report, Page& page) {
   render_title(report, {"Only from the Node's annotation"}, page);
   render_comparison(report, page);
+  render_use(report, page);
   for (const v1::Finding& finding : report.findings()) render_finding(finding, page);
   render_incidents(report, true, page);
   std::vector<std::string> failures(static_cast<std::size_t>(report.sources_size()));
@@ -190,6 +216,7 @@ void render_published_report(const v1::Report& report, Page& page) {
 void render_report(const v1::Report& report, bool verbose, Page& page) {
   render_title(report, {}, page);
   render_comparison(report, page);
+  render_use(report, page);
   render_cpus(report, verbose, page);
   render_numa(report, page);
   render_storage(report, verbose, page);

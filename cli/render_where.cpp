@@ -1,6 +1,7 @@
 // The answers about one pod in a cluster: where and explain.
 #include "base/units.h"
 #include "cli/render.h"
+#include "cluster/explain/explain.h"
 #include "cluster/where.h"
 
 namespace headroom {
@@ -40,17 +41,31 @@ void render_where(const v1::Where& where, Page& page) {
 
 void render_explanation(const v1::PodExplanation& explanation, Page& page) {
   using Answer = v1::PodExplanation;
-  const bool well = explanation.state() == Answer::RUNNING || explanation.state() == Answer::SUCCEEDED;
-  page.paragraph({Answer::State_Name(explanation.state()) + "  ", well ? Ink::kGreen : Ink::kRed},
-                 {explanation.pod() + (explanation.has_node() ? " on " + explanation.node() : ""), Ink::kBold});
-  if (well) return page.line({"  It is not Pending, and was neither rejected nor evicted."});
-  if (explanation.reasons().empty()) page.line({"  The cause is none that Headroom knows."});
+  const Answer::Workload& workload = explanation.workload();
+  std::string title = explanation.pod() + (explanation.has_node() ? " on " + explanation.node() : "");
+  if (explanation.has_workload()) {
+    title = fmt::format("{} {} has {}{}", workload.kind(), title, count_of(workload.created(), "pod"),
+                        workload.has_replicas() ? fmt::format(" of {}", workload.replicas()) : "");
+  }
+  const bool well = is_well(explanation);
+  page.paragraph({Answer::State_Name(explanation.state()) + "  ", well ? Ink::kGreen : Ink::kRed}, {title, Ink::kBold});
+  if (explanation.reasons().empty())
+    page.line({well ? "  Headroom finds nothing wrong with it." : "  The cause is none that Headroom knows."});
   for (const v1::Fit::Reason& reason : explanation.reasons())
     page.paragraph({"  " + reason.code() + ": ", Ink::kRed}, reason.message());
   if (explanation.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, explanation.fix());
+  std::vector<std::string> pods;
+  for (const Answer& pod : workload.pods()) {
+    pods.push_back(fmt::format("{} is {}{}", pod.pod(), Answer::State_Name(pod.state()),
+                               pod.reasons().empty() ? "" : " (" + pod.reasons(0).code() + ")"));
+  }
+  page.list("Pods to look at", pods);
   page.list("Could not tell", explanation.unknown(), Ink::kYellow);
   if (!explanation.has_status_message()) return;
-  page.heading({{explanation.has_node() ? "The kubelet said" : "The scheduler said", Ink::kBold}});
+  const char* who = explanation.has_workload() ? "Its controller"
+                    : explanation.has_node()   ? "The kubelet"
+                                               : "The scheduler";
+  page.heading({{fmt::format("{} said", who), Ink::kBold}});
   page.paragraph("  ", {explanation.status_message(), Ink::kDim});
 }
 

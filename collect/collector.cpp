@@ -5,9 +5,9 @@
 #include <cstdlib>
 
 #include "base/latest.h"
+#include "cgroup/host.h"
 #include "cgroup/layout.h"
 #include "cgroup/reader.h"
-#include "cgroup/use.h"
 #include "collect/configz.h"
 #include "collect/disks.h"
 #include "collect/estimate.h"
@@ -260,10 +260,8 @@ class Collector::Readers {
   }
 
   Status read_memory(v1::Snapshot& snapshot) {
-    const auto gauges = read_gauges(cgroup_mount_, pods_cgroup_, root_.plain("/proc"));
-    if (!gauges) return missing(gauges.error());
-    snapshot.mutable_gauges()->Assign(gauges->begin(), gauges->end());
-    return {};
+    const Status status = host_.read({cgroup_mount_, pods_cgroup_, root_.plain("/proc")}, snapshot);
+    return status ? status : missing(status.error());
   }
 
   DiskCollector::Paths filesystem_paths(const v1::Snapshot& snapshot) const {
@@ -290,6 +288,7 @@ class Collector::Readers {
   RuntimeReader runtime_;
   RuntimeProcess runtime_process_;
   CgroupSweep sweep_;
+  HostReader host_;
   ConfigzReader configz_;
   UnaryClient pod_resources_;
   DiskCollector disks_;

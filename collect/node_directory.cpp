@@ -163,7 +163,8 @@ class NodeDirectory {
 
   Status read_cgroup_copy() {
     if (!path_exists(path_ + "/cgroup")) return absence("no cgroup/");
-    auto reading = read_cgroups(cgroup_query_for(snapshot_, Readings(snapshot_).pods, path_ + "/cgroup"));
+    const Readings so_far(snapshot_);
+    auto reading = read_cgroups(cgroup_query_for(snapshot_, so_far.pods, path_ + "/cgroup"));
     if (!reading) return reading.error().within("cgroup/");
     *snapshot_.mutable_cgroups() = std::move(reading->cgroups);
     return {};

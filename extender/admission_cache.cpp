@@ -63,6 +63,7 @@ PoolState pool_state_of(NodeCapacity capacity) {
   capacity.node = Gap();
   capacity.allocatable = capacity.requested = ResourceList();
   capacity.disks = Disks(Gap());
+  capacity.corrected_memory.reset();
   std::string key = record_admission(emptied(capacity)).SerializeAsString() + std::to_string(capacity.minor);
   if (const AdmissionPolicy* policy = capacity.policy.get())
     key += kCpuPolicyNames[policy->cpu] + kTopologyPolicyNames[policy->topology] + kTopologyScopeNames[policy->scope];

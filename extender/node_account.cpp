@@ -35,6 +35,7 @@ NodeReport::NodeReport(const NodeCapacity& capacity, const v1::Fleet::Node& repo
       disks(capacity.disks),
       counted(report.report()),
       cpu_millis(report.advertised_cpu_millis()),
+      corrected_memory(capacity.corrected_memory),
       forecast(!report.report().forecasts().empty()),
       expires(std::min(to_instant(report.heartbeat()), now) + kStaleAfter) {
   for (const v1::NodeSummary::VmDisk& disk : report.report().vm_disks())
@@ -59,12 +60,13 @@ void NodeAccount::settle(AdmissionCache& cache, const NeedOf& need_of, Instant n
   }
   const CountedPods& counted = report_->counted;
   settled_ = *report_->pools;
-  cpu_millis_ = 0;
+  cpu_millis_ = memory_bytes_ = 0;
   has_terminating_pod_ = false;
   std::size_t marks = 0;
   std::vector<Footprint> writers;
   for (const PodFacts* pod : pods_) {
     cpu_millis_ += pod->cpu_millis;
+    memory_bytes_ += pod->memory_bytes;
     marks += counted.marks_of(*pod);
     if (concerns(*pod) && !counted.has_placed(*pod)) settled_ = *cache.after(settled_, pod->shape);
     if (concerns(*pod) && pod->terminating) has_terminating_pod_ = true;
@@ -150,7 +152,11 @@ bool NodeAccount::has_nominated_pod() const {
 int NodeAccount::score(const PodFacts& pod) const {
   constexpr int kBest = 10;
   constexpr int kStranding = 6;
+  constexpr int kMemoryOverstated = 2;
   if (report_->forecast) return 0;
+  if (pod.memory_bytes > 0 && report_->corrected_memory &&
+      memory_bytes_ + pod.memory_bytes > *report_->corrected_memory)
+    return kMemoryOverstated;
   const CpuPool* pool = settled_.capacity->cpus.get();
   if (pool == nullptr || pod.cpu_millis == 0) return kBest;
   // A request can cost Guaranteed pods more than it takes: 10m may spoil a whole core.

@@ -18,6 +18,7 @@ struct NodeReport {
   Disks disks;
   CountedPods counted;
   std::int64_t cpu_millis = 0;
+  std::optional<std::int64_t> corrected_memory;
   bool forecast = false;
   Instant expires;
   std::vector<std::pair<std::uint64_t, std::int64_t>> vm_disks;  // by the id of the pod's name
@@ -77,6 +78,7 @@ class NodeAccount {
   // With the bound pods charged.
   PoolState settled_;
   std::int64_t cpu_millis_ = 0;
+  std::int64_t memory_bytes_ = 0;
   Disks disks_{Gap()};
 
   // With the first `replayed_` claims charged too, and with all of those but the last. Null where that is none.

@@ -48,6 +48,7 @@ PodFacts::PodFacts(const v1::Pod& object)
   const ResourceList requests = node_charge(*pod, 0);
   static_cast<Footprint&>(*this) = Footprint(*pod, requests);
   cpu_millis = std::min<std::int64_t>(requests[kCpu].millis(), 1 << 30);
+  memory_bytes = std::min(requests[kMemory].value(), std::int64_t{1} << 46);
   if (const std::string_view owner = lookup(object.metadata().labels(), "kubevirt.io/created-by"); !owner.empty()) {
     vm = id_of(owner);
     name = id_of(qualified_name(object.metadata()));

@@ -27,6 +27,7 @@ struct PodFacts : Footprint {
   std::uint64_t nominated_node = 0;  // the id of its name
   PodShape shape;
   std::int64_t cpu_millis = 0;
+  std::int64_t memory_bytes = 0;
   int priority = 0;
   bool critical = false;
   bool terminating = false;

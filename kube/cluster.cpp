@@ -35,7 +35,7 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
           : fmt::format("{} could not be listed: {}", listed.resource, failed->problem());
   const bool reachable = failed->status != 0 && failed->status != 401;
   // What is listed only for VMs' sake, or for defaults, does not stop an answer about placement.
-  const bool essential = listed.essential && (wanted.reach == Reach::kDrain || listed.kind != "LimitRange");
+  const bool essential = listed.essential && (wanted.reach > Reach::kPlacement || listed.kind != "LimitRange");
   if (essential || !reachable) {
     cluster.unreadable.push_back(why);
   } else {

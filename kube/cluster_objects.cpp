@@ -170,7 +170,7 @@ constexpr auto kClusterKinds = std::to_array<ClusterKind>({
      add_maintenance},
     {"NodeMaintenance", "/apis/nodemaintenance.kubevirt.io/v1beta1", "nodemaintenances", Reach::kPlacement, false,
      false, add_maintenance},
-    {"ResourceQuota", kCorePath, "resourcequotas", Reach::kDrain, true, false, add_quota<internal::v1::ResourceQuota>},
+    {"ResourceQuota", kCorePath, "resourcequotas", Reach::kQuotas, true, false, add_quota<internal::v1::ResourceQuota>},
     {"PodDisruptionBudget", "/apis/policy/v1", "poddisruptionbudgets", Reach::kDrain, true, false, add_budget},
     {"VirtualMachineInstance", kKubeVirtPath, "virtualmachineinstances", Reach::kDrain, true, false, add_vm},
     {"KubeVirt", kKubeVirtPath, "kubevirts", Reach::kDrain, true, false, add_kubevirt},

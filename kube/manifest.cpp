@@ -70,9 +70,7 @@ std::vector<std::string> caveats_of(const Vm& vm, const KubeVirt& kubevirt) {
   return caveats;
 }
 
-}  // namespace
-
-Result<Manifest> read_manifest(std::string_view text) {
+Result<Manifest> read_objects(const std::function<Status(const ObjectVisitor&)>& objects) {
   constexpr std::size_t kMostValues = 30'000;
   std::optional<v1::Pod> found;
   int count = 0;
@@ -81,7 +79,7 @@ Result<Manifest> read_manifest(std::string_view text) {
   std::set<std::string> kinds;
   std::optional<Vm> vm;
   internal::v1::KubeVirt settings;
-  HEADROOM_TRY(for_each_object(text, [&](const std::string& kind, const Json& object) -> Status {
+  HEADROOM_TRY(objects([&](const std::string& kind, const Json& object) -> Status {
     if (!kind.empty()) kinds.insert(in_quotes(kind));
     if (kind == "KubeVirt") return object.decode(settings);
     const std::string name = object["metadata"]["name"].text();
@@ -123,6 +121,16 @@ Result<Manifest> read_manifest(std::string_view text) {
   if (vm) manifest.caveats = caveats_of(*vm, kubevirt);
   if (!newer.empty()) manifest.caveats.push_back("fields that this release does not know: " + join_some(newer, 5));
   return manifest;
+}
+
+}  // namespace
+
+Result<Manifest> read_manifest(std::string_view text) {
+  return read_objects([&](const ObjectVisitor& visit) { return for_each_object(text, visit); });
+}
+
+Result<Manifest> read_manifest(const std::string& kind, const Json& object) {
+  return read_objects([&](const ObjectVisitor& visit) { return visit(kind, object); });
 }
 
 }  // namespace headroom

@@ -17,5 +17,6 @@ struct Manifest {
 // A Pod, a workload's template, or a VM's virt-launcher pod. Other kinds of object beside it are passed over. A field
 // under `spec` that is misspelt, misplaced or of the wrong type is refused.
 Result<Manifest> read_manifest(std::string_view text);
+Result<Manifest> read_manifest(const std::string& kind, const Json& object);
 
 }  // namespace headroom

@@ -1,7 +1,8 @@
 model_sources = files(
   'cluster.cpp', 'cpu_set.cpp', 'disks.cpp', 'fields.cpp', 'footprint.cpp', 'kubelet_policy.cpp',
   'kubelet_settings.cpp', 'machine.cpp', 'namespace_limits.cpp', 'node.cpp', 'numa_pools.cpp', 'pod.cpp',
-  'quantity.cpp', 'readings.cpp', 'requests.cpp', 'resources.cpp', 'selectors.cpp', 'threshold.cpp', 'vm.cpp',
+  'quantity.cpp', 'readings.cpp', 'requests.cpp', 'resources.cpp', 'selectors.cpp', 'subjects.cpp', 'threshold.cpp',
+  'vm.cpp',
 )
 
 model_dependencies = [api, base, dependency('absl_inlined_vector'), dependency('libxxhash')]

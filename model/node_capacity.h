@@ -63,6 +63,7 @@ struct NodeCapacity {
   Known<DevicePool> devices;
   Disks disks;
   Known<PressureState> pressure;
+  std::optional<std::int64_t> corrected_memory;  // what pods can really hold, where that was measured
 };
 
 }  // namespace headroom

@@ -38,6 +38,12 @@ void summarize_cpus(const v1::CpuReport& cpu, v1::NodeSummary::Cpu& out) {
   }
 }
 
+void summarize_memory(const v1::MemoryReport& memory, v1::NodeSummary::Memory& out) {
+  if (memory.has_allocatable_bytes()) out.set_allocatable_bytes(memory.allocatable_bytes());
+  if (memory.has_corrected_allocatable_bytes())
+    out.set_corrected_allocatable_bytes(memory.corrected_allocatable_bytes());
+}
+
 void summarize_storage(const v1::StorageReport& storage, const NodeCapacity& capacity, v1::NodeSummary::Storage& out) {
   if (storage.has_allocatable_bytes()) out.set_allocatable_bytes(storage.allocatable_bytes());
   if (storage.has_writable_bytes()) out.set_writable_bytes(storage.writable_bytes());
@@ -118,6 +124,11 @@ bool bytes_moved(std::int64_t before, std::int64_t now) {
   return std::abs(before - now) > std::max(std::min(before, now) / 10, 256 * kMiB);
 }
 
+// A figure that has risen promises nothing false, and can wait longer for a heartbeat to carry it.
+bool memory_moved(std::int64_t before, std::int64_t now) {
+  return before - now > std::max(now / 50, 64 * kMiB) || bytes_moved(before, now);
+}
+
 // An instant that has passed stays as it is while the line stays crossed.
 bool instant_moved(const google::protobuf::Timestamp& before, const google::protobuf::Timestamp& now, Instant time) {
   const Seconds earlier = std::max(to_instant(before), time) - time;
@@ -147,6 +158,7 @@ std::string steady_part(v1::NodeSummary summary) {
   storage.set_allocatable_bytes(summary.storage().allocatable_bytes());
   if (summary.storage().has_writable_bytes()) storage.set_writable_bytes(0);
   *summary.mutable_storage() = storage;
+  if (summary.memory().has_corrected_allocatable_bytes()) summary.mutable_memory()->set_corrected_allocatable_bytes(0);
   summary.clear_vm_disks();
   for (v1::Incident& incident : *summary.mutable_incidents()) incident.clear_ended();
   for (v1::NodeSummary::Forecast& forecast : *summary.mutable_forecasts()) {
@@ -166,6 +178,7 @@ v1::NodeSummary summarize(const Analysis& sample, const std::optional<v1::NodeSu
   summarize_cpus(report.cpu(), *summary.mutable_cpu());
   if (sample.facts.cpu.lost) summary.mutable_cpu()->set_lost_cpus(sample.facts.cpu.lost->size());
   *summary.mutable_admission() = record_admission(sample.facts.capacity);
+  summarize_memory(report.memory(), *summary.mutable_memory());
   summarize_storage(report.storage(), sample.facts.capacity, *summary.mutable_storage());
   summarize_forecasts(sample.facts, summary);
   summarize_vm_disks(sample.node, summary);
@@ -195,7 +208,8 @@ bool differs_much(const v1::NodeSummary& published, const v1::NodeSummary& now, 
       return true;
     }
   }
-  return bytes_moved(published.storage().writable_bytes(), now.storage().writable_bytes()) ||
+  return memory_moved(published.memory().corrected_allocatable_bytes(), now.memory().corrected_allocatable_bytes()) ||
+         bytes_moved(published.storage().writable_bytes(), now.storage().writable_bytes()) ||
          bytes_moved(published.storage().promised_bytes(), now.storage().promised_bytes()) ||
          bytes_moved(published.storage().layer_writable_bytes(), now.storage().layer_writable_bytes()) ||
          bytes_moved(published.storage().layer_promised_bytes(), now.storage().layer_promised_bytes());

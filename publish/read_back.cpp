@@ -23,7 +23,7 @@ bool is_plausible(const v1::NodeSummary& summary) {
   const v1::NodeSummary::Storage& disk = summary.storage();
   return summary.format_version() == kSummaryFormat && is_count(cpus / 2) && is_count(summary.cpu().lost_cpus()) &&
          is_count(summary.cpu().cpus_per_core()) && is_count(summary.cpu().exclusive_cpus_now()) &&
-         is_size(summary.cpu().phantom_millis()) &&
+         is_size(summary.cpu().phantom_millis()) && is_size(summary.memory().corrected_allocatable_bytes()) &&
          std::ranges::all_of(std::array{disk.allocatable_bytes(), disk.writable_bytes(),
                                         disk.corrected_allocatable_bytes(), disk.layer_writable_bytes(),
                                         disk.requests_written_bytes(), disk.layer_requests_written_bytes()},
@@ -136,6 +136,8 @@ NodeCapacity published_capacity(const Node& node, const FleetRow& report, Admiss
   for (const v1::NodeSummary::FindingRef& each : summary.findings()) {
     if (each.id() == "PhantomCpuRequest") capacity.phantoms.pods.push_back(each.pod());
   }
+  if (summary.memory().has_corrected_allocatable_bytes())
+    capacity.corrected_memory = summary.memory().corrected_allocatable_bytes();
   read_disks(summary, capacity);
   capacity.pressure = pressure_in(summary);
   return capacity;

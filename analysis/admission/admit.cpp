@@ -138,8 +138,16 @@ class Attempt {
     }
   }
 
+  void weigh_memory() {
+    const Quantity request = demand_.requests[kMemory];
+    if (!node_.corrected_memory || node_.requested.get() == nullptr || !request.positive()) return;
+    const Quantity spare = Quantity::from_value(*node_.corrected_memory) - node_.requested.value()[kMemory];
+    if (request > spare) admission_.risks.emplace_back(reason::MemoryOverstated{std::max(spare, Quantity()).value()});
+  }
+
   void weigh_risks() {
     weigh_writes();
+    weigh_memory();
     if (const PressureState* pressure = node_.pressure.get()) {
       for (const Signal signal : pressure->forecast) admission_.risks.emplace_back(reason::PressureAhead{signal});
     }

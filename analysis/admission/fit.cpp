@@ -109,7 +109,7 @@ v1::Fit check_fit(const Assessment& facts, Pod pod, std::optional<std::int64_t> 
   v1::Fit fit = describe_admission(facts.capacity, demand, admission);
   if (const auto fix = blame_requests(facts, admission)) fit.set_fix(*fix);
   if (const auto gap = facts.node.gap_of(Source::kGauges); gap && !gap->failed)
-    fit.add_not_checked("memory and PID pressure: " + gap->detail);
+    fit.add_not_checked("the host's use of memory, and memory and PID pressure: " + gap->detail);
   if (facts.node.readings().pods().estimate()) fit.add_not_checked("other pods' exact requests: they are an estimate");
   if (!overhead_known)
     fit.add_not_checked(fmt::format("the overhead of RuntimeClass {}: give it as spec.overhead",

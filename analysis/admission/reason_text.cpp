@@ -44,7 +44,7 @@ constexpr auto kFilterWords = std::to_array<FilterWords>({
     {"NodeDeclaredFeatures", "without the feature {0}", "Upgrade the node's kubelet."},
     {"VolumeNodeAffinity", "from which its volume cannot be reached", "Free a node where the volume lies."},
     {"NodePorts", "whose host port {0} is taken", "Use another host port."},
-    {"OutOf{0}", "with too little {0}", "Ask for less, or free a node."},
+    {"OutOf{0}", "with too little {0}", "Free some on a node, or add a node."},
     {"OutOf{0}", "whose {0} is kept for a nominated pod",
      "Wait until that pod is bound, or raise this one's priority."},
     {"NodeVolumeLimits", "that can attach no more volumes of {0}", "Move a pod with such a volume, or add a node."},
@@ -122,6 +122,9 @@ ReasonText text_of(const Reason& any) {
                 {"DiskPressureForecast", "PidPressureForecast", "MemoryPressureForecast"}};
             return ReasonText{kCodes[pressure_of(why.signal)],
                               fmt::format("with {} forecast", kPressureNames[pressure_of(why.signal)])};
+          },
+          [](const MemoryOverstated&) {
+            return ReasonText{"MemoryOverstated", "whose host uses the memory that it requests"};
           },
           [](const LastSharedCpu&) {
             return ReasonText{"LastSharedCpu", "where it would take the last shared CPU",

@@ -121,6 +121,9 @@ struct PressureAhead {
   Signal signal = Signal::kNodefsBytes;
 };
 struct LastSharedCpu {};
+struct MemoryOverstated {
+  std::int64_t spare = 0;  // of the corrected figure
+};
 
 }  // namespace reason
 
@@ -128,6 +131,6 @@ using Reason =
     std::variant<reason::UnderPressure, reason::Misaligned, reason::PartOfCore, reason::FewWholeCores, reason::Shortage,
                  reason::FractionOfByte, reason::OutOf, reason::WrongNode, reason::Filtered, Gap, reason::NotModelled,
                  reason::DeviceChoice, reason::NotAdvertised, reason::DiskTooSmall, reason::WritesExceedLimit,
-                 reason::PressureAhead, reason::LastSharedCpu>;
+                 reason::PressureAhead, reason::LastSharedCpu, reason::MemoryOverstated>;
 
 }  // namespace headroom

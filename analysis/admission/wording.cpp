@@ -98,8 +98,9 @@ class Wording {
   Explanation operator()(const reason::Shortage& why) const {
     const std::string asks =
         fmt::format("container {} asks for {}", why.container, amount_of(why.resource, why.amount));
-    const std::string fix = why.resource == kCpu
-                                ? cpu_advice(why.container)
+    const std::string fix = why.resource == kCpu ? cpu_advice(why.container)
+                            : why.free == 0
+                                ? fmt::format("Free {} on this node, or use another.", why.resource)
                                 : fmt::format("Ask for less {}, free some on this node, or use another.", why.resource);
     if (why.free < why.amount || why.amount == 0)
       return {fmt::format("{}, with only {} free", asks, bare_amount(why.resource, why.free)), fix};
@@ -118,6 +119,8 @@ class Wording {
                                  why.spare.str(), all.str()),
                      fmt::format("Lower its {} request by {}, or free that much on the node.", why.resource,
                                  (why.amount - why.spare).str())};
+    if (!why.spare.positive())
+      text.fix = fmt::format("Free {} of {} on the node, or use another.", why.amount.str(), why.resource);
     if (why.resource == kPods) text.fix = "Remove a pod from this node, or raise maxPods.";
     if (why.resource == kCpu)
       text.fix = fits_without_phantoms() ? phantom_advice() : resize_advice("").value_or(text.fix);
@@ -200,6 +203,13 @@ class Wording {
   Explanation operator()(const reason::LastSharedCpu& /*why*/) const {
     return {"it takes the last shared CPU: shared containers lose their cpuset, and the kubelet cannot start again",
             fmt::format("Ask for {} fewer, or use another node.", count_of(step(), "CPU"))};
+  }
+
+  Explanation operator()(const reason::MemoryOverstated& why) const {
+    return {fmt::format("it requests {} of memory, and only {} is really left beside what the host uses, so it can be "
+                        "evicted or killed within its request",
+                        format_bytes(demand_.requests[kMemory].value()), format_bytes(why.spare)),
+            "Use another node, and have this one's systemReserved cover what its host uses."};
   }
 
  private:

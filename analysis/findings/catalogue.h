@@ -30,7 +30,7 @@ std::span<const FindingKind> finding_kinds();
 std::span<const ConditionKind> condition_kinds();
 
 struct TrackedFinding : Finding {
-  v1::Finding::Severity severity() const { return critical ? v1::Finding::CRITICAL : kind->severity; }
+  v1::Finding::Severity severity() const { return own_severity.value_or(kind->severity); }
 
   const FindingKind* kind = nullptr;
   std::optional<Instant> since;

@@ -38,12 +38,17 @@ std::string signal_amount(Signal signal, std::int64_t value) {
 std::string signal_outlook(const SignalForecast& forecast) {
   const SignalState& signal = forecast.signal;
   std::string state = fmt::format("{} is {}", signal.name(), signal_amount(signal.id, signal.available));
+  const auto left = forecast.pressure->time_left;
+  if (forecast.by_kernel) {
+    return fmt::format(
+        "{} to the kubelet, but the kernel has {} to give{}", state, format_bytes(*signal.kernel_available),
+        left > 0s ? ", which will run out in about " + format_duration(*left) : ", which is next to none");
+  }
   if (forecast.unseen && signal.hidden > 0) {
     state +=
         fmt::format(" to the kubelet, but {} of that is huge pages: real memory is {}", format_bytes(signal.hidden),
                     format_bytes(std::max<std::int64_t>(signal.available - signal.hidden, 0)));
   }
-  const auto left = forecast.pressure->time_left;
   if (!signal.threshold())
     return left > 0s ? fmt::format("{} and will run out in about {}", state, format_duration(*left))
                      : state + ", which is next to none";
@@ -93,7 +98,7 @@ Findings pressure_forecast(const Assessment& facts, Pressure kind, const Pressur
   const std::vector<const SignalForecast*> due = alerting(facts.forecasts, kind);
   if (due.empty()) return {};
   const SignalForecast& first = *due.front();
-  Finding finding{.critical = first.met,
+  Finding finding{.own_severity = first.met ? v1::Finding::CRITICAL : v1::Finding::WARNING,
                   .reason = first.met      ? "ThresholdMet"
                             : first.unseen ? "ExhaustionAhead"
                                            : "ThresholdAhead"};

@@ -16,8 +16,8 @@ struct Finding {
   std::string message;
   std::vector<std::string> evidence;
   std::string fix;
-  std::string identity;   // what it is about, where the pod that it names keeps changing
-  bool critical = false;  // above the catalogue's severity
+  std::string identity;                               // what it is about, where the pod that it names keeps changing
+  std::optional<v1::Finding::Severity> own_severity;  // in place of the catalogue's
 
   // For the Node's condition. Neither holds a countdown: each change goes to every watcher of Nodes.
   std::string reason;  // the finding's id unless given

@@ -19,6 +19,9 @@ std::vector<Sample> samples_of(const v1::History::Series& series) {
   return samples;
 }
 
+// A history can come from a file.
+std::int64_t as_amount(double value) { return value > 0 ? static_cast<std::int64_t>(std::min(value, 0x1p60)) : 0; }
+
 void store(const std::vector<Sample>& samples, v1::History::Series& series) {
   series.Clear();
   series.mutable_times()->Reserve(static_cast<int>(samples.size()));
@@ -36,6 +39,8 @@ HistoryTracker::HistoryTracker(const v1::Snapshot& snapshot)
       now_(to_instant(snapshot.time())),
       continuous_(snapshot.origin() == v1::Snapshot::AGENT) {
   *next_.mutable_suspects() = past_.suspects();
+  memory_events() = past_.memory_events();
+  oom_kills() = past_.oom_kills();
   // One from before a long gap is no point of comparison.
   const bool after_gap = past_.first_seen().empty();
   for (const auto& [key, both] : past_.baselines()) {
@@ -94,6 +99,25 @@ std::optional<double> HistoryTracker::rate(const std::string& key, Instant at, d
   return rate;
 }
 
+// Each sample is the highest of a twentieth of the window.
+std::int64_t HistoryTracker::peak(const std::string& key, Instant at, std::int64_t value, Seconds window) {
+  const double now = unix_seconds(at);
+  const double step = window.count() / 20;
+  std::vector<Sample> samples = samples_of(earlier("peak/" + key));
+  std::erase_if(samples, [&](const Sample& each) {
+    return each.time_seconds > now || now - each.time_seconds > window.count() + step;
+  });
+  if (samples.empty() || now - samples.back().time_seconds >= step) samples.push_back({now, 0});
+  samples.back().available = std::max(samples.back().available, static_cast<double>(value));
+  store(samples, (*next_.mutable_series())["peak/" + key]);
+  return as_amount(std::ranges::max(samples, {}, &Sample::available).available);
+}
+
+std::optional<std::int64_t> HistoryTracker::previous(const std::string& key, Instant at, std::int64_t value) {
+  store({{unix_seconds(at), static_cast<double>(value)}}, (*next_.mutable_series())[key]);
+  return earlier(key).values().empty() ? std::nullopt : std::optional(as_amount(earlier(key).values(0)));
+}
+
 Instant HistoryTracker::since(const std::string& key, Instant at) {
   const auto found = past_.first_seen().find(key);
   const Instant start = found == past_.first_seen().end() ? at : std::min(from_unix(found->second), at);
@@ -129,10 +153,10 @@ int HistoryTracker::tally(const std::string& key, const std::vector<double>& ids
 
 v1::History HistoryTracker::finish() {
   for (const auto& [key, series] : past_.series()) {
-    if (!(key.starts_with("signal/") || key.starts_with("tally/")) || next_.series().contains(key) ||
-        series.times().empty())
-      continue;
-    if (now_ - from_unix(*series.times().rbegin()) < kSignalGrace) (*next_.mutable_series())[key] = series;
+    if (next_.series().contains(key) || series.times().empty()) continue;
+    const bool in_grace = (key.starts_with("signal/") || key.starts_with("tally/")) &&
+                          now_ - from_unix(*series.times().rbegin()) < kSignalGrace;
+    if (in_grace || key.starts_with("peak/")) (*next_.mutable_series())[key] = series;
   }
   return std::move(next_);
 }
@@ -155,10 +179,17 @@ void shift_history(v1::History& history, Seconds step) {
   for (auto& [key, both] : *history.mutable_baselines()) {
     for (auto* each : {both.mutable_older(), both.mutable_newer()}) each->set_time(each->time() + step.count());
   }
-  const auto shift = [&](v1::Incident& incident) {
-    for (auto* time : {incident.mutable_started(), incident.mutable_ended()})
-      *time = to_timestamp(std::max(to_instant(*time) + step, Instant()));
+  const auto move = [&](google::protobuf::Timestamp& time) {
+    time = to_timestamp(std::max(to_instant(time) + step, Instant()));
   };
+  const auto shift = [&](v1::Incident& incident) {
+    move(*incident.mutable_started());
+    move(*incident.mutable_ended());
+  };
+  for (v1::OomKill& kill : *history.mutable_oom_kills()) {
+    move(*kill.mutable_first());
+    move(*kill.mutable_last());
+  }
   std::ranges::for_each(*history.mutable_incidents(), shift);
   for (auto& [key, suspect] : *history.mutable_suspects()) shift(suspect);
 }

@@ -20,6 +20,10 @@ class HistoryTracker {
                double unwritten = 0);
   // The change per second over about the last two minutes.
   std::optional<double> rate(const std::string& key, Instant at, double value);
+  // The highest value within about `window`.
+  std::int64_t peak(const std::string& key, Instant at, std::int64_t value, Seconds window);
+  // The value at the last sample.
+  std::optional<std::int64_t> previous(const std::string& key, Instant at, std::int64_t value);
   // Notes that something holds, and gives the time from which it has.
   Instant since(const std::string& key, Instant at);
   // Whether it has held long enough. A single reading has no past, and is taken at its word.
@@ -39,6 +43,9 @@ class HistoryTracker {
   void keep_incidents(const std::vector<v1::Incident>& all) {
     next_.mutable_incidents()->Assign(all.begin(), all.end());
   }
+  // Both start as they were.
+  auto& memory_events() { return *next_.mutable_memory_events(); }
+  auto& oom_kills() { return *next_.mutable_oom_kills(); }
 
   v1::History finish();
 

@@ -94,6 +94,18 @@ struct Forecaster {
     return forecast;
   }
 
+  // The kubelet counts the kernel's own memory as available, so a small threshold lies beyond the kill.
+  std::optional<SignalForecast> kernel_outlook(const SignalState& signal) const {
+    if (!signal.kernel_available) return std::nullopt;
+    const std::int64_t left = *signal.kernel_available;
+    Trend trend = tracker.follow("signal/" + signal.name() + "/kernel", node.read_at(signal.source()),
+                                 static_cast<double>(left), 0, node.horizon());
+    if (node.policy.get() == nullptr || (signal.threshold() && left >= signal.room() + signal.reclaimable))
+      return std::nullopt;
+    trend.alert = trend.alert || left < (signal.capacity - signal.hidden) / 100;
+    return SignalForecast{.signal = signal, .pressure = trend, .unseen = true, .by_kernel = true};
+  }
+
   const NodeState& node;
   const std::vector<Device>& devices;
   HistoryTracker& tracker;
@@ -118,7 +130,11 @@ std::vector<SignalForecast> forecast_pressure(const NodeState& node, const std::
     forecasts.push_back(forecaster.outlook_of(signal));
     const bool unguarded = !signal.threshold() && node.policy.get() != nullptr &&
                            (signal.id == Signal::kMemoryBytes || signal.id == Signal::kPids);
-    if (unguarded || (signal.threshold() && signal.hidden > 0)) forecasts.push_back(forecaster.unseen_outlook(signal));
+    if (const auto kernel = forecaster.kernel_outlook(signal)) {
+      forecasts.push_back(*kernel);
+    } else if (unguarded || (signal.threshold() && signal.hidden > 0)) {
+      forecasts.push_back(forecaster.unseen_outlook(signal));
+    }
   }
   for (SignalForecast& forecast : forecasts) {
     if (!forecast.pressure) continue;

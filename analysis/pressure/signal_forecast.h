@@ -16,9 +16,10 @@ struct SignalForecast {
   Blame blame;                       // only while it alerts
   std::vector<std::string> victims;  // empty where the order is unknown, or of no interest
   bool first_victim_certain = false;
-  // A second outlook for its signal, on what the kubelet does not see: memory without huge pages, or a signal with no
-  // threshold running out.
+  // A second outlook for its signal, on what the kubelet does not see: memory without huge pages, or a signal that runs
+  // out before it meets a threshold.
   bool unseen = false;
+  bool by_kernel = false;  // that outlook is on MemAvailable
 };
 
 std::vector<SignalForecast> forecast_pressure(const NodeState& node, const std::vector<SignalState>& signals,

@@ -24,6 +24,8 @@ SignalState gauge_signal(const NodeState& node, Signal id, const v1::Gauge& gaug
   SignalState observed{
       .id = id, .capacity = gauge.capacity(), .available = gauge.available(), .reclaimable = gauge.reclaimable()};
   if (id == Signal::kMemoryBytes) {
+    if (node.readings().host().has_memory_available_bytes())
+      observed.kernel_available = node.readings().host().memory_available_bytes();
     Quantity pages;
     for (const auto& [resource, amount] : node_capacity(node)) pages += is_hugepages(resource) ? amount : Quantity();
     const std::int64_t counted = std::min(pages.value(), observed.available);

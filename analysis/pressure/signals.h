@@ -31,9 +31,10 @@ struct SignalState {
   std::optional<std::int64_t> soft;
   Seconds grace{};
   std::int64_t minimum_reclaim = 0;
-  std::int64_t reclaimable = 0;  // page cache that counts as used
-  std::int64_t unwritten = 0;    // disk that is allocated ahead of its writers
-  std::int64_t hidden = 0;       // huge pages that count as available
+  std::int64_t reclaimable = 0;                  // page cache that counts as used
+  std::int64_t unwritten = 0;                    // disk that is allocated ahead of its writers
+  std::int64_t hidden = 0;                       // huge pages that count as available
+  std::optional<std::int64_t> kernel_available;  // MemAvailable
 };
 
 // Without the kubelet's configuration they have no thresholds.

@@ -1,9 +1,9 @@
 """`headroom explain --objects`. The answers are model-labelled."""
 import pytest
 
-from clikit.cluster import as_input, says, with_cores
+from clikit.cluster import as_input, says, vm_manifest, with_cores
 from clikit.command import Answer, refusal, run
-from clikit.objects import container, guaranteed, merged, namespaced, pod, with_report, worker
+from clikit.objects import conditions, container, guaranteed, merged, namespaced, pod, quota, with_report, worker
 from clikit.table import table
 
 
@@ -144,3 +144,163 @@ def test_a_pod_of_another_namespace_is_not_found():
 def test_a_bad_quantity_is_named(sick):
     done = run("explain", "ns/sick", "--objects", "-", input=as_input(sick, SMALL))
     assert done.returncode in (2, 3) and "lots" in done.stdout + done.stderr
+
+
+AT_NOON = with_report(worker("w0"))
+
+
+def ended(code, reason="Error", at="2026-01-01T11:59:00Z", now=None, limits=None, **status):
+    state = {"name": "app", "restartCount": 3, "state": now or {"running": {}},
+             "lastState": {"terminated": {"exitCode": code, "reason": reason, "finishedAt": at}}}
+    return pod("sick", container(limits=limits), status={"containerStatuses": [state]} | status)
+
+
+def system_oom(at="2026-01-01T11:58:58Z", node="w0"):
+    return {"kind": "Event", "metadata": {"name": "a", "namespace": "default"}, "reason": "SystemOOM",
+            "involvedObject": {"kind": "Node", "name": node}, "lastTimestamp": at}
+
+
+BACK_OFF = {"waiting": {"reason": "CrashLoopBackOff"}}
+KILLED = ended(137, "OOMKilled", limits={"memory": "64Mi"})
+NEW_API_EVENT = {"kind": "Event", "metadata": {"name": "a"}, "reason": "SystemOOM",
+                 "regarding": {"kind": "Node", "name": "w0"}, "deprecatedLastTimestamp": "2026-01-01T11:58:58Z"}
+
+
+@table("items, state, code, words", {
+    "at a limit, as far as is known": ([KILLED], "RUNNING", "OOMKilled", "limit is 64Mi"),
+    "with no limit": ([ended(137, "OOMKilled")], "RUNNING", "OOMKilled", "no memory limit"),
+    "long ago": ([ended(137, "OOMKilled", "2025-06-01T00:00:00Z")], "RUNNING", "OOMKilled", "2025-06-01"),
+    "the node ran out": ([KILLED, system_oom()], "RUNNING", "SystemOOM", "run out"),
+    "by the newer API": ([KILLED, NEW_API_EVENT], "RUNNING", "SystemOOM", "run out"),
+    "and the runtime did not see why": ([ended(137), system_oom()], "RUNNING", "SystemOOM", "run out"),
+    "it ran out at another time": ([KILLED, system_oom("2026-01-01T11:00:00Z")], "RUNNING", "OOMKilled", "64Mi"),
+    "another node ran out": ([KILLED, system_oom(node="w1")], "RUNNING", "OOMKilled", "64Mi"),
+    "killed by anyone": ([ended(137)], "RUNNING", "Error", "does not say by whom"),
+    "a crash loop": ([ended(1, now=BACK_OFF)], "CRASHING", "CrashLoopBackOff", "program's own"),
+    "between two crashes": ([ended(1)], "RUNNING", "Error", "program's own"),
+    "a program that does not stay": ([ended(0, "Completed", now=BACK_OFF)], "CRASHING", "CrashLoopBackOff", "status 0"),
+    "a bad command": ([ended(128, "StartError", now=BACK_OFF)], "CRASHING", "CrashLoopBackOff", "not be started"),
+    "before it ever ran": ([ended(1, now=BACK_OFF, phase="Pending")], "PENDING", "CrashLoopBackOff", "status 1"),
+    "for good": ([ended(2, now={"terminated": {"exitCode": 2, "reason": "Error"}}, phase="Failed")], "FAILED", "Error",
+                 "status 2"),
+    "for a critical pod": ([failed("Preempting", "")], "FAILED", "Preempting", "critical pod"),
+    "with its node": ([failed("Terminated", "")], "FAILED", "Terminated", "shutting down"),
+})
+def test_a_container_that_ended(items, state, code, words):
+    answer = explain(AT_NOON, *items)
+    answer.expect({"exit": 1, "state": state, "reasons[].code": [code]})
+    assert says(answer, "reasons[].message", words)
+
+
+def test_the_victim_of_a_node_that_ran_out_is_not_told_to_raise_its_limit():
+    assert "limit" not in explain(AT_NOON, KILLED, system_oom())["fix"]
+
+
+def test_a_crash_that_is_long_over_is_no_reason():
+    explain(AT_NOON, ended(1, at="2026-01-01T09:00:00Z")).expect({"exit": 0, "state": "RUNNING", "reasons": []})
+
+
+@table("condition, code", {
+    "deferred": ({"type": "PodResizePending", "reason": "Deferred"}, "Deferred"),
+    "infeasible": ({"type": "PodResizePending", "reason": "Infeasible"}, "Infeasible"),
+    "stuck": ({"type": "PodResizeInProgress", "reason": "Error"}, "PodResizeInProgress"),
+})
+def test_a_resize_that_does_not_go_through(condition, code):
+    answer = explain(AT_NOON, pod("sick", status={"conditions": [condition | {"status": "True", "message": "as said"}]}))
+    answer.expect({"exit": 1, "state": "RUNNING", "reasons[].code": [code]})
+    assert says(answer, "reasons[].message", "as said")
+
+
+def test_an_eviction_without_an_incident_is_told_in_the_kubelets_figures():
+    answer = explain(failed("Evicted", "The node was low on resource: memory. Threshold quantity: 100Mi, available: "
+                            "51200Ki. Container app was using 3145728Ki, request is 1Gi, has larger consumption."))
+    assert answer["reasons[].message"] == ["The node had 50.0 MiB of memory left, below its threshold of 100 MiB. "
+                                           "Container app was using 3.00 GiB, and requests 1.00 GiB."]
+
+
+def replica(item, of, kind="ReplicaSet", name=None):
+    return merged(item, {"metadata": {"name": name or item["metadata"]["name"],
+                                      "ownerReferences": [{"kind": kind, "name": of, "controller": True}]}})
+
+
+def gpus(count):
+    return container(limits={"a.io/gpu": str(count)})
+
+
+GPU_NODE = merged(worker("w0"), {"status": {"allocatable": {"a.io/gpu": "2"}}})
+
+
+@table("items, message, fix", {
+    "an old replica": ([GPU_NODE, replica(pod("old", gpus(2)), "model-1")], "held by ns/old, which", "Recreate"),
+    "a replica of its own age": ([GPU_NODE, replica(pod("twin", gpus(2)), "model-2")], "held by ns/twin (2)", "Free"),
+    "another workload": ([GPU_NODE, replica(pod("other", gpus(2)), "model-b-1")], "held by ns/other (2)", "Free"),
+    "an old replica holds too little": ([GPU_NODE, replica(pod("old", gpus(1)), "model-1"), pod("other", gpus(1))],
+                                        "ns/other (1)", "Free"),
+    "no node has any": ([worker("w0")], "No node has any a.io/gpu", "device plugin"),
+})
+def test_who_holds_what_a_pending_pod_needs(items, message, fix):
+    answer = explain(replica(pending(gpus(2)), "model-2"), *items)
+    assert says(answer, "reasons[].message", message) and fix in answer["fix"]
+
+
+def test_a_missing_claim_is_named_though_no_claims_were_read():
+    sick = merged(pending(volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]), {"status": {
+        "conditions": [{"type": "PodScheduled", "status": "False", "message": 'persistentvolumeclaim "data" not found'}]
+    }})
+    explain(sick, SMALL).expect({"exit": 1, "reasons[].message": ["There is no PersistentVolumeClaim data."]})
+
+
+def workload(kind, status=None, **spec):
+    return namespaced(kind, "web", spec={"template": {"spec": {"containers": [container("2")]}}} | spec,
+                      status=status or {})
+
+
+def explain_workload(name, *items):
+    return Answer("explain", name, "-n", "ns", "--objects", "-", input=as_input(AT_NOON, *items))
+
+
+FULL = quota("requests.cpu", "3", "2")
+ONE = replica(pod("one", container("2")), "web-1")
+REFUSED = {"conditions": [{"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate", "message": "denied"}]}
+GAVE_UP = {"conditions": [{"type": "Failed", "status": "True", "reason": "BackoffLimitExceeded", "message": "often"}]}
+REFUSAL_EVENT = namespaced("Event", "e", reason="FailedCreate", message="denied",
+                           involvedObject={"kind": "StatefulSet", "name": "web"})
+
+
+@table("name, items, status, state, codes", {
+    "all run": ("deploy/web", [workload("Deployment"), ONE, FULL], 0, "RUNNING", []),
+    "a quota": ("deployments/web", [workload("Deployment", replicas=3), ONE, FULL], 1, "NOT_CREATED",
+                ["QuotaExceeded"]),
+    "a quota stops the rollout": ("deployment.apps/web", [workload("Deployment", REFUSED), ONE, FULL], 1, "NOT_CREATED",
+                                  ["QuotaExceeded"]),
+    "a quota demands a limit": ("sts/web", [workload("StatefulSet"), quota("limits.cpu", "9", "0")], 1, "NOT_CREATED",
+                                ["QuotaExceeded"]),
+    "a LimitRange": ("ds/web", [workload("DaemonSet", {"desiredNumberScheduled": 1}), LATER_RANGE], 1, "NOT_CREATED",
+                     ["LimitRange"]),
+    "a webhook": ("sts/web", [workload("StatefulSet"), REFUSAL_EVENT], 1, "NOT_CREATED", ["FailedCreate"]),
+    "nothing that was read": ("job/web", [workload("Job")], 3, "NOT_CREATED", []),
+    "a VM": ("vm/guest", [vm_manifest() | {"metadata": {"name": "guest", "namespace": "ns"}},
+                          quota("requests.memory", "1Gi", "0")], 1, "NOT_CREATED", ["QuotaExceeded"]),
+    "scaled to none": ("deploy/web", [workload("Deployment", replicas=0), FULL], 0, "STOPPED", []),
+    "its worst pod": ("deploy/web", [workload("Deployment", replicas=2), ONE, replica(ended(1, now=BACK_OFF), "web-1")],
+                      1, "CRASHING", ["CrashLoopBackOff"]),
+    "an evicted pod was replaced": ("deploy/web", [workload("Deployment"), ONE, replica(EVICTED, "web-1")], 0,
+                                    "RUNNING", []),
+    "only its pods are in the file": ("deploy/web", [replica(KILLED, "web-1")], 1, "RUNNING", ["OOMKilled"]),
+    "a Job is done": ("job/web", [workload("Job", {"conditions": conditions(Complete=True)})], 0, "SUCCEEDED", []),
+    "a Job gave up": ("job/web", [workload("Job", GAVE_UP)], 1, "FAILED", ["BackoffLimitExceeded"]),
+})
+def test_a_workload(name, items, status, state, codes):
+    explain_workload(name, *items).expect({"exit": status, "state": state, "reasons[].code": codes})
+
+
+def test_a_quotas_fix_makes_room_for_all_missing_pods():
+    answer = explain_workload("deploy/web", workload("Deployment", replicas=3), ONE, FULL)
+    answer.expect({"workload.kind": "Deployment", "workload.replicas": 3, "workload.created": 1})
+    assert "to 6" in answer["fix"]
+
+
+def test_a_namespace_that_is_named_like_a_kind_comes_first():
+    namesake = merged(pod("web"), {"metadata": {"namespace": "jobs"}})
+    explain_workload("jobs/web", workload("Job"), namesake).expect({"pod": "jobs/web", "workload": None})
+    assert "no Job" in refusal("explain", "jobs/web", "--objects", "-", input=as_input(SMALL))

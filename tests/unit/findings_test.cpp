@@ -51,6 +51,13 @@ snapshot:
       {"PidPressureForecast", 0, "snapshot: {gauges: [{signal: pid.available, capacity: 1000, available: 9}]}"},
       {"MemoryLimitForecast", 15, R"(
 pods: [{containers: [{limits: {memory: 100Mi}}], usage: {anonymousBytes: {app: 104000000}}}])"},
+      {"NoMemoryThreshold", 0, "config: {evictionHard: {nodefs.available: 10%}}"},
+      {"ReservationTooSmall", 0, R"(
+minor: 34
+pods: [{containers: [{requests: {memory: 60Gi}}]}]
+snapshot:
+  gauges: [{signal: memory.available, capacity: 64Gi, available: 50Gi}]
+  host: {podsUnreclaimableBytes: 0})"},
       {"DiskPressureForecast", 0, "disk: {availableBytes: 12Gi}"},
   };
   return faults;
@@ -64,7 +71,8 @@ TEST_CASE("a healthy node stays silent") {
 }
 
 TEST_CASE("every finding is pending until it has lasted, and starts over after a break") {
-  std::set<std::string_view> tried;
+  // One reading cannot show these, so they have tests of their own.
+  std::set<std::string_view> tried{"OomKilled", "ReservedCpusSaturated"};
   for (const Fault& fault : every_fault()) {
     INFO(fault.id);
     tried.insert(fault.id);

@@ -1,0 +1,113 @@
+#include "kube/subjects.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "kube/manifest.h"
+
+namespace headroom {
+namespace {
+
+constexpr auto kSubjectKinds = std::to_array<SubjectKind>({
+    {"Pod", "/api/v1", "pods", "po"},
+    {"Deployment", "/apis/apps/v1", "deployments", "deploy"},
+    {"ReplicaSet", "/apis/apps/v1", "replicasets", "rs"},
+    {"StatefulSet", "/apis/apps/v1", "statefulsets", "sts"},
+    {"DaemonSet", "/apis/apps/v1", "daemonsets", "ds"},
+    {"Job", "/apis/batch/v1", "jobs", "job"},
+    {"VirtualMachine", "/apis/kubevirt.io/v1", "virtualmachines", "vm"},
+    {"VirtualMachineInstance", "/apis/kubevirt.io/v1", "virtualmachineinstances", "vmi"},
+});
+
+int count_in(const Json& value, int otherwise) {
+  return static_cast<int>(std::clamp<std::int64_t>(parse_int(value.text()).value_or(otherwise), 0, INT32_MAX));
+}
+
+ReasonAndMessage reason_in(const Json& condition) {
+  return {shorten(condition["reason"].text(), 64), shorten(trim(condition["message"].view()), 1000)};
+}
+
+void add_container_status(const Json& status, PodToExplain& subject) {
+  const Json state = status["state"];
+  const std::string waiting = shorten(state["waiting"]["reason"].text(), 64);
+  if (subject.waiting.empty()) subject.waiting = waiting;
+  const Json ended = (state["terminated"].is_null() ? status["lastState"] : state)["terminated"];
+  if (ended.is_null() && waiting != "CrashLoopBackOff") return;
+  subject.terminations.push_back({.container = status["name"].text(),
+                                  .reason = shorten(ended["reason"].text(), 64),
+                                  .exit_code = parse_int(ended["exitCode"].text()).value_or(0),
+                                  .finished = parse_instant(ended["finishedAt"].view()),
+                                  .restarts = count_in(status["restartCount"], 0),
+                                  .runs_again = !state["running"].is_null(),
+                                  .backs_off = waiting == "CrashLoopBackOff"});
+}
+
+int replicas_of(const WorkloadToExplain& workload, const Json& spec, const Json& status) {
+  if (workload.complete || workload.failed) return 0;
+  if (workload.kind == "DaemonSet") return count_in(status["desiredNumberScheduled"], 0);
+  if (workload.kind == "Job") {
+    const int parallel = spec["suspend"].text() == "true" ? 0 : count_in(spec["parallelism"], 1);
+    return std::clamp(count_in(spec["completions"], parallel) - count_in(status["succeeded"], 0), 0, parallel);
+  }
+  if (workload.kind != "VirtualMachine") return count_in(spec["replicas"], 1);
+  return static_cast<int>(spec["running"].text() == "true" || spec["runStrategy"].text() == "Always" ||
+                          status["created"].text() == "true");
+}
+
+}  // namespace
+
+const SubjectKind* find_subject_kind(std::string_view word) {
+  const std::string name = lower(split_once(word, '.').first);
+  const auto* found = std::ranges::find_if(kSubjectKinds, [&](const SubjectKind& each) {
+    return name == lower(each.kind) || name == each.resource || name == each.short_name;
+  });
+  return found == kSubjectKinds.end() ? nullptr : found;
+}
+
+Result<PodToExplain> decode_subject(const Json& pod) {
+  const Json status = pod["status"];
+  PodToExplain subject{.kubelet_message = status["message"].text()};
+  HEADROOM_TRY(decode_pod(pod).to(subject.pod));
+  for (const Json& condition : status["conditions"].items()) {
+    const std::string type = condition["type"].text();
+    if (type == "PodScheduled") subject.scheduler_message = condition["message"].text();
+    if (type.starts_with("PodResize") && !condition["reason"].text().empty())
+      subject.resizes.push_back(reason_in(condition));
+  }
+  if (const std::string before_1_33 = status["resize"].text();
+      subject.resizes.empty() && (before_1_33 == "Deferred" || before_1_33 == "Infeasible"))
+    subject.resizes.push_back({before_1_33, ""});
+  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+    for (const Json& each : status[list].items()) add_container_status(each, subject);
+  }
+  return subject;
+}
+
+void decode_workload(const Json& object, WorkloadToExplain& workload) {
+  const Json status = object["status"];
+  const auto manifest = read_manifest(workload.kind, object);
+  workload.pod_template = manifest ? Result<Pod>(manifest->pod) : manifest.error();
+  workload.complete = status["phase"].text() == "Succeeded";
+  if (status["phase"].text() == "Failed") workload.failed = ReasonAndMessage{"Failed", "Its phase is Failed"};
+  for (const Json& condition : status["conditions"].items()) {
+    const std::string type = condition["type"].text();
+    const bool holds = condition["status"].text() == "True";
+    if (holds && type == "Complete") workload.complete = true;
+    if (holds && type == "Failed") workload.failed = reason_in(condition);
+    if (condition["reason"].text() == "FailedCreate") workload.refusal_now = reason_in(condition).message;
+  }
+  workload.replicas = replicas_of(workload, object["spec"], status);
+}
+
+Event::Event(const Json& object) : reason(object["reason"].text()) {
+  const bool core = object["regarding"].is_null();
+  const Json about = object[core ? "involvedObject" : "regarding"];
+  kind = about["kind"].text();
+  name = about["name"].text();
+  message = object[core ? "message" : "note"].text();
+  for (const Json& time : {object[core ? "firstTimestamp" : "deprecatedFirstTimestamp"], object["eventTime"],
+                           object[core ? "lastTimestamp" : "deprecatedLastTimestamp"]}) {
+    if (const auto instant = parse_instant(time.view())) times.push_back(*instant);
+  }
+}
+
+}  // namespace headroom

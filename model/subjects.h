@@ -1,0 +1,53 @@
+// What `explain` is asked about, with the texts that are kept of no other object.
+#pragma once
+
+#include "base/instant.h"
+#include "model/pod.h"
+
+namespace headroom {
+
+// How a container ended the last time.
+struct Termination {
+  std::string container;
+  std::string reason;
+  std::int64_t exit_code = 0;
+  std::optional<Instant> finished;
+  std::int64_t restarts = 0;
+  bool runs_again = false;
+  bool backs_off = false;  // CrashLoopBackOff
+};
+
+// A condition's, or an Event's.
+struct ReasonAndMessage {
+  std::string reason;
+  std::string message;
+};
+
+struct PodToExplain {
+  v1::Pod pod;
+  std::string kubelet_message;
+  std::string scheduler_message;
+  std::string waiting;  // the reason of a container that does
+  std::vector<Termination> terminations;
+  std::vector<ReasonAndMessage> resizes;  // that wait, or have failed
+};
+
+struct WorkloadToExplain {
+  std::string kind;
+  v1::ObjectMeta metadata;
+  Result<Pod> pod_template = absence("its object was not read");
+  int replicas = 0;  // that it should have now
+  bool complete = false;
+  std::optional<ReasonAndMessage> failed;  // it has given up
+  // What its controller got from the API server. A condition goes when it is over, and an Event stays.
+  std::string refusal_now;
+  std::string last_refusal;
+  std::vector<PodToExplain> pods;
+};
+
+// The name of the workload of that kind to which the pod belongs. Empty if there is none.
+std::string_view workload_name_of(const v1::ObjectMeta& pod, std::string_view kind);
+// The same for the object that makes its pods: a Deployment's ReplicaSet, a VM's instance, or the workload itself.
+std::string_view workload_name_of(std::string_view owner_kind, std::string_view owner_name, std::string_view kind);
+
+}  // namespace headroom
