@@ -1,6 +1,7 @@
 #include "analysis/assessment.h"
 
 #include "analysis/numa/pools.h"
+#include "model/requests.h"
 
 namespace headroom {
 namespace {
@@ -37,7 +38,10 @@ NodeCapacity capacity_of(const Assessment& facts) {
       !node.readings().has_pods() && sums.read("", node.readings().described_requests()) && !sums.empty())
     capacity.requested = sums;
   if (auto gap = first_failure(node, {Source::kPodList})) capacity.requested = *gap;
-  for (const PodState& pod : node.pods) std::ranges::move(host_ports_of(pod), std::back_inserter(capacity.ports));
+  for (const PodState& pod : node.pods) {
+    std::ranges::move(host_ports_of(pod), std::back_inserter(capacity.ports));
+    capacity.scheduler_only.add(scheduler_only_requests(pod, node.minor));
+  }
   capacity.phantoms.cpu = Quantity::from_millis(facts.cpu.phantom_millis.value_or(0));
   for (const CpuAccounts::Correction& each : facts.cpu.corrections) {
     if (each.millis > 0) capacity.phantoms.pods.push_back(each.pod);

@@ -101,6 +101,15 @@ void read_throttling(const Directory& pod, const std::string& name, v1::Cgroups:
   }
 }
 
+// "max" is also what a node without swap shows, so it counts only once something has been swapped.
+void read_swap(const Directory& pod, const std::string& name, const MemoryUse& memory, v1::Cgroups::Child& child) {
+  const std::int64_t used = number_in(pod.read(name + "/memory.swap.current")).value_or(0);
+  auto limit = number_in(pod.read(name + "/container/memory.swap.max"));
+  if (!limit) limit = number_in(pod.read(name + "/memory.swap.max"));
+  child.set_swapped_bytes(std::max<std::int64_t>(used - memory.swap_cache, 0));
+  child.set_swap_limit_bytes(limit.value_or(used > 0 ? -1 : 0));
+}
+
 bool has_any(const std::optional<v1::MemoryEvents>& events) { return events && events->oom() + events->oom_kill() > 0; }
 
 bool is_near_limit(const CgroupQuery& query, const v1::Cgroups::Pod& pod) {
@@ -120,8 +129,10 @@ void read_containers(const CgroupQuery& query, const Directory& directory, const
     if (const auto ids = query.count_processes ? directory.read(name + "/cgroup.procs") : Error())
       pod.set_processes(pod.processes() + std::ssize(split_whitespace(*ids)));
     if (query.sandboxes.contains(child.id())) continue;
-    if (const auto memory = near_limit ? read_memory_use(directory, name) : std::nullopt)
+    if (const auto memory = near_limit ? read_memory_use(directory, name) : std::nullopt) {
       child.set_unreclaimable_bytes(memory->unreclaimable);
+      read_swap(directory, name, *memory, child);
+    }
     if (query.cpu_limited.contains(child.id())) read_throttling(directory, name, child);
     const CpuList cpus = container_cpus(directory, name, pod_cpus);
     if (!cpus || cpus->empty()) continue;
@@ -158,7 +169,9 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query, CgroupSweep* sweep)
   const auto mount = Directory::open(query.mount_path);
   if (!mount) return Error{mount.error().message};
   if (!mount->read("cgroup.controllers") && (mount->child("cpuset") || mount->child("memory"))) {
-    return absence("the node uses cgroup v1, so placement is unknown");
+    return absence(
+        "the node uses cgroup v1, so placement is unknown; a kubelet of 1.35 or later does not start on it, unless "
+        "failCgroupV1 is false");
   }
   const auto top_path = find_pods_cgroup(*mount, query.configured_root);
   if (!top_path) return absence("there is no cgroup for pods, so placement is unknown");

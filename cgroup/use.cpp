@@ -25,7 +25,8 @@ std::optional<MemoryUse> read_memory_use(const Directory& parent, const std::str
   const auto part = [&](std::string_view key) { return keyed_number(*stat, key).value_or(0); };
   const std::int64_t working_set = std::max<std::int64_t>(*usage - part("inactive_file"), 0);
   return MemoryUse{working_set, std::min(part("active_file"), working_set),
-                   std::max<std::int64_t>(working_set - part("active_file") - part("slab_reclaimable"), 0)};
+                   std::max<std::int64_t>(working_set - part("active_file") - part("slab_reclaimable"), 0),
+                   part("swapcached")};
 }
 
 v1::Cgroups::Process measure_process(const std::string& proc_path, int pid) {

@@ -16,6 +16,7 @@ struct MemoryUse {
   std::int64_t working_set = 0;
   std::int64_t active_cache = 0;  // part of that
   std::int64_t unreclaimable = 0;
+  std::int64_t swap_cache = 0;  // part of that, which is in swap too
 };
 // `current` is its memory.current, where that has just been read.
 std::optional<MemoryUse> read_memory_use(const Directory& parent, const std::string& name,

@@ -108,17 +108,20 @@ Exit run_where(const Options& options) {
   if (!selector) return complain(Exit::kBadInput, selector.error());
   const auto question = read_question(options);
   if (!question) return complain(Exit::kBadInput, question.error());
+  // A VM is read again, with what the cluster knows of KubeVirt.
+  auto manifest = read_manifest(question->text);
+  if (!manifest && !manifest.error().absent) return complain(Exit::kBadInput, manifest.error().within(options.file));
   ClusterSource source(options);
-  if (const Status read = source.read({Reach::kPlacement}); !read) return complain(Exit::kBadInput, read.error());
-  v1::Pod pod = *question->manifest.pod.object;
-  if (pod.metadata().namespace_().empty() || !options.space.empty())
-    pod.mutable_metadata()->set_namespace_(printable(source.default_namespace()));
-  const Manifest& manifest = question->manifest;
-  source.cluster.namespaces[pod.metadata().namespace_()].claims.insert(manifest.claims.begin(), manifest.claims.end());
-  source.cluster.runtime_classes.insert(manifest.runtime_classes.begin(), manifest.runtime_classes.end());
-  v1::Where where =
-      find_places(source.view(), *Pod::parse(std::move(pod)), Origin::kManifest, question->writes, *selector).where;
-  for (const std::string& caveat : manifest.caveats) where.add_not_checked(caveat);
+  const Reach reach = manifest && !is_vm_launcher(*manifest->pod.object) ? Reach::kPlacement : Reach::kVms;
+  if (const Status read = source.read({reach}); !read) return complain(Exit::kBadInput, read.error());
+  Cluster& cluster = source.cluster;
+  manifest = read_manifest(question->text, {&cluster, printable(source.default_namespace()), !options.space.empty()});
+  if (!manifest) return complain(Exit::kBadInput, manifest.error().within(options.file));
+  cluster.namespaces[manifest->pod.metadata().namespace_()].claims.insert(manifest->claims.begin(),
+                                                                          manifest->claims.end());
+  cluster.runtime_classes.insert(manifest->runtime_classes.begin(), manifest->runtime_classes.end());
+  v1::Where where = find_places(source.view(), manifest->pod, Origin::kManifest, question->writes, *selector).where;
+  for (const std::string& caveat : manifest->caveats) where.add_not_checked(caveat);
   return print_answer(
       options, where, [&](Page& page) { render_where(where, page); }, status_of(where.verdict()));
 }

@@ -63,7 +63,7 @@ Exit run_cleanup(const Options& options);
 
 // What `fit` and `where` ask about.
 struct Question {
-  Manifest manifest;
+  std::string text;
   std::optional<std::int64_t> writes;
 };
 Result<Question> read_question(const Options& options);

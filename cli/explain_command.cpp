@@ -1,4 +1,5 @@
 // explain: finds the pod or the workload, and reads only as much of the cluster as its state calls for.
+#include "analysis/memory/oom_kills.h"
 #include "cli/remote_agent.h"
 #include "cli/render.h"
 #include "cluster/explain/explain.h"
@@ -20,7 +21,7 @@ class Subject {
   }
 
   bool is_pod() const { return workload.kind == "Pod"; }
-  bool found() const { return has_object_ || !workload.pods.empty(); }
+  bool found() const { return !object_.empty() || !workload.pods.empty(); }
   std::string describe() const {
     return fmt::format("{} {} in namespace {}", is_pod() ? "pod" : workload.kind, in_quotes(name()),
                        in_quotes(space()));
@@ -37,7 +38,7 @@ class Subject {
     } else if (kind == "Pod" && (is_pod() ? metadata["name"].view() == name() : owns(metadata))) {
       if (seen_.insert(metadata["name"].text()).second) return decode_subject(object).to(workload.pods.emplace_back());
     } else if (kind == workload.kind && metadata["name"].view() == name()) {
-      has_object_ = true;
+      object_ = object.minified();
       decode_workload(object, workload);
     }
     return {};
@@ -63,6 +64,12 @@ class Subject {
     return failed ? failure("the pods of namespace {} could not be listed: {}", space(), failed->problem()) : Status();
   }
 
+  void read_template(const Cluster& cluster) {
+    if (object_.empty()) return;
+    const auto manifest = read_manifest(workload.kind, Json::parse(object_).value_or({}), {&cluster, space()});
+    workload.pod_template = manifest ? Result<Pod>(manifest->pod) : Error{manifest.error().message};
+  }
+
   WorkloadToExplain workload;  // a pod is the only one of its own
 
  private:
@@ -75,7 +82,7 @@ class Subject {
   }
 
   const SubjectKind* kind_;
-  bool has_object_ = false;
+  std::string object_;
   std::set<std::string> seen_;  // lists that were joined can repeat a pod
 };
 
@@ -106,7 +113,7 @@ Status read_file_for(std::vector<Subject>& readings, ClusterSource& source, Evid
 }
 
 ClusterQuery query_for(const Subject& subject) {
-  if (!subject.is_pod()) return {Reach::kQuotas};
+  if (!subject.is_pod()) return {subject.workload.kind.starts_with("VirtualMachine") ? Reach::kVms : Reach::kQuotas};
   const PodToExplain& pod = subject.workload.pods.front();
   const std::string& node = pod.pod.spec().node_name();
   return {.reach = state_of(pod) == Explained::REJECTED || node.empty() ? Reach::kPlacement : Reach::kNodes,
@@ -120,6 +127,17 @@ Status read_server_for(std::vector<Subject>& readings, ClusterSource& source, Ap
     if (fetched && each.found()) return source.read(query_for(each));
   }
   return fetched;
+}
+
+// An OomKilled stands for a while after its kill, so it bounds the time.
+void add_kills_of(const v1::NodeSummary& summary, Instant now, v1::Report& report) {
+  for (const v1::NodeSummary::FindingRef& finding : summary.findings()) {
+    if (!finding.has_oom_kill()) continue;
+    v1::OomKill& kill = *report.add_oom_kills() = finding.oom_kill();
+    kill.set_pod(finding.pod());
+    *kill.mutable_first() = to_timestamp(now - kOomKillRepeatsWithin);
+    *kill.mutable_last() = to_timestamp(now);
+  }
 }
 
 void ask_about(const std::string& name, ClusterSource& source, Api* api, Evidence& evidence) {
@@ -143,6 +161,7 @@ void ask_about(const std::string& name, ClusterSource& source, Api* api, Evidenc
   if (const Status heard = agent.report().to(node.report); !heard) {
     node.unheard = heard.error();
     *node.report.mutable_incidents() = agent.summary().incidents();
+    if (source.cluster.time) add_kills_of(agent.summary(), *source.cluster.time, node.report);
   }
 }
 
@@ -161,6 +180,7 @@ Exit run_explain(const Options& options) {
   if (subject == readings.end())
     return complain(Exit::kBadInput, failure("there is no {}", readings.back().describe()));
 
+  subject->read_template(source.cluster);
   const WorkloadToExplain& workload = subject->workload;
   std::set<std::string> nodes;
   for (const PodToExplain* each : subject->is_pod() ? std::vector{workload.pods.data()} : worst_pods(workload)) {

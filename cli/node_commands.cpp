@@ -99,6 +99,18 @@ Exit print_capture(const Options& options, const v1::Snapshot& snapshot) {
   return saved ? Exit::kWell : complain(Exit::kBadInput, saved.error());
 }
 
+// The verdict counts them, but `demand` is the pod as it is submitted.
+void set_injected_apart(const ResourceList& injected, v1::Fit& fit) {
+  StringMap& requests = *fit.mutable_demand()->mutable_requests();
+  for (const auto& [resource, amount] : injected) {
+    const Quantity own = Quantity::parse(lookup(requests, resource)).value_or(amount) - amount;
+    requests[resource] = own.str();
+    if (!own.positive()) requests.erase(resource);
+    fit.add_warnings(
+        fmt::format("The verdict counts {} of {}, which KubeVirt leaves to a webhook to add.", amount.str(), resource));
+  }
+}
+
 template <class Answer>
 Exit answer_about_named_node(const Options& options, Answer answer) {
   ClusterSource source(options);
@@ -150,9 +162,7 @@ Result<Question> read_question(const Options& options) {
       return failure("--writes: {} is not a quantity such as 20Gi", in_quotes(options.writes));
     question.writes = amount->value();
   }
-  const auto text = read_user_file(options.file);
-  if (!text) return text.error();
-  HEADROOM_TRY(read_manifest(*text).to(question.manifest).within(options.file));
+  HEADROOM_TRY(read_user_file(options.file).to(question.text));
   return question;
 }
 
@@ -163,12 +173,15 @@ Exit status_of(v1::Fit::Verdict verdict) {
 Exit run_fit(const Options& options) {
   const auto question = read_question(options);
   if (!question) return complain(Exit::kBadInput, question.error());
-  const Pod& pod = question->manifest.pod;
+  const auto manifest = read_manifest(question->text);
+  if (!manifest) return complain(Exit::kBadInput, manifest.error().within(options.file));
+  const Pod& pod = manifest->pod;
   return answer_about_node(
       options, [&](const AgentClient& agent) { return agent.fit(*pod.object, question->writes); },
       [&](const v1::Snapshot& snapshot) { return check_fit(Analysis(snapshot).facts, pod, question->writes); },
       [&](v1::Fit fit) {
-        for (const std::string& caveat : question->manifest.caveats) fit.add_not_checked(caveat);
+        for (const std::string& caveat : manifest->caveats) fit.add_not_checked(caveat);
+        if (fit.has_demand()) set_injected_apart(manifest->injected, fit);
         return print_answer(
             options, fit, [&](Page& page) { render_fit(fit, page); }, status_of(fit.verdict()));
       });

@@ -23,6 +23,14 @@ void render_fit(const v1::Fit& fit, Page& page) {
   for (const std::string& warning : fit.warnings()) page.paragraph({"  Warning: ", Ink::kYellow}, warning);
   if (fit.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, fit.fix());
 
+  if (has_key(fit.demand().node_selector(), "kubevirt.io/schedulable")) {
+    std::vector<std::string> requests;
+    for (const auto& [resource, amount] : sorted(fit.demand().requests()))
+      requests.push_back(fmt::format("{} of {}", amount, resource));
+    page.heading({{fmt::format("Its launcher is {}, and requests", fit.demand().qos()), Ink::kBold}});
+    page.paragraph("  ", join(requests));
+  }
+
   const v1::Fit::Largest& largest = fit.largest();
   std::vector<std::string> sizes;
   if (largest.has_cpu_millis()) {

@@ -114,7 +114,10 @@ void add_pod_usage(const Summary::Pod& stats, const v1::Pod& pod, const SummaryD
   usage.set_uid(uid_on_node(pod));
   if (stats.memory().has_working_set_bytes()) usage.set_working_set_bytes(stats.memory().working_set_bytes());
   if (stats.process_stats().has_process_count()) usage.set_tasks(stats.process_stats().process_count());
-  if (stats.memory().has_rss_bytes()) (*usage.mutable_anonymous_bytes())[""] = stats.memory().rss_bytes();
+  // What can swap is not killed when its memory is full.
+  const auto can_swap = [](const Summary::Container& each) { return each.swap().swap_available_bytes() > 0; };
+  if (stats.memory().has_rss_bytes() && std::ranges::none_of(stats.containers(), can_swap))
+    (*usage.mutable_anonymous_bytes())[""] = stats.memory().rss_bytes();
   Summary::Fs rest = stats.ephemeral_storage();
   const auto add = [&](Item::Kind kind, const std::string& name, const Summary::Fs& fs) {
     Item& item = *usage.add_items();
@@ -128,7 +131,7 @@ void add_pod_usage(const Summary::Pod& stats, const v1::Pod& pod, const SummaryD
     rest.set_inodes_used(std::max<std::int64_t>(rest.inodes_used() - item.inodes(), 0));
   };
   for (const Summary::Container& container : stats.containers()) {
-    if (container.memory().has_rss_bytes())
+    if (container.memory().has_rss_bytes() && !can_swap(container))
       (*usage.mutable_anonymous_bytes())[container.name()] = container.memory().rss_bytes();
     add(Item::LAYER, container.name(), container.rootfs());
     add(Item::LOGS, container.name(), container.logs());

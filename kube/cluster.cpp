@@ -35,7 +35,8 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
           : fmt::format("{} could not be listed: {}", listed.resource, failed->problem());
   const bool reachable = failed->status != 0 && failed->status != 401;
   // What is listed only for VMs' sake, or for defaults, does not stop an answer about placement.
-  const bool essential = listed.essential && (wanted.reach > Reach::kPlacement || listed.kind != "LimitRange");
+  const bool essential =
+      listed.essential && (wanted.reach == Reach::kDrain || listed.kind == "Node" || listed.kind == "Pod");
   if (essential || !reachable) {
     cluster.unreadable.push_back(why);
   } else {
@@ -76,7 +77,7 @@ Status read_cluster(const std::function<Status(const ObjectVisitor&)>& objects, 
 
 void list_cluster(Api& api, const ClusterQuery& query, Cluster& cluster) {
   for (const ClusterKind& listed : cluster_kinds()) {
-    if (listed.reach > query.reach || (listed.about_vms && cluster.vms.empty())) continue;
+    if (listed.reach > query.reach || (query.reach == Reach::kDrain && !listed.bears_on_drain(cluster))) continue;
     if (!list_kind(api, listed, query, cluster)) break;
   }
   cluster.live = true;

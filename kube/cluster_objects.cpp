@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "kube/objects.h"
+#include "kube/vm_manifest.h"
 
 namespace headroom {
 namespace {
@@ -135,9 +136,49 @@ Status add_run_strategy(const Json& object, Cluster& cluster) {
 }
 
 Status add_kubevirt(const Json& object, Cluster& cluster) {
-  internal::v1::KubeVirt message;
-  HEADROOM_TRY(object.decode(message));
-  cluster.kubevirt = KubeVirt(std::move(message));
+  return add_to_kubevirt("KubeVirt", object, namespace_in(object), cluster.kubevirt);
+}
+
+// The items of a custom resource's list state their own kind.
+Status add_for_vms(const Json& object, Cluster& cluster) {
+  return add_to_kubevirt(object["kind"].view(), object, namespace_in(object), cluster.kubevirt);
+}
+
+Status add_template(const char* kind, const Json& object, Cluster& cluster) {
+  if (object["spec"]["replicas"].text() == "0") return {};
+  auto& sizes = cluster.templates[fmt::format("{}/{}/{}", kind, namespace_in(object), name_in(object))];
+  for (const char* list : {"initContainers", "containers"}) {
+    for (const Json& each : object["spec"]["template"]["spec"][list].items()) {
+      v1::Resources stated;
+      Resources& size = sizes[each["name"].text()];
+      if (!each["resources"].is_null()) HEADROOM_TRY(each["resources"].decode(stated));
+      HEADROOM_TRY(size.requests.read("requests", stated.requests()));
+      HEADROOM_TRY(size.limits.read("limits", stated.limits()));
+      size.requests.fill(size.limits);
+    }
+  }
+  return {};
+}
+
+Status add_replica_set(const Json& object, Cluster& cluster) { return add_template("ReplicaSet", object, cluster); }
+Status add_stateful_set(const Json& object, Cluster& cluster) { return add_template("StatefulSet", object, cluster); }
+
+bool is_longhorns(const Json& object) { return object["apiVersion"].view().starts_with("longhorn.io/"); }
+
+Status add_longhorn_setting(const Json& object, Cluster& cluster) {
+  if (is_longhorns(object) && name_in(object) == "node-drain-policy")
+    cluster.longhorn.drain_policy = object["value"].text();
+  return {};
+}
+
+Status add_longhorn_replica(const Json& object, Cluster& cluster) {
+  if (!is_longhorns(object)) return {};
+  const Json spec = object["spec"];
+  cluster.longhorn.volumes[spec["volumeName"].text()].push_back(
+      {.node = spec["nodeID"].text(),
+       .was_healthy = !spec["healthyAt"].text().empty(),
+       .failed = !spec["failedAt"].text().empty(),
+       .stopped = spec["desireState"].text() == "stopped" && object["status"]["currentState"].text() == "stopped"});
   return {};
 }
 
@@ -150,37 +191,60 @@ Status add_application_quota(const Json& object, Cluster& cluster) {
   return {};
 }
 
+bool always(const Cluster& /*cluster*/) { return true; }
+bool never(const Cluster& /*cluster*/) { return false; }
+bool with_vms(const Cluster& cluster) { return !cluster.vms.empty(); }
+bool with_resizes(const Cluster& cluster) { return cluster.has_resized_pods; }
+bool with_longhorn(const Cluster& cluster) { return cluster.longhorn.runs; }
+
+constexpr const char* kInstancetypePath = "/apis/instancetype.kubevirt.io/v1beta1";
+constexpr const char* kLonghornPath = "/apis/longhorn.io/v1beta2";
 constexpr const char* kCorePath = "/api/v1";
 constexpr const char* kStoragePath = "/apis/storage.k8s.io/v1";
 constexpr const char* kKubeVirtPath = "/apis/kubevirt.io/v1";
 constexpr auto kClusterKinds = std::to_array<ClusterKind>({
-    {"Node", kCorePath, "nodes", Reach::kNodes, true, false, add_node},
-    {"Pod", kCorePath, "pods", Reach::kPlacement, true, false, add_pod},
-    {"Namespace", kCorePath, "namespaces", Reach::kPlacement, false, false, add_namespace},
-    {"PersistentVolumeClaim", kCorePath, "persistentvolumeclaims", Reach::kPlacement, false, false, add_claim},
-    {"PersistentVolume", kCorePath, "persistentvolumes", Reach::kPlacement, false, false, add_volume},
-    {"StorageClass", kStoragePath, "storageclasses", Reach::kPlacement, false, false, add_storage_class},
-    {"CSINode", kStoragePath, "csinodes", Reach::kPlacement, false, false, add_attach_limits},
-    {"RuntimeClass", "/apis/node.k8s.io/v1", "runtimeclasses", Reach::kPlacement, false, false, add_runtime_class},
-    {"PriorityClass", "/apis/scheduling.k8s.io/v1", "priorityclasses", Reach::kPlacement, false, false,
+    {"Node", kCorePath, "nodes", Reach::kNodes, true, always, add_node},
+    {"Pod", kCorePath, "pods", Reach::kPlacement, true, always, add_pod},
+    {"Namespace", kCorePath, "namespaces", Reach::kPlacement, false, always, add_namespace},
+    {"PersistentVolumeClaim", kCorePath, "persistentvolumeclaims", Reach::kPlacement, false, always, add_claim},
+    {"PersistentVolume", kCorePath, "persistentvolumes", Reach::kPlacement, false, always, add_volume},
+    {"StorageClass", kStoragePath, "storageclasses", Reach::kPlacement, false, always, add_storage_class},
+    {"CSINode", kStoragePath, "csinodes", Reach::kPlacement, false, always, add_attach_limits},
+    {"RuntimeClass", "/apis/node.k8s.io/v1", "runtimeclasses", Reach::kPlacement, false, always, add_runtime_class},
+    {"PriorityClass", "/apis/scheduling.k8s.io/v1", "priorityclasses", Reach::kPlacement, false, always,
      add_priority_class},
-    {"DeviceClass", "/apis/resource.k8s.io/v1", "deviceclasses", Reach::kPlacement, false, false, add_device_class},
-    {"LimitRange", kCorePath, "limitranges", Reach::kPlacement, true, false, add_limit_range},
-    {"NodeMaintenance", "/apis/nodemaintenance.medik8s.io/v1beta1", "nodemaintenances", Reach::kPlacement, false, false,
-     add_maintenance},
+    {"DeviceClass", "/apis/resource.k8s.io/v1", "deviceclasses", Reach::kPlacement, false, always, add_device_class},
+    {"LimitRange", kCorePath, "limitranges", Reach::kPlacement, true, always, add_limit_range},
+    {"NodeMaintenance", "/apis/nodemaintenance.medik8s.io/v1beta1", "nodemaintenances", Reach::kPlacement, false,
+     always, add_maintenance},
     {"NodeMaintenance", "/apis/nodemaintenance.kubevirt.io/v1beta1", "nodemaintenances", Reach::kPlacement, false,
-     false, add_maintenance},
-    {"ResourceQuota", kCorePath, "resourcequotas", Reach::kQuotas, true, false, add_quota<internal::v1::ResourceQuota>},
-    {"PodDisruptionBudget", "/apis/policy/v1", "poddisruptionbudgets", Reach::kDrain, true, false, add_budget},
-    {"VirtualMachineInstance", kKubeVirtPath, "virtualmachineinstances", Reach::kDrain, true, false, add_vm},
-    {"KubeVirt", kKubeVirtPath, "kubevirts", Reach::kDrain, true, false, add_kubevirt},
-    {"VirtualMachine", kKubeVirtPath, "virtualmachines", Reach::kDrain, false, true, add_run_strategy},
-    {"MigrationPolicy", "/apis/migrations.kubevirt.io/v1alpha1", "migrationpolicies", Reach::kDrain, false, true,
+     always, add_maintenance},
+    {"ResourceQuota", kCorePath, "resourcequotas", Reach::kQuotas, true, always,
+     add_quota<internal::v1::ResourceQuota>},
+    {"PodDisruptionBudget", "/apis/policy/v1", "poddisruptionbudgets", Reach::kDrain, true, always, add_budget},
+    {"VirtualMachineInstance", kKubeVirtPath, "virtualmachineinstances", Reach::kDrain, true, always, add_vm},
+    {"KubeVirt", kKubeVirtPath, "kubevirts", Reach::kVms, true, always, add_kubevirt},
+    {"VirtualMachineInstancetype", kInstancetypePath, "virtualmachineinstancetypes", Reach::kVms, false, never,
+     add_for_vms},
+    {"VirtualMachineClusterInstancetype", kInstancetypePath, "virtualmachineclusterinstancetypes", Reach::kVms, false,
+     never, add_for_vms},
+    {"VirtualMachinePreference", kInstancetypePath, "virtualmachinepreferences", Reach::kVms, false, never,
+     add_for_vms},
+    {"VirtualMachineClusterPreference", kInstancetypePath, "virtualmachineclusterpreferences", Reach::kVms, false,
+     never, add_for_vms},
+    {"NetworkAttachmentDefinition", "/apis/k8s.cni.cncf.io/v1", "network-attachment-definitions", Reach::kVms, false,
+     never, add_for_vms},
+    {"ReplicaSet", "/apis/apps/v1", "replicasets", Reach::kDrain, false, with_resizes, add_replica_set},
+    {"StatefulSet", "/apis/apps/v1", "statefulsets", Reach::kDrain, false, with_resizes, add_stateful_set},
+    {"Setting", kLonghornPath, "settings", Reach::kDrain, false, with_longhorn, add_longhorn_setting},
+    {"Replica", kLonghornPath, "replicas", Reach::kDrain, false, with_longhorn, add_longhorn_replica},
+    {"VirtualMachine", kKubeVirtPath, "virtualmachines", Reach::kDrain, false, with_vms, add_run_strategy},
+    {"MigrationPolicy", "/apis/migrations.kubevirt.io/v1alpha1", "migrationpolicies", Reach::kDrain, false, with_vms,
      add_migration_policy},
-    {"ClusterResourceQuota", "/apis/quota.openshift.io/v1", "clusterresourcequotas", Reach::kDrain, false, true,
+    {"ClusterResourceQuota", "/apis/quota.openshift.io/v1", "clusterresourcequotas", Reach::kDrain, false, with_vms,
      add_quota<internal::v1::ClusterResourceQuota>},
     {"ApplicationAwareResourceQuota", "/apis/aaq.kubevirt.io/v1alpha1", "applicationawareresourcequotas", Reach::kDrain,
-     false, true, add_application_quota},
+     false, with_vms, add_application_quota},
 });
 
 }  // namespace

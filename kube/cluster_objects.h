@@ -14,7 +14,7 @@ struct ClusterKind {
   const char* resource;
   Reach reach;     // the least that lists it
   bool essential;  // without it there is no verdict
-  bool about_vms;  // not listed in a cluster without them
+  bool (*bears_on_drain)(const Cluster& listed_so_far);
   Status (*add)(const Json& object, Cluster& cluster);
 };
 

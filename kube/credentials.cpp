@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "kube/api.h"
 #include "kube/exec_plugin.h"
+#include "kube/kuberc.h"
 #include "model/resources.h"
 
 namespace headroom {
@@ -157,7 +158,7 @@ std::shared_ptr<Credentials> Credentials::for_user(const std::string& kubeconfig
   if (!kubeconfig.empty()) paths = {kubeconfig};
   if (const std::string usual = environment_variable("HOME") + "/.kube/config"; paths.empty() && path_exists(usual))
     paths = {usual};
-  return paths.empty() ? in_cluster() : std::make_shared<Credentials>(std::move(paths), context);
+  return paths.empty() ? in_cluster() : std::make_shared<Credentials>(std::move(paths), context, find_kuberc());
 }
 
 Result<ApiAccess> Credentials::current(const std::atomic<bool>* stop) {
@@ -184,6 +185,7 @@ Result<ApiAccess> Credentials::current(const std::atomic<bool>* stop) {
     if (stop != nullptr && *stop) return failure("stopped while another thread ran the credential plugin");
   }
   if (!issued_ || (issued_->expires_at && *issued_->expires_at <= wall_time())) {
+    if (!kuberc_.empty()) HEADROOM_TRY(check_plugin_policy(kuberc_, user->user().exec().command()));
     auto issued = run_exec_plugin(user->user().exec(), access, stop);
     if (!issued) return issued.error();
     issued_ = *std::move(issued);

@@ -39,8 +39,8 @@ struct IssuedCredential {
 class Credentials {
  public:
   // Where several kubeconfigs define a name, the first wins.
-  Credentials(std::vector<std::string> kubeconfigs, std::string context)
-      : kubeconfigs_(std::move(kubeconfigs)), context_(std::move(context)) {}
+  Credentials(std::vector<std::string> kubeconfigs, std::string context, std::string kuberc = "")
+      : kubeconfigs_(std::move(kubeconfigs)), context_(std::move(context)), kuberc_(std::move(kuberc)) {}
 
   // The pod's service account. Null outside a pod.
   static std::shared_ptr<Credentials> in_cluster();
@@ -55,6 +55,7 @@ class Credentials {
  private:
   std::vector<std::string> kubeconfigs_;  // none for the pod's account
   std::string context_;
+  std::string kuberc_;
   std::timed_mutex mutex_;
   std::optional<IssuedCredential> issued_;
 };

@@ -25,6 +25,12 @@ ApiReply get_page(Api& api, const ListQuery& query, const std::string& url, cons
   }
 }
 
+std::string version_parameters(const ListQuery& query) {
+  if (!query.from_cache) return "";
+  if (query.not_older_than.empty()) return "&resourceVersion=0";
+  return "&resourceVersionMatch=NotOlderThan&resourceVersion=" + url_escape(query.not_older_than);
+}
+
 }  // namespace
 
 std::string ListQuery::url() const {
@@ -37,9 +43,7 @@ std::string ListQuery::url() const {
 ListOutcome list_objects(Api& api, const ListQuery& query, const ListVisitor& visit) {
   const auto failed = [](const std::string& why) { return ListOutcome{.failure = ApiReply{.body = why}}; };
   for (std::string token;;) {
-    const std::string from = !token.empty()     ? "&continue=" + url_escape(token)
-                             : query.from_cache ? "&resourceVersion=0"
-                                                : "";
+    const std::string from = token.empty() ? version_parameters(query) : "&continue=" + url_escape(token);
     Json page;
     ApiReply reply = get_page(api, query, query.url() + "limit=500" + from, visit, page);
     if (!reply.ok()) return {.failure = std::move(reply)};

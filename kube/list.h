@@ -17,6 +17,7 @@ struct ListQuery {
   std::string label_selector;
   // From the API server's cache, and not from etcd. The cache sends no pages, but a list is never held whole.
   bool from_cache = false;
+  std::string not_older_than;  // a resource version, for a list from the cache
   // How often to wait out a Retry-After before giving up.
   int retries = 0;
   Seconds timeout = 60s;  // for a page

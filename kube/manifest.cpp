@@ -4,11 +4,11 @@
 #include <set>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "kube/schema.h"
 #include "kube/vm_manifest.h"
 #include "kubevirt/launcher.h"
 #include "model/names.h"
+#include "model/requests.h"
 
 namespace headroom {
 namespace {
@@ -23,6 +23,21 @@ Status check_resource_names(const Amounts& amounts) {
     }
     if (amounts.wanted.limits.has(resource) && request > amounts.wanted.limits[resource])
       return failure("its {} request is above its limit", printable(resource));
+  }
+  return {};
+}
+
+Status check_pod_level(const Pod& pod) {
+  const auto& [requests, limits] = pod.pod_level.wanted;
+  for (const auto& [resource, total] : peak_of(pod.containers, wanted_requests)) {
+    if (requests.has(resource) && requests[resource] < total)
+      return failure("its {} request is below the {} of its containers", printable(resource), total.str());
+  }
+  for (const Container& container : pod.containers) {
+    for (const auto& [resource, limit] : limits) {
+      if (container.wanted.limits[resource] > limit)
+        return failure("its {} limit is below that of container {}", printable(resource), in_quotes(container.name()));
+    }
   }
   return {};
 }
@@ -43,7 +58,8 @@ Status check_new_pod(const Pod& pod) {
   }
   if (const StringMap& notes = pod.metadata().annotations(); has_key(notes, kWritesAnnotation))
     HEADROOM_TRY(parse_amount(kWritesAnnotation, lookup(notes, kWritesAnnotation)));
-  return check_resource_names(pod.pod_level).within("spec.resources");
+  HEADROOM_TRY(check_resource_names(pod.pod_level).within("spec.resources"));
+  return check_pod_level(pod).within("spec.resources");
 }
 
 Json pod_template_of(const std::string& kind, const Json& object) {
@@ -60,77 +76,92 @@ Claim claim_to_come(const Json& spec) {
   return claim;
 }
 
-std::vector<std::string> caveats_of(const Vm& vm, const KubeVirt& kubevirt) {
-  std::vector<std::string> caveats{
-      fmt::format("the launcher's exact memory overhead: {} is an estimate, by KubeVirt's formula",
-                  format_bytes(launcher_overhead(vm, kubevirt).value())),
-      "the CPU model and features that the VM needs of a node"};
-  if (std::ranges::any_of(vm.spec().networks(), &Vm::Object::Network::has_multus))
-    caveats.emplace_back("the devices of its Multus networks, which their NetworkAttachmentDefinitions name");
-  return caveats;
+void add_claims(const std::string& kind, const Json& object, Manifest& manifest) {
+  const std::string name = object["metadata"]["name"].text();
+  if (kind == "PersistentVolumeClaim") manifest.claims[name] = claim_to_come(object["spec"]);
+  if (kind == "DataVolume") manifest.claims[name] = claim_to_come(object["spec"]["storage"]);
+  for (const Json& each : virtual_machine_spec(kind, object)["dataVolumeTemplates"].items())
+    manifest.claims[each["metadata"]["name"].text()] =
+        claim_to_come(each["spec"][each["spec"]["pvc"].is_null() ? "storage" : "pvc"]);
 }
 
-Result<Manifest> read_objects(const std::function<Status(const ObjectVisitor&)>& objects) {
+Result<v1::Pod> pod_of_workload(const Json& object, const Json& pod_template) {
   constexpr std::size_t kMostValues = 30'000;
-  std::optional<v1::Pod> found;
-  int count = 0;
+  v1::Pod pod;
+  HEADROOM_TRY(decode_pod(pod_template, kMostValues).to(pod));
+  // Each replica gets a claim of its own, as from an ephemeral volume.
+  for (const Json& each : object["spec"]["volumeClaimTemplates"].items()) {
+    v1::Volume& volume = *pod.mutable_spec()->add_volumes();
+    volume.set_name(each["metadata"]["name"].text());
+    HEADROOM_TRY(each.decode(*volume.mutable_ephemeral()->mutable_volume_claim_template()));
+  }
+  const Json metadata = object["metadata"];
+  pod.mutable_metadata()->set_name(metadata[metadata["name"].is_null() ? "generateName" : "name"].text());
+  pod.clear_status();
+  return pod;
+}
+
+Result<Manifest> read_objects(const std::vector<std::pair<std::string, Json>>& objects, const Destination& to) {
+  const auto space_of = [&](const Json& object) {
+    const std::string own = object["metadata"]["namespace"].text();
+    return own.empty() || to.overrides_namespace ? to.space : own;
+  };
   Manifest manifest;
+  KubeVirt kubevirt = to.cluster != nullptr ? to.cluster->kubevirt : KubeVirt();
   std::vector<std::string> newer;
   std::set<std::string> kinds;
-  std::optional<Vm> vm;
-  internal::v1::KubeVirt settings;
-  HEADROOM_TRY(objects([&](const std::string& kind, const Json& object) -> Status {
+  std::vector<const std::pair<std::string, Json>*> workloads;
+  for (const auto& each : objects) {
+    const auto& [kind, object] = each;
     if (!kind.empty()) kinds.insert(in_quotes(kind));
-    if (kind == "KubeVirt") return object.decode(settings);
-    const std::string name = object["metadata"]["name"].text();
-    if (kind == "PersistentVolumeClaim") manifest.claims[name] = claim_to_come(object["spec"]);
-    for (const Json& each : object["spec"]["dataVolumeTemplates"].items())
-      manifest.claims[each["metadata"]["name"].text()] =
-          claim_to_come(each["spec"][each["spec"]["pvc"].is_null() ? "storage" : "pvc"]);
-    if (kind == "DataVolume") manifest.claims[name] = claim_to_come(object["spec"]["storage"]);
-    if (kind == "VirtualMachine" || kind == "VirtualMachineInstance")
-      return ++count > 1 ? Status() : vm_from_manifest(kind, object).to(vm.emplace());
-    if (kind == "RuntimeClass") return decode_runtime_class(object).to(manifest.runtime_classes[name]);
+    add_claims(kind, object, manifest);
+    HEADROOM_TRY(add_to_kubevirt(kind, object, space_of(object).empty() ? "default" : space_of(object), kubevirt));
+    if (kind == "RuntimeClass")
+      HEADROOM_TRY(decode_runtime_class(object).to(manifest.runtime_classes[object["metadata"]["name"].text()]));
     const Json pod_template = pod_template_of(kind, object);
     HEADROOM_TRY(check_schema(kind, object, pod_template, newer));
-    if (pod_template.is_null() || ++count > 1) return {};
-    HEADROOM_TRY(decode_pod(pod_template, kMostValues).to(found.emplace()));
-    // Each replica gets a claim of its own, as from an ephemeral volume.
-    for (const Json& each : object["spec"]["volumeClaimTemplates"].items()) {
-      v1::Volume& volume = *found->mutable_spec()->add_volumes();
-      volume.set_name(each["metadata"]["name"].text());
-      HEADROOM_TRY(each.decode(*volume.mutable_ephemeral()->mutable_volume_claim_template()));
-    }
-    const Json metadata = object["metadata"];
-    found->mutable_metadata()->set_name(metadata[metadata["name"].is_null() ? "generateName" : "name"].text());
-    found->mutable_metadata()->set_namespace_(metadata["namespace"].text());
-    return {};
-  }));
-  if (count == 0)
+    if (describes_vm(kind) || !pod_template.is_null()) workloads.push_back(&each);
+  }
+  if (workloads.empty())
     return failure("it holds no Pod, no VM, and no workload with a pod template{}",
                    kinds.empty() ? "" : ", only the kind " + join_some({kinds.begin(), kinds.end()}, 5));
-  if (count > 1) return failure("it holds {} pods; give one", count);
-  const KubeVirt kubevirt(std::move(settings));
-  if (vm) found = render_launcher(*vm, kubevirt);
-  found->clear_status();
-  if (const auto own = manifest.runtime_classes.find(found->spec().runtime_class_name());
+  if (workloads.size() > 1) return failure("it holds {} pods; give one", workloads.size());
+
+  const auto& [kind, object] = *workloads.front();
+  v1::Pod pod;
+  if (describes_vm(kind)) {
+    const auto vm = vm_from_manifest(kind, object, space_of(object), kubevirt);
+    if (!vm) return vm.error();
+    pod = render_launcher(*vm, kubevirt);
+    if (to.cluster != nullptr) set_automatic_limits(pod, *vm, kubevirt, *to.cluster);
+    manifest.injected = injected_requests(*vm, kubevirt);
+    manifest.caveats = launcher_caveats(*vm, kubevirt);
+  } else {
+    HEADROOM_TRY(pod_of_workload(object, pod_template_of(kind, object)).to(pod));
+    pod.mutable_metadata()->set_namespace_(space_of(object));
+  }
+  if (const auto own = manifest.runtime_classes.find(pod.spec().runtime_class_name());
       own != manifest.runtime_classes.end())
-    apply_runtime_class(own->second, *found);
-  HEADROOM_TRY(Pod::parse(*std::move(found)).to(manifest.pod));
+    apply_runtime_class(own->second, pod);
+  HEADROOM_TRY(Pod::parse(std::move(pod)).to(manifest.pod));
   HEADROOM_TRY(check_new_pod(manifest.pod));
-  if (vm) manifest.caveats = caveats_of(*vm, kubevirt);
   if (!newer.empty()) manifest.caveats.push_back("fields that this release does not know: " + join_some(newer, 5));
   return manifest;
 }
 
 }  // namespace
 
-Result<Manifest> read_manifest(std::string_view text) {
-  return read_objects([&](const ObjectVisitor& visit) { return for_each_object(text, visit); });
+Result<Manifest> read_manifest(std::string_view text, const Destination& to) {
+  std::vector<std::pair<std::string, Json>> objects;
+  HEADROOM_TRY(for_each_object(text, [&](const std::string& kind, const Json& object) {
+    objects.emplace_back(kind, object);
+    return Status();
+  }));
+  return read_objects(objects, to);
 }
 
-Result<Manifest> read_manifest(const std::string& kind, const Json& object) {
-  return read_objects([&](const ObjectVisitor& visit) { return visit(kind, object); });
+Result<Manifest> read_manifest(const std::string& kind, const Json& object, const Destination& to) {
+  return read_objects({{kind, object}}, to);
 }
 
 }  // namespace headroom

@@ -9,14 +9,22 @@ namespace headroom {
 struct Manifest {
   Pod pod;                           // without a status
   std::vector<std::string> caveats;  // what in it is an estimate, or was left out
+  ResourceList injected;             // the part of its requests that a webhook will add
   // What the file brings along, and a cluster may not have yet.
   std::map<std::string, Claim> claims;
   std::map<std::string, RuntimeClass> runtime_classes;
 };
 
+// Where it would be applied.
+struct Destination {
+  const Cluster* cluster = nullptr;  // for KubeVirt's objects, beside those that the file brings along
+  std::string space;                 // for objects that name no namespace
+  bool overrides_namespace = false;
+};
+
 // A Pod, a workload's template, or a VM's virt-launcher pod. Other kinds of object beside it are passed over. A field
 // under `spec` that is misspelt, misplaced or of the wrong type is refused.
-Result<Manifest> read_manifest(std::string_view text);
-Result<Manifest> read_manifest(const std::string& kind, const Json& object);
+Result<Manifest> read_manifest(std::string_view text, const Destination& to = {});
+Result<Manifest> read_manifest(const std::string& kind, const Json& object, const Destination& to);
 
 }  // namespace headroom

@@ -1,7 +1,7 @@
 kube_sources = files(
   'client.cpp', 'cluster.cpp', 'cluster_objects.cpp', 'credentials.cpp', 'described_node.cpp', 'exec_plugin.cpp',
-  'list.cpp', 'manifest.cpp', 'node_view.cpp', 'objects.cpp', 'reflector.cpp', 'schema.cpp', 'subjects.cpp',
-  'vm_manifest.cpp',
+  'kuberc.cpp', 'list.cpp', 'manifest.cpp', 'node_view.cpp', 'objects.cpp', 'reflector.cpp', 'schema.cpp',
+  'subjects.cpp', 'vm_manifest.cpp',
 )
 
 kube_dependencies = [kubevirt, document, dependency('libcurl', version: '>= 7.85'), dependency('absl_strings')]

@@ -117,8 +117,10 @@ Result<ObjectCache::Entry> encode_node(const Json& object, const std::function<s
 }
 
 ListQuery own_objects(const char* resource, const char* field, const NodeView::Options& options) {
-  return {fmt::format("/api/v1/{}", resource), fmt::format("{}={}", field, options.node_name), "", true,
-          options.once ? 3 : 0};
+  return {.path = fmt::format("/api/v1/{}", resource),
+          .field_selector = fmt::format("{}={}", field, options.node_name),
+          .from_cache = true,
+          .retries = options.once ? 3 : 0};
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 
 #include "base/document/list_stream.h"
 #include "base/text.h"
-#include "kubevirt/launcher.h"
 #include "model/names.h"
 #include "model/requests.h"
 #include "model/version.h"
@@ -34,7 +33,10 @@ void trim_metadata(v1::ObjectMeta& metadata) {
   }
 }
 
-void default_requests(v1::Container& container) {
+void finish_container(v1::Container& container) {
+  auto& mounts = *container.mutable_volume_mounts();
+  if (std::ranges::all_of(mounts, [](const auto& each) { return each.bind_mount_options().empty(); }))
+    mounts.DeleteSubrange(0, mounts.size());
   const StringMap& limits = container.resources().limits();
   if (!limits.empty()) container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
 }
@@ -87,8 +89,8 @@ Status decode_pod_into(const Json& object, v1::Pod& pod, std::size_t most_values
   if (pod.has_status())
     pod.mutable_status()->set_message(pod.status().reason() == "Evicted" ? shorten(pod.status().message(), 64) : "");
   if (const auto parsed = Pod::view(pod); !parsed) return named(parsed.error());
-  std::ranges::for_each(*pod.mutable_spec()->mutable_init_containers(), default_requests);
-  std::ranges::for_each(*pod.mutable_spec()->mutable_containers(), default_requests);
+  std::ranges::for_each(*pod.mutable_spec()->mutable_init_containers(), finish_container);
+  std::ranges::for_each(*pod.mutable_spec()->mutable_containers(), finish_container);
   return {};
 }
 
@@ -134,15 +136,25 @@ Claim decode_claim(const Json& spec) {
   Claim claim{.volume = spec["volumeName"].text()};
   if (!spec["storageClassName"].is_null()) claim.storage_class = spec["storageClassName"].text();
   claim.for_one_pod = std::ranges::count(spec["accessModes"].items(), "ReadWriteOncePod", &Json::text) > 0;
+  claim.for_many_nodes = std::ranges::count(spec["accessModes"].items(), "ReadWriteMany", &Json::text) > 0;
   return claim;
 }
 
 Result<Vm> decode_vm(const Json& object) {
   Vm::Object vm;
   HEADROOM_TRY(object.decode(vm, Json::UnknownKeys::kIgnore, kMostObjectValues));
-  keep_keys(*vm.mutable_metadata()->mutable_annotations(),
-            [](std::string_view key) { return key == kEvenParityAnnotation || key == kWritesAnnotation; });
-  return Vm::parse(std::move(vm));
+  return parse_vm(std::move(vm));
+}
+
+Result<Vm> parse_vm(Vm::Object object) {
+  constexpr std::size_t kMostSidecars = 100;
+  StringMap& annotations = *object.mutable_metadata()->mutable_annotations();
+  const std::size_t sidecars = Json::parse(lookup(annotations, kHookSidecarsAnnotation)).value_or({}).size();
+  if (sidecars > kMostSidecars) return failure("it has more than {} hook sidecars", kMostSidecars);
+  keep_keys(annotations, [](std::string_view key) { return key == kEvenParityAnnotation || key == kWritesAnnotation; });
+  auto vm = Vm::parse(std::move(object));
+  if (vm) vm->hook_sidecars = sidecars;
+  return vm;
 }
 
 void keep_node_side(v1::Pod& pod) {
@@ -152,6 +164,7 @@ void keep_node_side(v1::Pod& pod) {
     pod.mutable_metadata()->clear_creation_timestamp();
   }
   pod.mutable_metadata()->clear_resource_version();
+  pod.mutable_metadata()->clear_generation();
   v1::PodSpec& spec = *pod.mutable_spec();
   spec.clear_tolerations();
   spec.clear_affinity();

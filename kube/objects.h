@@ -25,6 +25,7 @@ Result<RuntimeClass> decode_runtime_class(const Json& object);
 // From the spec of a PersistentVolumeClaim.
 Claim decode_claim(const Json& spec);
 Result<Vm> decode_vm(const Json& object);
+Result<Vm> parse_vm(Vm::Object object);
 
 // Drops what only the scheduler looks at, so that the agent neither holds it nor wakes for it.
 void keep_node_side(v1::Pod& pod);

@@ -27,7 +27,8 @@ void Reflector::run(bool once) {
 
     // An expired version is routine, and so is a broken stream, as long as the next one starts.
     const bool expired = failed && failed->status == 410 && !once;
-    if (expired) resource_version_.clear();
+    // Another server's cache may be behind, and a list from it would take the sink back in time.
+    if (expired) query_.not_older_than = std::exchange(resource_version_, "");
     if (resource_version_.empty()) sink_.expire();
     const bool broke_off = failed && failed->status == 0 && watch_started_;
     if (failed && !expired && !broke_off) sink_.set_problem(failed->problem());
@@ -41,6 +42,8 @@ void Reflector::run(bool once) {
 std::optional<ApiReply> Reflector::list() {
   sink_.begin_list();
   ListOutcome outcome = list_objects(*api_, query_, [this](const Json& object) { return sink_.add_listed(object); });
+  // After a restore of etcd, no server will reach that version.
+  query_.not_older_than.clear();
   if (outcome.failure) return std::move(outcome.failure);
   resource_version_ = outcome.resource_version;
   sink_.end_list();

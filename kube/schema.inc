@@ -12,10 +12,11 @@ CephFSVolumeSource monitors:[]string path:string readOnly:bool secretFile:string
   user:string
 CinderVolumeSource fsType:string readOnly:bool secretRef:LocalObjectReference volumeID:string
 ClusterTrustBundleProjection labelSelector:LabelSelector name:string optional:bool path:string signerName:string
+  user:int64
 ConfigMapEnvSource name:string optional:bool
 ConfigMapKeySelector key:string name:string optional:bool
 ConfigMapProjection items:[]KeyToPath name:string optional:bool
-ConfigMapVolumeSource defaultMode:int32 items:[]KeyToPath name:string optional:bool
+ConfigMapVolumeSource defaultMode:int32 defaultUser:int64 items:[]KeyToPath name:string optional:bool
 Container args:[]string command:[]string env:[]EnvVar envFrom:[]EnvFromSource image:string imagePullPolicy:string
   lifecycle:Lifecycle livenessProbe:Probe name:string ports:[]ContainerPort readinessProbe:Probe
   resizePolicy:[]ContainerResizePolicy resources:ResourceRequirements restartPolicy:string
@@ -39,8 +40,9 @@ DeploymentSpec minReadySeconds:int32 paused:bool progressDeadlineSeconds:int32 r
 DeploymentStrategy rollingUpdate:RollingUpdateDeployment type:string
 DownwardAPIProjection items:[]DownwardAPIVolumeFile
 DownwardAPIVolumeFile fieldRef:ObjectFieldSelector mode:int32 path:string resourceFieldRef:ResourceFieldSelector
-DownwardAPIVolumeSource defaultMode:int32 items:[]DownwardAPIVolumeFile
-EmptyDirVolumeSource medium:string sizeLimit:amount
+  user:int64
+DownwardAPIVolumeSource defaultMode:int32 defaultUser:int64 items:[]DownwardAPIVolumeFile
+EmptyDirVolumeSource medium:string mode:int32 sizeLimit:amount
 EnvFromSource configMapRef:ConfigMapEnvSource prefix:string secretRef:SecretEnvSource
 EnvVar name:string value:string valueFrom:EnvVarSource
 EnvVarSource configMapKeyRef:ConfigMapKeySelector fieldRef:ObjectFieldSelector fileKeyRef:FileKeySelector
@@ -58,10 +60,10 @@ FileKeySelector key:string optional:bool path:string volumeName:string
 FlexVolumeSource driver:string fsType:string options:{}string readOnly:bool secretRef:LocalObjectReference
 FlockerVolumeSource datasetName:string datasetUUID:string
 GCEPersistentDiskVolumeSource fsType:string partition:int32 pdName:string readOnly:bool
-GRPCAction port:int32 service:string
+GRPCAction mode:string port:int32 service:string
 GitRepoVolumeSource directory:string repository:string revision:string
 GlusterfsVolumeSource endpoints:string path:string readOnly:bool
-HTTPGetAction host:string httpHeaders:[]HTTPHeader path:string port:amount scheme:string
+HTTPGetAction host:string httpHeaders:[]HTTPHeader path:string port:amount protocol:string scheme:string
 HTTPHeader name:string value:string
 HostAlias hostnames:[]string ip:string
 HostPathVolumeSource path:string type:string
@@ -71,10 +73,10 @@ ImageVolumeSource pullPolicy:string reference:string
 Job apiVersion:string kind:string metadata:any spec:JobSpec status:any
 JobSpec activeDeadlineSeconds:int64 backoffLimit:int32 backoffLimitPerIndex:int32 completionMode:string
   completions:int32 managedBy:string manualSelector:bool maxFailedIndexes:int32 parallelism:int32
-  podFailurePolicy:PodFailurePolicy podReplacementPolicy:string selector:LabelSelector successPolicy:SuccessPolicy
-  suspend:bool template:PodTemplateSpec ttlSecondsAfterFinished:int32
+  podFailurePolicy:PodFailurePolicy podReplacementPolicy:string scheduling:any selector:LabelSelector
+  successPolicy:SuccessPolicy suspend:bool template:PodTemplateSpec ttlSecondsAfterFinished:int32
 JobTemplateSpec metadata:any spec:JobSpec
-KeyToPath key:string mode:int32 path:string
+KeyToPath key:string mode:int32 path:string user:int64
 LabelSelector matchExpressions:[]LabelSelectorRequirement matchLabels:{}string
 LabelSelectorRequirement key:string operator:string values:[]string
 Lifecycle postStart:LifecycleHandler preStop:LifecycleHandler stopSignal:string
@@ -102,7 +104,7 @@ PodAffinityTerm labelSelector:LabelSelector matchLabelKeys:[]string mismatchLabe
 PodAntiAffinity preferredDuringSchedulingIgnoredDuringExecution:[]WeightedPodAffinityTerm
   requiredDuringSchedulingIgnoredDuringExecution:[]PodAffinityTerm
 PodCertificateProjection certificateChainPath:string credentialBundlePath:string keyPath:string keyType:string
-  maxExpirationSeconds:int32 signerName:string userAnnotations:{}string
+  maxExpirationSeconds:int32 signerName:string user:int64 userAnnotations:{}string
 PodDNSConfig nameservers:[]string options:[]PodDNSConfigOption searches:[]string
 PodDNSConfigOption name:string value:string
 PodFailurePolicy rules:[]PodFailurePolicyRule
@@ -120,14 +122,15 @@ PodSecurityContext appArmorProfile:AppArmorProfile fsGroup:int64 fsGroupChangePo
   windowsOptions:WindowsSecurityContextOptions
 PodSpec activeDeadlineSeconds:int64 affinity:Affinity automountServiceAccountToken:bool containers:[]Container
   dnsConfig:PodDNSConfig dnsPolicy:string enableServiceLinks:bool ephemeralContainers:[]EphemeralContainer
-  hostAliases:[]HostAlias hostIPC:bool hostNetwork:bool hostPID:bool hostUsers:bool hostname:string
-  hostnameOverride:string imagePullSecrets:[]LocalObjectReference initContainers:[]Container nodeName:string
-  nodeSelector:{}string os:PodOS overhead:{}amount preemptionPolicy:string priority:int32 priorityClassName:string
-  readinessGates:[]PodReadinessGate resourceClaims:[]PodResourceClaim resources:ResourceRequirements
-  restartPolicy:string runtimeClassName:string schedulerName:string schedulingGates:[]PodSchedulingGate
-  schedulingGroup:any securityContext:PodSecurityContext serviceAccount:string serviceAccountName:string
-  setHostnameAsFQDN:bool shareProcessNamespace:bool subdomain:string terminationGracePeriodSeconds:int64
-  tolerations:[]Toleration topologySpreadConstraints:[]TopologySpreadConstraint volumes:[]Volume workloadRef:any
+  evictionResponders:any hostAliases:[]HostAlias hostIPC:bool hostNetwork:bool hostPID:bool hostUsers:bool
+  hostname:string hostnameOverride:string imagePullSecrets:[]LocalObjectReference initContainers:[]Container
+  nodeName:string nodeSelector:{}string os:PodOS overhead:{}amount preemptionPolicy:string priority:int32
+  priorityClassName:string readinessGates:[]PodReadinessGate resourceClaims:[]PodResourceClaim
+  resources:ResourceRequirements restartPolicy:string runtimeClassName:string schedulerName:string
+  schedulingGates:[]PodSchedulingGate schedulingGroup:any securityContext:PodSecurityContext serviceAccount:string
+  serviceAccountName:string setHostnameAsFQDN:bool shareProcessNamespace:bool subdomain:string
+  terminationGracePeriodSeconds:int64 tolerations:[]Toleration topologySpreadConstraints:[]TopologySpreadConstraint
+  volumes:[]Volume workloadRef:any
 PodTemplate apiVersion:string kind:string metadata:any template:PodTemplateSpec
 PodTemplateSpec metadata:any spec:PodSpec
 PortworxVolumeSource fsType:string readOnly:bool volumeID:string
@@ -135,7 +138,7 @@ PreferredSchedulingTerm preference:NodeSelectorTerm weight:int32
 Probe exec:ExecAction failureThreshold:int32 grpc:GRPCAction httpGet:HTTPGetAction initialDelaySeconds:int32
   periodSeconds:int32 successThreshold:int32 tcpSocket:TCPSocketAction terminationGracePeriodSeconds:int64
   timeoutSeconds:int32
-ProjectedVolumeSource defaultMode:int32 sources:[]VolumeProjection
+ProjectedVolumeSource defaultMode:int32 defaultUser:int64 sources:[]VolumeProjection
 QuobyteVolumeSource group:string readOnly:bool registry:string tenant:string user:string volume:string
 RBDVolumeSource fsType:string image:string keyring:string monitors:[]string pool:string readOnly:bool
   secretRef:LocalObjectReference user:string
@@ -156,11 +159,11 @@ SeccompProfile localhostProfile:string type:string
 SecretEnvSource name:string optional:bool
 SecretKeySelector key:string name:string optional:bool
 SecretProjection items:[]KeyToPath name:string optional:bool
-SecretVolumeSource defaultMode:int32 items:[]KeyToPath optional:bool secretName:string
+SecretVolumeSource defaultMode:int32 defaultUser:int64 items:[]KeyToPath optional:bool secretName:string
 SecurityContext allowPrivilegeEscalation:bool appArmorProfile:AppArmorProfile capabilities:Capabilities privileged:bool
   procMount:string readOnlyRootFilesystem:bool runAsGroup:int64 runAsNonRoot:bool runAsUser:int64
   seLinuxOptions:SELinuxOptions seccompProfile:SeccompProfile windowsOptions:WindowsSecurityContextOptions
-ServiceAccountTokenProjection audience:string expirationSeconds:int64 path:string
+ServiceAccountTokenProjection audience:string expirationSeconds:int64 path:string user:int64
 SleepAction seconds:int64
 StatefulSet apiVersion:string kind:string metadata:any spec:StatefulSetSpec status:any
 StatefulSetOrdinals start:int32
@@ -192,8 +195,8 @@ Volume awsElasticBlockStore:AWSElasticBlockStoreVolumeSource azureDisk:AzureDisk
   scaleIO:ScaleIOVolumeSource secret:SecretVolumeSource storageos:StorageOSVolumeSource
   vsphereVolume:VsphereVirtualDiskVolumeSource
 VolumeDevice devicePath:string name:string
-VolumeMount mountPath:string mountPropagation:string name:string readOnly:bool recursiveReadOnly:string subPath:string
-  subPathExpr:string
+VolumeMount bindMountOptions:[]string mountPath:string mountPropagation:string name:string readOnly:bool
+  recursiveReadOnly:string subPath:string subPathExpr:string
 VolumeProjection clusterTrustBundle:ClusterTrustBundleProjection configMap:ConfigMapProjection
   downwardAPI:DownwardAPIProjection podCertificate:PodCertificateProjection secret:SecretProjection
   serviceAccountToken:ServiceAccountTokenProjection

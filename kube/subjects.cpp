@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "kube/manifest.h"
+#include "kube/objects.h"
 
 namespace headroom {
 namespace {
@@ -84,8 +84,6 @@ Result<PodToExplain> decode_subject(const Json& pod) {
 
 void decode_workload(const Json& object, WorkloadToExplain& workload) {
   const Json status = object["status"];
-  const auto manifest = read_manifest(workload.kind, object);
-  workload.pod_template = manifest ? Result<Pod>(manifest->pod) : manifest.error();
   workload.complete = status["phase"].text() == "Succeeded";
   if (status["phase"].text() == "Failed") workload.failed = ReasonAndMessage{"Failed", "Its phase is Failed"};
   for (const Json& condition : status["conditions"].items()) {

@@ -17,7 +17,7 @@ struct SubjectKind {
 const SubjectKind* find_subject_kind(std::string_view word);
 
 Result<PodToExplain> decode_subject(const Json& pod);
-// Leaves its pods and its last refusal as they are.
+// Its counts and its conditions.
 void decode_workload(const Json& object, WorkloadToExplain& workload);
 
 // Of either API group.

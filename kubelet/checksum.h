@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/document/json.h"
+#include "base/text.h"
 
 namespace headroom {
 
@@ -17,6 +18,12 @@ inline Result<Json> checkpoint_state(const Json& file) {
   auto state = file["data"].is_null() ? file : Json::parse(file["data"].text());
   if (state && !state->is_object()) return failure("it is not a JSON object");
   return state;
+}
+
+// Absent for a file without that string.
+inline std::optional<bool> data_checksum_matches(const Json& file) {
+  if (file["data"].is_null() || file["dataChecksum"].is_null()) return std::nullopt;
+  return parse_int(file["dataChecksum"].text()) == checkpoint_checksum("(string)" + file["data"].text());
 }
 
 // A file that the kubelet could not parse is a fact about the node.

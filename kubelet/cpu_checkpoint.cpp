@@ -51,6 +51,7 @@ Result<v1::CpuCheckpoint> decode_checkpoint(std::string_view text) {
     checkpoint.set_version_3(stored == cpu_checksum(checkpoint, entries, true));
     checkpoint.set_checksum_matches(checkpoint.version_3() || stored == cpu_checksum(checkpoint, entries, false));
   }
+  if (const auto matches = data_checksum_matches(*file)) checkpoint.set_checksum_matches(*matches);
   for (const auto& [uid, pod] : (*state)["podEntries"].members()) entries[uid][""] = pod["cpuSet"].text();
   for (const auto& [uid, containers] : entries) {
     for (const auto& [name, cpus] : containers) {

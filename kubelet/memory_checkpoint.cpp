@@ -95,6 +95,7 @@ Result<v1::MemoryCheckpoint> decode_memory_checkpoint(std::string_view text) {
   if ((*file)["data"].is_null() && (*state)["podEntries"].is_null() && parse_int((*file)["checksum"].text()) > 0) {
     checkpoint.set_checksum_matches(parse_int((*file)["checksum"].text()) == memory_checksum(*state));
   }
+  if (const auto matches = data_checksum_matches(*file)) checkpoint.set_checksum_matches(*matches);
   return checkpoint;
 }
 

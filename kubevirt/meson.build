@@ -1,5 +1,5 @@
 kubevirt_sources = files(
-  'launcher.cpp',
+  'containers.cpp', 'instance.cpp', 'launcher.cpp',
 )
 
 kubevirt_dependencies = [model]

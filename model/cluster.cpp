@@ -96,6 +96,8 @@ void Cluster::add_pod(const v1::Pod& pod) {
   }
   group_of(pod).members.push_back(&stored);
   lowest_priority_ = std::min(lowest_priority_, priority_of(pod));
+  has_resized_pods = has_resized_pods || pod.metadata().generation() > 1;
+  longhorn.runs = longhorn.runs || has_key(pod.metadata().labels(), "longhorn.io/component");
   if (is_vm_launcher(pod)) launchers_.emplace(vm_name_of(pod), &stored);
 }
 

@@ -66,6 +66,19 @@ struct Namespace {
   bool has_application_quota = false;
 };
 
+struct Longhorn {
+  struct Replica {
+    std::string node;
+    bool was_healthy = false;
+    bool failed = false;
+    bool stopped = false;
+  };
+
+  bool runs = false;
+  std::string drain_policy;
+  std::map<std::string, std::vector<Replica>> volumes;
+};
+
 class Cluster {
  public:
   Cluster() = default;
@@ -83,7 +96,7 @@ class Cluster {
   const ClusterNode* find_node(const std::string& name) const;
   // An empty one where nothing of it was read.
   const Namespace& ns(std::string_view name) const;
-  // The kins whose anti-affinity looks into other namespaces.
+  // The groups whose anti-affinity looks into other namespaces.
   const std::vector<const PodGroup*>& far_reaching() const { return far_reaching_; }
   // Whether it was listed, or the file has one of them.
   bool has_read(std::string_view resource) const { return read.contains(resource); }
@@ -104,6 +117,10 @@ class Cluster {
   std::map<std::string, std::string> run_strategies;  // of VirtualMachines, likewise
   std::vector<internal::v1::MigrationPolicy> migration_policies;
   KubeVirt kubevirt;
+  Longhorn longhorn;
+  // The sizes of the containers of ReplicaSets and StatefulSets, by "kind/namespace/name" and then by name.
+  std::map<std::string, std::map<std::string, Resources>> templates;
+  bool has_resized_pods = false;
 
   std::optional<Instant> time;
   bool live = false;  // otherwise it is from a file, which may lack any object

@@ -12,16 +12,18 @@ constexpr auto kPodFields = std::to_array<FieldClasses>({
      "activeDeadlineSeconds affinity containers hostNetwork hostUsers initContainers nodeName nodeSelector os overhead "
      "priority priorityClassName resources runtimeClassName schedulerName schedulingGates tolerations "
      "topologySpreadConstraints volumes",
-     "automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks ephemeralContainers hostAliases hostIPC "
-     "hostPID hostname hostnameOverride imagePullSecrets preemptionPolicy readinessGates restartPolicy securityContext "
-     "serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace subdomain "
+     "automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks ephemeralContainers evictionResponders "
+     "hostAliases hostIPC hostPID hostname hostnameOverride imagePullSecrets preemptionPolicy readinessGates "
+     "restartPolicy securityContext serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace "
+     "subdomain "
      "terminationGracePeriodSeconds",
      "resourceClaims schedulingGroup workloadRef"},
-    {"Container", "", "name ports resources restartPolicy restartPolicyRules",
+    {"Container", "", "name ports resources restartPolicy restartPolicyRules volumeMounts",
      "args command env envFrom image imagePullPolicy lifecycle livenessProbe readinessProbe resizePolicy "
-     "securityContext "
-     "startupProbe stdin stdinOnce terminationMessagePath terminationMessagePolicy tty volumeDevices volumeMounts "
+     "securityContext startupProbe stdin stdinOnce terminationMessagePath terminationMessagePolicy tty volumeDevices "
      "workingDir"},
+    {"VolumeMount", "", "bindMountOptions",
+     "mountPath mountPropagation name readOnly recursiveReadOnly subPath subPathExpr"},
     {"ContainerPort", "", "containerPort hostIP hostPort protocol", "name"},
     {"ContainerRestartRule", "", "action", "exitCodes"},
     {"ResourceRequirements", "", "limits requests", "claims"},  // a claim must be among the pod's resourceClaims
@@ -32,7 +34,7 @@ constexpr auto kPodFields = std::to_array<FieldClasses>({
      "azureFile cephfs configMap csi downwardAPI fc flexVolume flocker gitRepo glusterfs hostPath image nfs "
      "photonPersistentDisk projected quobyte scaleIO secret storageos",
      "awsElasticBlockStore azureDisk cinder gcePersistentDisk iscsi portworxVolume rbd vsphereVolume"},
-    {"EmptyDirVolumeSource", "", "medium sizeLimit"},
+    {"EmptyDirVolumeSource", "", "medium sizeLimit", "mode"},
     {"PersistentVolumeClaimVolumeSource", "", "claimName", "readOnly"},
     {"EphemeralVolumeSource", "", "volumeClaimTemplate"},
     {"PersistentVolumeClaimTemplate", "", "spec", "metadata"},
@@ -64,17 +66,16 @@ constexpr auto kVmFields = std::to_array<FieldClasses>({
      "accessCredentials dnsConfig dnsPolicy hostname serviceAccountName startStrategy subdomain "
      "terminationGracePeriodSeconds",
      "utilityVolumes"},
-    {"DomainSpec", "domain", "cpu devices ioThreads memory resources",
-     "chassis clock features firmware ioThreadsPolicy machine rebootPolicy", "launchSecurity"},
-    {"CPU", "domain.cpu", "cores dedicatedCpuPlacement isolateEmulatorThread model sockets threads", "maxSockets numa",
-     "features realtime"},
+    {"DomainSpec", "domain", "cpu devices features firmware ioThreads launchSecurity machine memory resources",
+     "chassis clock ioThreadsPolicy rebootPolicy"},
+    {"CPU", "domain.cpu", "cores dedicatedCpuPlacement features isolateEmulatorThread model realtime sockets threads",
+     "maxSockets numa"},
     {"Devices", "domain.devices",
-     "autoattachGraphicsDevice autoattachSerialConsole gpus hostDevices interfaces logSerialConsole tpm",
-     "autoattachInputDevice autoattachMemBalloon autoattachPodInterface blockMultiQueue clientPassthrough "
-     "disableHotplug disks downwardMetrics inputs networkInterfaceMultiqueue panicDevices rng sound "
-     "useVirtioTransitional video watchdog",
-     "autoattachVSOCK filesystems"},
-    {"Memory", "domain.memory", "guest hugepages", "maxGuest", "reservedOverhead"},
+     "autoattachGraphicsDevice autoattachPodInterface autoattachSerialConsole autoattachVSOCK disks filesystems gpus "
+     "hostDevices interfaces logSerialConsole tpm",
+     "autoattachInputDevice autoattachMemBalloon blockMultiQueue clientPassthrough disableHotplug downwardMetrics "
+     "inputs networkInterfaceMultiqueue panicDevices rng sound useVirtioTransitional video watchdog"},
+    {"Memory", "domain.memory", "guest hugepages reservedOverhead", "maxGuest"},
     {"ResourceRequirements", "domain.resources", "limits overcommitGuestOverhead requests"},
 });
 

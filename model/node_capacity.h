@@ -51,11 +51,17 @@ struct NodeCapacity {
         disks(all),
         pressure(all) {}
 
+  // As the kubelet counts. Zero where that is unknown.
+  Quantity admitted(std::string_view resource) const {
+    return requested.get() != nullptr ? requested.value()[resource] - scheduler_only[resource] : Quantity();
+  }
+
   int minor = 0;  // of Kubernetes
   Known<Node> node;
   Known<ResourceList> allocatable;  // a resource whose amount cannot be told is missing
-  Known<ResourceList> requested;
-  std::vector<HostPort> ports;  // of the same pods
+  Known<ResourceList> requested;    // as the scheduler counts
+  ResourceList scheduler_only;      // the part of that which the kubelet does not count
+  std::vector<HostPort> ports;      // of the same pods
   PhantomRequests phantoms;
   Known<AdmissionPolicy> policy;
   Known<CpuPool> cpus;  // known only with the policy

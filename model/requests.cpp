@@ -4,7 +4,6 @@
 
 #include "model/cpu_set.h"
 #include "model/releases.h"
-#include "model/spellings.h"
 
 namespace headroom {
 namespace {
@@ -15,30 +14,24 @@ bool is_pod_level(std::string_view resource) {
   return resource == kCpu || resource == kMemory || is_hugepages(resource);
 }
 
-bool resize_is_infeasible(const Pod& pod) {
-  const v1::PodStatus& status = pod.object->status();
-  const v1::Condition* pending = find_condition(status.conditions(), "PodResizePending");
-  return status.resize() == "Infeasible" || (pending != nullptr && pending->reason() == "Infeasible");
-}
-
-ResourceList during_resize(const Pod& pod, const Amounts& amounts, bool has_enforced, int minor) {
+ResourceList during_resize(const Amounts& amounts, bool has_enforced, bool spec_counts, int minor) {
   if (minor < since::kResizeCountsEnforced ? amounts.granted.requests.empty() : !has_enforced)
     return amounts.wanted.requests;
-  ResourceList counted = resize_is_infeasible(pod) ? ResourceList() : amounts.wanted.requests;
+  ResourceList counted = spec_counts ? amounts.wanted.requests : ResourceList();
   if (minor >= since::kResizeCountsEnforced) counted.raise(amounts.enforced);
   if (minor < since::kResizeCountsEnforced || minor >= since::kResizeCountsBoth)
     counted.raise(amounts.granted.requests);
   return counted;
 }
 
-ResourceList container_requests(const Pod& pod, int minor) {
+ResourceList container_requests(const Pod& pod, bool spec_counts, int minor) {
   const auto reported = [](const Container& each) { return each.status != nullptr && each.status->has_resources(); };
   if (minor < since::kResizeComparesPeaks) {
     return peak_of(pod.containers, [&](const Container& each) {
-      return each.role == Role::kInit ? each.wanted.requests : during_resize(pod, each, reported(each), minor);
+      return each.role == Role::kInit ? each.wanted.requests : during_resize(each, reported(each), spec_counts, minor);
     });
   }
-  ResourceList counted = resize_is_infeasible(pod) ? ResourceList() : peak_of(pod.containers, wanted_requests);
+  ResourceList counted = spec_counts ? peak_of(pod.containers, wanted_requests) : ResourceList();
   counted.raise(peak_of(pod.containers, [](const Container& each) {
     return each.granted.requests.empty() ? each.wanted.requests : each.granted.requests;
   }));
@@ -53,7 +46,23 @@ void overlay_pod_level(ResourceList& total, const ResourceList& pod_level) {
   }
 }
 
+// Without the overhead.
+ResourceList resized_requests(const Pod& pod, bool spec_counts, int minor) {
+  ResourceList total = container_requests(pod, spec_counts, minor);
+  const bool resized =
+      minor >= since::kPodLevelResize && has_pod_level_resources(pod) && pod.object->status().has_resources();
+  overlay_pod_level(total,
+                    resized ? during_resize(pod.pod_level, true, spec_counts, minor) : pod.pod_level.wanted.requests);
+  return total;
+}
+
 }  // namespace
+
+bool resize_is_infeasible(const Pod& pod) {
+  const v1::PodStatus& status = pod.object->status();
+  const v1::Condition* pending = find_condition(status.conditions(), "PodResizePending");
+  return status.resize() == "Infeasible" || (pending != nullptr && pending->reason() == "Infeasible");
+}
 
 bool has_pod_level_resources(const Pod& pod) {
   return std::ranges::any_of(pod.pod_level.wanted.requests,
@@ -61,7 +70,6 @@ bool has_pod_level_resources(const Pod& pod) {
 }
 
 Qos qos_of(const Pod& pod) {
-  constexpr Spellings<Qos, 3> kQosNames{{"BestEffort", "Burstable", "Guaranteed"}};
   if (const auto stated = kQosNames.parse(pod.object->status().qos_class())) return *stated;
   bool any = false;
   bool all_equal = true;
@@ -98,13 +106,40 @@ int peak_exclusive_cpus(const std::vector<Container>& containers) {
 }
 
 ResourceList pod_requests(const Pod& pod, int kubernetes_minor) {
-  ResourceList total = container_requests(pod, kubernetes_minor);
-  const bool resized = kubernetes_minor >= since::kPodLevelResize && has_pod_level_resources(pod) &&
-                       pod.object->status().has_resources();
-  overlay_pod_level(
-      total, resized ? during_resize(pod, pod.pod_level, true, kubernetes_minor) : pod.pod_level.wanted.requests);
+  ResourceList total = resized_requests(pod, !resize_is_infeasible(pod), kubernetes_minor);
+  if (is_charged_by_pod_status(pod, kubernetes_minor)) {
+    total.raise(pod.pod_level.granted.requests);
+    total.raise(pod.pod_level.enforced);
+  }
   total.add(pod.overhead);
   return total;
+}
+
+bool is_charged_by_pod_status(const Pod& pod, int kubernetes_minor) {
+  return kubernetes_minor >= since::kSchedulerReadsPodStatus && !pod.pod_level.granted.requests.empty() &&
+         pod.object->status().has_resources();
+}
+
+ResourceList scheduler_only_requests(const Pod& pod, int kubernetes_minor) {
+  const v1::PodStatus& status = pod.object->status();
+  const bool waits = !status.resize().empty() || find_condition(status.conditions(), "PodResizePending") != nullptr;
+  if (!waits && !is_charged_by_pod_status(pod, kubernetes_minor)) return {};
+  ResourceList extra = pod_requests(pod, kubernetes_minor);
+  extra.subtract(resized_requests(pod, !waits, kubernetes_minor));
+  extra.subtract(pod.overhead);
+  return extra;
+}
+
+void default_pod_level(Pod& pod, int kubernetes_minor) {
+  auto& [requests, limits] = pod.pod_level.wanted;
+  if (kubernetes_minor < since::kPodLevelDefaults || (requests.empty() && limits.empty())) return;
+  const ResourceList requested = peak_of(pod.containers, wanted_requests);
+  for (const std::string_view resource : {kCpu, kMemory}) {
+    if (!requests.has(resource) && requested.has(resource)) requests.set(resource, requested[resource]);
+    if (!limits.has(resource) &&
+        std::ranges::all_of(pod.containers, [&](const Container& each) { return each.wanted.limits.has(resource); }))
+      limits.set(resource, std::max(peak_of(pod.containers, wanted_limits)[resource], requests[resource]));
+  }
 }
 
 ResourceList node_charge(const Pod& pod, int kubernetes_minor) {

@@ -4,10 +4,12 @@
 #include <functional>
 
 #include "model/pod.h"
+#include "model/spellings.h"
 
 namespace headroom {
 
 enum class Qos { kBestEffort, kBurstable, kGuaranteed };
+inline constexpr Spellings<Qos, 3> kQosNames{{"BestEffort", "Burstable", "Guaranteed"}};
 
 // The most that the containers need at any one time. `amounts_of` gives a container's ResourceList.
 template <class Containers, class AmountsOf>
@@ -27,16 +29,23 @@ ResourceList peak_of(const Containers& containers, AmountsOf amounts_of) {
   return lasting;
 }
 
+bool resize_is_infeasible(const Pod& pod);
 bool has_pod_level_resources(const Pod& pod);
+// As the API server of that release does for a new pod.
+void default_pod_level(Pod& pod, int kubernetes_minor);
 Qos qos_of(const Pod& pod);
 
 // What a container of a pinned pod gets for itself under the static policy. Zero for a fraction.
 int exclusive_cpus_of(const Container& container);
 int peak_exclusive_cpus(const std::vector<Container>& containers);
 
-// Init containers, sidecars, pod-level resources, a resize under way and overhead, by the rules of that release.
+// Init containers, sidecars, pod-level resources, a resize under way and overhead, as that release's scheduler counts.
 ResourceList pod_requests(const Pod& pod, int kubernetes_minor);
-// The same with one of "pods": what it takes of a node.
+// The pod's own status includes its overhead, so the scheduler then charges that twice.
+bool is_charged_by_pod_status(const Pod& pod, int kubernetes_minor);
+// What its kubelet leaves out of that when it admits another pod: the second overhead, and a resize that waits.
+ResourceList scheduler_only_requests(const Pod& pod, int kubernetes_minor);
+// The scheduler's, with one of "pods": what it takes of a node.
 ResourceList node_charge(const Pod& pod, int kubernetes_minor);
 // Overhead is added only to limits that are not zero.
 ResourceList pod_limits(const Pod& pod);

@@ -7,6 +7,16 @@
 namespace headroom {
 namespace {
 
+// Every launcher selects these labels. A Node that was typed by hand has none of them, and is judged by its devices.
+bool is_yet_to_be_labelled(const std::string& missing, const StringMap& labels) {
+  constexpr std::string_view kMachineType = "machine-type.node.kubevirt.io/";
+  if (missing.starts_with(kMachineType))
+    return std::none_of(labels.begin(), labels.end(),
+                        [&](const auto& each) { return each.first.starts_with(kMachineType); });
+  if (missing == "kubevirt.io/cpumanager") return lookup(labels, "cpumanager") != "false";
+  return missing == "kubevirt.io/schedulable" || missing == "kubernetes.io/arch" || missing == "cpumanager";
+}
+
 using Requirements = google::protobuf::RepeatedPtrField<v1::Requirement>;
 
 bool all_hold(const Requirements& requirements, const StringMap& labels) {
@@ -98,7 +108,13 @@ bool selects_node(const v1::Affinity::NodeSelector& selector, const v1::Node& no
 
 bool matches_node(const v1::Pod& pod, const v1::Node& node) {
   const v1::Affinity::Nodes& affinity = pod.spec().affinity().node_affinity();
-  return has_all_labels(pod.spec().node_selector(), node.metadata().labels()) &&
+  const StringMap& labels = node.metadata().labels();
+  const auto is_met = [&](const auto& wanted) {
+    const auto found = labels.find(wanted.first);
+    if (found != labels.end()) return found->second == wanted.second;
+    return pod.metadata().uid().empty() && is_vm_launcher(pod) && is_yet_to_be_labelled(wanted.first, labels);
+  };
+  return std::all_of(pod.spec().node_selector().begin(), pod.spec().node_selector().end(), is_met) &&
          (!affinity.has_required_during_scheduling_ignored_during_execution() ||
           selects_node(affinity.required_during_scheduling_ignored_during_execution(), node));
 }

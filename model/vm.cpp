@@ -13,10 +13,17 @@ Status read_optional_amount(std::string_view field, const std::string& text, Qua
 
 }  // namespace
 
-// An image that is pinned by digest may have no version of its own.
-KubeVirt::KubeVirt(internal::v1::KubeVirt source)
-    : object(std::move(source)), version(parse_version(object.status().observed_kube_virt_version())) {
+void KubeVirt::configure(internal::v1::KubeVirt source) {
+  object = std::move(source);
+  version = parse_version(object.status().observed_kube_virt_version());
+  // An image that is pinned by digest may have no version of its own.
   if (!version) version = parse_version(object.status().operator_version());
+}
+
+bool KubeVirt::has_gate(std::string_view gate, bool by_default) const {
+  const auto& developer = settings().developer_configuration();
+  return std::ranges::count(developer.feature_gates(), gate) > 0 ||
+         (by_default && std::ranges::count(developer.disabled_feature_gates(), gate) == 0);
 }
 
 Result<Vm> Vm::parse(Object source) {
@@ -24,13 +31,13 @@ Result<Vm> Vm::parse(Object source) {
   const Object::Domain& domain = vm.domain();
   HEADROOM_TRY(vm.requests.read("domain.resources.requests", domain.resources().requests()));
   HEADROOM_TRY(vm.limits.read("domain.resources.limits", domain.resources().limits()));
-  vm.requests.fill(vm.limits);
-  vm.guest_memory = vm.requests[kMemory];
-  HEADROOM_TRY(read_optional_amount("domain.memory.guest", domain.memory().guest(), vm.guest_memory));
-  HEADROOM_TRY(
-      read_optional_amount("memory.guestCurrent", vm.object.status().memory().guest_current(), vm.plugged_memory));
+  if (vm.limits.has(kCpu) && !vm.requests[kCpu].positive()) vm.requests.set(kCpu, vm.limits[kCpu]);
   if (domain.memory().has_hugepages())
     HEADROOM_TRY(parse_amount("domain.memory.hugepages.pageSize", domain.memory().hugepages().page_size()));
+  vm.guest_memory = (vm.requests[kMemory].positive() ? vm.requests : vm.limits)[kMemory];
+  HEADROOM_TRY(read_optional_amount("domain.memory.guest", domain.memory().guest(), vm.guest_memory));
+  HEADROOM_TRY(read_optional_amount("reservedOverhead.addedOverhead",
+                                    domain.memory().reserved_overhead().added_overhead(), vm.added_overhead));
   for (const Object::Volume& volume : vm.spec().volumes()) {
     Quantity size;
     HEADROOM_TRY(read_optional_amount("emptyDisk.capacity", volume.empty_disk().capacity(), size));

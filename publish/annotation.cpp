@@ -168,6 +168,18 @@ std::string steady_part(v1::NodeSummary summary) {
   return summary.SerializeAsString();
 }
 
+v1::OomKill latest_kill(const v1::Report& report, const std::string& pod) {
+  v1::OomKill latest;
+  for (const v1::OomKill& each : report.oom_kills()) {
+    if (each.pod() == pod) latest = each;
+  }
+  latest.clear_pod();
+  latest.clear_first();
+  latest.clear_last();
+  latest.clear_count();
+  return latest;
+}
+
 }  // namespace
 
 v1::NodeSummary summarize(const Analysis& sample, const std::optional<v1::NodeSummary::Endpoint>& endpoint) {
@@ -192,6 +204,7 @@ v1::NodeSummary summarize(const Analysis& sample, const std::optional<v1::NodeSu
     reference.set_id(each.id());
     reference.set_severity(each.severity());
     if (each.has_pod()) reference.set_pod(each.pod());
+    if (each.id() == "OomKilled") *reference.mutable_oom_kill() = latest_kill(report, each.pod());
   }
   for (const v1::Source& each : report.sources()) {
     if (each.state() == v1::Source::FAILED) summary.add_failed_sources(each.name());

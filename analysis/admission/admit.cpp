@@ -78,8 +78,7 @@ class Attempt {
     } else if (!allocatable.has(resource) && !(is_hugepages(resource) && allocatable.has(kMemory))) {
       return;  // where memory is known, so are the huge pages: a size that is not listed is not there
     }
-    const Quantity spare =
-        allocatable[resource] - (node_.requested.get() != nullptr ? node_.requested.value()[resource] : Quantity());
+    const Quantity spare = allocatable[resource] - node_.admitted(resource);
     if (amount <= spare) return;
     if (is_critical(pod_)) return doubt(fmt::format("it lacks {}, for which the kubelet would evict others", resource));
     admission_.refusals.emplace_back(reason::OutOf{resource, amount, std::max(spare, Quantity())});
@@ -141,7 +140,7 @@ class Attempt {
   void weigh_memory() {
     const Quantity request = demand_.requests[kMemory];
     if (!node_.corrected_memory || node_.requested.get() == nullptr || !request.positive()) return;
-    const Quantity spare = Quantity::from_value(*node_.corrected_memory) - node_.requested.value()[kMemory];
+    const Quantity spare = Quantity::from_value(*node_.corrected_memory) - node_.admitted(kMemory);
     if (request > spare) admission_.risks.emplace_back(reason::MemoryOverstated{std::max(spare, Quantity()).value()});
   }
 

@@ -97,6 +97,20 @@ v1::Fit describe_admission(const NodeCapacity& node, const PodDemand& demand, co
       (*fit.mutable_memory_nodes())[container] = node.cpus.value().machine->ids_of(place.memory);
   }
   if (const auto warning = lost_pinning(node, demand)) fit.add_warnings("Container " + *warning);
+  for (const auto& [resource, extra] : node.scheduler_only) {
+    const ResourceList* all = node.allocatable.get();
+    if (admission.admitted() && extra.positive() && all != nullptr && all->has(resource) &&
+        demand.requests[resource].positive() &&
+        demand.requests[resource] + node.admitted(resource) + extra > (*all)[resource]) {
+      fit.add_warnings(
+          fmt::format("The scheduler counts {} more of {} than the kubelet does, and would not send it here.",
+                      extra.str(), resource));
+    }
+  }
+  demand.requests.write(*fit.mutable_demand()->mutable_requests());
+  fit.mutable_demand()->mutable_requests()->erase(std::string(kPods));
+  fit.mutable_demand()->set_qos(kQosNames[qos_of(demand.pod)]);
+  *fit.mutable_demand()->mutable_node_selector() = demand.pod.spec().node_selector();
   *fit.mutable_largest() = largest_pod(node, demand);
   list_unchecked(node, demand, admission, fit);
   return fit;
@@ -104,6 +118,7 @@ v1::Fit describe_admission(const NodeCapacity& node, const PodDemand& demand, co
 
 v1::Fit check_fit(const Assessment& facts, Pod pod, std::optional<std::int64_t> writes_bytes) {
   const bool overhead_known = fill_overhead(facts.node, pod);
+  default_pod_level(pod, facts.node.minor);
   const PodDemand demand(std::move(pod), writes_bytes);
   const Admission admission = admit(facts.capacity, demand);
   v1::Fit fit = describe_admission(facts.capacity, demand, admission);

@@ -8,7 +8,7 @@ Rule phantom_cpu_request, leaked_init_cpus, stranded_siblings, cpuset_drift, exc
     inherited_affinity, kubelet_restart_unsafe, overhead_mismatch, unwatched_filesystem, no_disk_threshold,
     hidden_disk_usage, storage_limit_forecast, disk_pressure_forecast, admission_runaway, memory_pressure_forecast,
     pid_pressure_forecast, memory_limit_forecast, logs_outrun_rotation, reservation_too_small, no_memory_threshold,
-    oom_killed, reserved_cpus_saturated;
+    oom_killed, reserved_cpus_saturated, overhead_charged_twice;
 // NOLINTEND(readability-redundant-declaration)
 
 std::span<const ConditionKind> condition_kinds() {
@@ -55,6 +55,7 @@ std::span<const FindingKind> finding_kinds() {
       {"LogsOutrunRotation", logs_outrun_rotation, kWarning, 60s, {kKubelet, kPodList, kUsage}},
       {"MemoryPressureForecast", memory_pressure_forecast, kWarning, 0s, {kKubelet, kGauges}, memory},
       {"MemoryLimitForecast", memory_limit_forecast, kWarning, 15s, {kPodList, kCgroups}},
+      {"OverheadChargedTwice", overhead_charged_twice, kInfo, 0s, {kPodList}},
       {"ReservationTooSmall", reservation_too_small, kWarning, 0s, {kKubelet, kPodList, kGauges}},
       {"NoMemoryThreshold", no_memory_threshold, kWarning, 0s, {kKubelet}},
       {"OomKilled", oom_killed, kWarning, 0s, {kCgroups, kAgent}},

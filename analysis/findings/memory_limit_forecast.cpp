@@ -8,9 +8,10 @@ Findings memory_limit_forecast(const Assessment& facts) {
   Findings result;
   for (const MemoryLimit& each : facts.memory_limits) {
     if (std::ranges::count(result.found, each.pod->name, &Finding::pod) > 0) continue;
-    const std::string state = fmt::format("{} holds {} that cannot be reclaimed, of a limit of {}",
-                                          each.container.empty() ? "the pod" : "container " + each.container,
-                                          format_bytes(each.unreclaimable), format_bytes(each.limit));
+    const std::string state =
+        fmt::format("{} holds {} that cannot be reclaimed, of a limit of {}{}",
+                    each.container.empty() ? "the pod" : "container " + each.container,
+                    format_bytes(each.unreclaimable), format_bytes(each.limit), each.swap > 0 ? " with its swap" : "");
     const bool ahead = each.trend.time_left > 0s && each.trend.time_left <= 2 * facts.node.horizon();
     Finding& finding = result.found.emplace_back(
         Finding{.pod = each.pod->name,

@@ -21,11 +21,18 @@ std::string in_whole_steps(std::int64_t bytes) {
   return fmt::format("{}Mi", (std::max(bytes, 2 * kStep) + kStep - 1) / kStep * kStep / kMiB);
 }
 
-std::string largest_users(const v1::Host& host) {
+std::string largest_users(const v1::Host& host, std::int64_t used) {
   std::vector<std::string> units;
-  for (const v1::Host::Unit& unit : host.units())
+  std::int64_t unnamed = used;
+  for (const v1::Host::Unit& unit : host.units()) {
     units.push_back(fmt::format("{} ({})", unit.name(), format_bytes(unit.unreclaimable_bytes())));
-  return units.empty() ? "" : fmt::format("The host's largest users are {}. ", join(units));
+    unnamed -= unit.unreclaimable_bytes();
+  }
+  if (units.empty()) return "";
+  return fmt::format("The host's largest users are {}. {}", join(units),
+                     unnamed > used / 2
+                         ? fmt::format("{} is in none of them: look for files in a tmpfs. ", format_bytes(unnamed))
+                         : "");
 }
 
 // The reservation covers the highest use seen, and a tenth more. The threshold covers what the kubelet does not count,
@@ -51,7 +58,7 @@ std::string reservation_advice(const Assessment& facts) {
   return fmt::format(
       "{}Set {} and {} in the kubelet's configuration{}. Drain the node first: the kubelet rejects the pods that no "
       "longer fit when it restarts.",
-      largest_users(facts.node.readings().host()),
+      largest_users(facts.node.readings().host(), memory->host),
       setting_line("systemReserved", config.system_reserved(), "memory", in_whole_steps(needed)), threshold,
       policy.admission.memory == MemoryPolicy::kStatic ? ", and raise reservedMemory to match" : "");
 }
@@ -61,13 +68,12 @@ std::string reservation_advice(const Assessment& facts) {
 Findings reservation_too_small(const Assessment& facts) {
   if (const Gap* gap = facts.memory.gap()) return {.gap = *gap};
   const MemoryAccounts& memory = facts.memory.value();
-  const ResourceList* requested = facts.node.requested.get();
-  if (requested == nullptr || memory.corrections.empty() || (*requested)[kMemory].value() <= memory.corrected)
-    return {};
+  const std::int64_t requested = facts.capacity.admitted(kMemory).value();
+  if (memory.corrections.empty() || requested <= memory.corrected) return {};
   Finding finding{
       .message = fmt::format("Pods request {} of memory, but can hold only {} of the {} advertised. One that stays "
                              "within its request can be evicted or killed.",
-                             format_bytes((*requested)[kMemory].value()), format_bytes(memory.corrected),
+                             format_bytes(requested), format_bytes(memory.corrected),
                              format_bytes(facts.node.allocatable[kMemory].value())),
       .evidence = {fmt::format("the host uses {}, and {} is reserved for it", format_bytes(memory.host),
                                format_bytes(facts.node.policy.value().reserved[kMemory].value()))},

@@ -4,8 +4,10 @@
 namespace headroom {
 namespace {
 
-// The first container at which the kubelet's rewrite of a static pod stops: app containers come first.
+// The kubelet's rewrite of a static pod stops at the first of these containers: app containers come first.
 std::optional<Finding> rewrite_obstacle(const Pod& pod, bool skips_empty_containers) {
+  Finding finding{.cause = "RewriteAbandoned"};
+  std::vector<std::string> additions;
   for (const bool app : {true, false}) {
     for (const Container& container : pod.containers) {
       const bool cpu = container.wanted.requests.has(kCpu);
@@ -15,14 +17,17 @@ std::optional<Finding> rewrite_obstacle(const Pod& pod, bool skips_empty_contain
       const std::string name = fmt::format("{}container {}", app ? "" : "init ", container.name());
       const char* lacking = cpu ? "no memory request" : memory ? "no CPU request" : "no CPU or memory request";
       const char* addition = cpu ? "memory: 50Mi" : memory ? "cpu: 10m" : "cpu: 10m, memory: 50Mi";
-      return Finding{
-          .container = container.name(),
-          .cause = "RewriteAbandoned",
-          .message = fmt::format("{} has {}, which makes the workload-partitioning rewrite give up", name, lacking),
-          .fix = fmt::format("Add `{}` to resources.requests of {}, so that the rewrite succeeds.", addition, name)};
+      if (additions.empty()) {
+        finding.container = container.name();
+        finding.message =
+            fmt::format("{} has {}, which makes the workload-partitioning rewrite give up", name, lacking);
+      }
+      additions.push_back(fmt::format("`{}` to resources.requests of {}", addition, name));
     }
   }
-  return std::nullopt;
+  if (additions.empty()) return std::nullopt;
+  finding.fix = fmt::format("Add {}, so that the rewrite succeeds.", join(additions, ", and "));
+  return finding;
 }
 
 Finding with_cause(const NodeState& node, const PodState& pod) {

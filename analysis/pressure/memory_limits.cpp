@@ -18,6 +18,19 @@ std::optional<std::int64_t> unreclaimable_of(const PodState& pod, const Containe
   return found == pod.usage->anonymous_bytes().end() ? std::nullopt : std::optional(found->second);
 }
 
+// What can swap is killed only once its swap is full too. False if that has no limit.
+bool add_swap(const PodState& pod, const Container* container, MemoryLimit& limit) {
+  if (pod.cgroup == nullptr) return true;
+  for (const v1::Cgroups::Child& child : pod.cgroup->children()) {
+    if (container != nullptr && child.id() != container->id()) continue;
+    if (child.swap_limit_bytes() < 0 || child.swap_limit_bytes() > INT64_MAX - limit.limit) return false;
+    limit.swap += child.swap_limit_bytes();
+    limit.limit += child.swap_limit_bytes();
+    limit.unreclaimable += std::clamp<std::int64_t>(child.swapped_bytes(), 0, INT64_MAX - limit.unreclaimable);
+  }
+  return true;
+}
+
 }  // namespace
 
 std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, HistoryTracker& tracker) {
@@ -27,8 +40,9 @@ std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, HistoryTr
   for (const PodState& pod : node.pods) {
     const auto add = [&](const Container* container, Quantity limit) {
       const auto used = limit.positive() ? unreclaimable_of(pod, container) : std::nullopt;
-      if (used >= limit.value() / kMemoryLimitWatchedFrom)
-        limits.push_back({&pod, container != nullptr ? container->name() : "", limit.value(), *used});
+      if (used < limit.value() / kMemoryLimitWatchedFrom) return;
+      MemoryLimit added{&pod, container != nullptr ? container->name() : "", limit.value(), *used};
+      if (add_swap(pod, container, added)) limits.push_back(std::move(added));
     };
     for (const Container& container : pod.containers) add(&container, container.granted_limits()[kMemory]);
     // Otherwise a container meets its own limit first.

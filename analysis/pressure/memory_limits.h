@@ -11,6 +11,7 @@ struct MemoryLimit {
   std::string container;  // empty for the pod's own limit
   std::int64_t limit = 0;
   std::int64_t unreclaimable = 0;
+  std::int64_t swap = 0;  // the part of the limit that is swap
   Trend trend;
 };
 

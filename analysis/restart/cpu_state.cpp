@@ -38,6 +38,16 @@ void check_static_policy(const NodeState& node, const CpuCheckpoint& checkpoint,
     fault_if_any("OnlineCpusChanged", (shared | assigned | reserved) - (*machine)->online, "the",
                  "are no longer online");
   }
+  // It expects the reserved CPUs in the checkpoint unless they are partitioned, and it left them out itself.
+  const bool openshift = has_key(node.readings().node().metadata().labels(), "node.openshift.io/os_id");
+  if (openshift && next.admission.reserved_outside_pool && !next.partitioned && !reserved.empty()) {
+    faults.push_back(
+        {"StrictReservationOnOpenShift",
+         "OpenShift's kubelet refuses its own checkpoint under strict-cpu-reservation, unless the node has "
+         "workload partitioning",
+         "Take strict-cpu-reservation out of cpuManagerPolicyOptions. Until then, drain the node and "
+         "remove cpu_manager_state before each restart."});
+  }
   if (!shared.empty()) return;
   faults.push_back({"EmptySharedPool", "the shared pool is empty, because exclusive containers took its last CPU",
                     "Do not restart the kubelet until a pod with exclusive CPUs has left; afterwards keep one core "

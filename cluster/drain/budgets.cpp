@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "cluster/drain/plan.h"
+#include "kubevirt/releases.h"
 #include "model/selectors.h"
 
 namespace headroom {
@@ -45,11 +46,19 @@ bool has_ready_replica_elsewhere(const DrainPlan& plan, const v1::ObjectMeta& pr
   });
 }
 
+bool guards_instance_manager(const Budget& budget) {
+  return lookup(budget.spec().selector().match_labels(), "longhorn.io/component") == "instance-manager";
+}
+
 // Empty unless the pod's operator opens the budget once the node is cordoned.
 std::string lifted_by_operator(const DrainPlan& plan, const Budget& budget, const v1::ObjectMeta& pod) {
   const StringMap& wanted = budget.spec().selector().match_labels();
-  if (lookup(wanted, "longhorn.io/component") == "instance-manager")
-    return "Longhorn deletes it after the cordon, unless the node has a volume's last healthy replica";
+  if (guards_instance_manager(budget) && plan.cluster.has_read("replicas"))
+    return "Longhorn deletes it after the cordon, once each volume there has a healthy replica elsewhere";
+  if (guards_instance_manager(budget)) {
+    return "Longhorn deletes it after the cordon, unless the node has a volume's last healthy replica; " +
+           plan.cluster.unread("replicas");
+  }
   const bool primary = lookup(wanted, "cnpg.io/instanceRole") == "primary" || lookup(wanted, "role") == "primary";
   if (primary && has_key(pod.labels(), "cnpg.io/cluster") && has_ready_replica_elsewhere(plan, pod))
     return "CloudNativePG switches over to a replica after the cordon";
@@ -109,7 +118,14 @@ void check_budget(DrainPlan& plan, const Budget& budget, const std::vector<const
   }
   if (held.empty()) return;
   const std::string lifted = lifted_by_operator(plan, budget, covered.front()->pod.metadata());
-  if (!lifted.empty()) {
+  const auto last = guards_instance_manager(budget) ? last_longhorn_replicas(plan, covered.front()->stored->site->name)
+                                                    : std::vector<std::string>();
+  if (!last.empty()) {
+    plan.block("DisruptionBudget", name,
+               fmt::format("Longhorn keeps it while this node has the last healthy replica of {}.", join_some(last, 5)),
+               "Give each such volume a replica on another node, or set Longhorn's node-drain-policy to "
+               "block-for-eviction-if-contains-last-replica, so that it moves them itself.");
+  } else if (!lifted.empty()) {
     plan.answer.add_warnings(fmt::format("Budget {} holds {} for now: {}.", name, join_some(held, 3), lifted));
   } else if (status.disruptions_allowed() <= 0) {
     plan.block("DisruptionBudget", name,
@@ -129,7 +145,7 @@ void check_budget(DrainPlan& plan, const Budget& budget, const std::vector<const
 
 // KubeVirt's webhook answers an eviction first. Before release 1.5 it lets the second try through to the budgets.
 bool reaches_budget(DrainPlan& plan, const Departure& departure, const std::string& budget) {
-  if (!departure.migrates() || !plan.cluster.kubevirt.since({1, 5, 0})) return true;
+  if (!departure.migrates() || !plan.cluster.kubevirt.since(kubevirt_since::kWebhookPrecedesBudgets)) return true;
   if (plan.cluster.kubevirt.version) {
     plan.answer.add_warnings(fmt::format("Budget {} does not hold back the migration of {}.", budget, departure.name));
   } else {

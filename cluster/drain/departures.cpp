@@ -72,6 +72,7 @@ bool follow_vm(DrainPlan& plan, Departure& departure) {
     if (other->site == here || other->terminating) continue;
     departure.charged = true;
     if (arrives) plan.superseded.insert(other);
+    if (!arrives) departure.target = other;
     if (!arrives && other->site != nullptr && departure.outcome == EvictionOutcome::kMigrates)
       departure.outcome = EvictionOutcome::kMigrating;
   }
@@ -128,6 +129,7 @@ void list_departures(DrainPlan& plan) {
       unowned.push_back(each.name);
       each.outcome = EvictionOutcome::kEnds;
     }
+    if (each.vm != nullptr) derive_companions(plan.cluster, each);
     if (each.outcome != EvictionOutcome::kRecreated && each.outcome != EvictionOutcome::kMigrates) continue;
     derive_successor(plan, each, unsized);
     if (each.outcome == EvictionOutcome::kMigrates ||

@@ -18,7 +18,7 @@ struct Departure {
 
   bool migrates() const { return outcome == EvictionOutcome::kMigrates || outcome == EvictionOutcome::kMigrating; }
   // Its target pod has yet to pass the quotas.
-  bool needs_quota() const { return outcome == EvictionOutcome::kMigrates && !charged; }
+  bool needs_launcher() const { return outcome == EvictionOutcome::kMigrates && !charged; }
 
   const StoredPod* stored = nullptr;
   Pod pod;
@@ -27,7 +27,9 @@ struct Departure {
   const Vm* vm = nullptr;
   bool charged = false;  // its VM has a second pod already
   std::optional<Candidate> successor;
-  std::optional<Pod> attachment;  // a second new pod, for hot-plugged disks
+  const StoredPod* target = nullptr;  // of a migration away from here that has begun
+  std::optional<Pod> attachment;      // a second pod that is still to come, for hot-plugged disks
+  std::optional<Claim> state_claim;   // likewise a second claim, for its TPM or EFI
 };
 
 struct DrainPlan {
@@ -53,7 +55,11 @@ struct DrainPlan {
 // Fills `departures`, and finds NotMigratable.
 void list_departures(DrainPlan& plan);
 // The pod that takes a departure's place. `unsized` gains a VM whose disks cannot be told.
-void derive_successor(const DrainPlan& plan, Departure& departure, std::vector<std::string>& unsized);
+void derive_successor(DrainPlan& plan, Departure& departure, std::vector<std::string>& unsized);
+// What else a VM's next pod needs: `attachment` and `state_claim`.
+void derive_companions(const Cluster& cluster, Departure& departure);
+// Those of which a drained node has the last healthy replica, so that Longhorn keeps its budget there.
+std::vector<std::string> last_longhorn_replicas(const DrainPlan& plan, std::string_view node);
 // Finds NodeUnreachable and StuckTerminating.
 void check_termination(DrainPlan& plan);
 // Those of LimitRanges too.

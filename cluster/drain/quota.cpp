@@ -85,12 +85,39 @@ void check_quota(DrainPlan& plan, const Quota& quota, const std::vector<NewPods>
   }
 }
 
+// A quota with a scope counts no claims.
+void check_claims(DrainPlan& plan, const Quota& quota, const std::vector<const Departure*>& migrating) {
+  for (const auto& [text, hard] : quota.hard) {
+    std::vector<Quantity> charges;
+    for (const Departure* each : migrating) {
+      if (!each->state_claim || !quota.namespaces.contains(namespace_of(each->pod.metadata()))) continue;
+      const std::string of_class = each->state_claim->storage_class.value_or("") + ".storageclass.storage.k8s.io/";
+      const std::string key = text.starts_with(of_class) ? text.substr(of_class.size()) : text;
+      if (key == "persistentvolumeclaims" || key == "count/persistentvolumeclaims")
+        charges.push_back(Quantity::from_value(1));
+      if (key == "requests.storage") charges.push_back(Quantity::from_value(10 * kMiB, true));
+    }
+    if (!charges.empty() && quota.scopes.empty() && quota.used)
+      check_room(plan, {quota.name, text, hard, (*quota.used)[text]}, std::move(charges));
+  }
+}
+
+std::vector<const Pod*> pods_to_come(const Departure& departure) {
+  std::vector<const Pod*> pods;
+  if (departure.needs_launcher()) pods.push_back(&departure.successor->demand.pod);
+  const bool under_way = departure.migrates() && departure.target != nullptr;
+  if (departure.attachment && (departure.needs_launcher() || under_way)) pods.push_back(&*departure.attachment);
+  return pods;
+}
+
 void check_limit_ranges(DrainPlan& plan, const std::vector<const Departure*>& migrating) {
   std::map<std::pair<std::string, std::string>, std::pair<std::string, std::vector<std::string>>>
       refused;  // by range and resource
   for (const Departure* departure : migrating) {
-    std::vector<Breach> breaches = find_breaches(departure->successor->demand.pod, plan.cluster);
-    if (breaches.empty() && departure->attachment) breaches = find_breaches(*departure->attachment, plan.cluster);
+    std::vector<Breach> breaches;
+    for (const Pod* pod : pods_to_come(*departure)) {
+      if (breaches.empty()) breaches = find_breaches(*pod, plan.cluster);
+    }
     for (const Breach& breach : breaches) {
       auto& [text, vms] = refused[{breach.range, breach.resource}];
       text = breach.text;
@@ -112,7 +139,7 @@ void check_quotas(DrainPlan& plan) {
   std::vector<const Departure*> migrating;
   std::set<std::string> with_application_quota;
   for (const Departure& departure : plan.departures) {
-    if (!departure.needs_quota()) continue;
+    if (pods_to_come(departure).empty()) continue;
     migrating.push_back(&departure);
     const std::string_view space = namespace_of(departure.pod.metadata());
     if (plan.cluster.ns(space).has_application_quota) with_application_quota.emplace(space);
@@ -126,12 +153,12 @@ void check_quotas(DrainPlan& plan) {
   for (const Quota& quota : plan.cluster.quotas) {
     std::vector<NewPods> migrations;
     for (const Departure* departure : migrating) {
-      NewPods pods{&departure->successor->demand.pod};
-      if (departure->attachment) pods.push_back(&*departure->attachment);
+      NewPods pods = pods_to_come(*departure);
       std::erase_if(pods, [&](const Pod* pod) { return !quota_covers(quota, *pod); });
       if (!pods.empty()) migrations.push_back(std::move(pods));
     }
     if (!migrations.empty()) check_quota(plan, quota, migrations);
+    check_claims(plan, quota, migrating);
   }
 }
 

@@ -29,8 +29,7 @@ void explain_quota(const Cluster& cluster, const Quota& quota, const Pod& pod, i
     if (!key) continue;
     const Quantity charge = charge_of(pod, *key);
     const Quantity used = used_of(cluster, quota, text);
-    // KubeVirt gives a launcher the limits that a quota demands.
-    if (leaves_unstated(pod, *key) && !is_vm_launcher(*pod.object)) {
+    if (leaves_unstated(pod, *key)) {
       give_reason(
           answer, "QuotaExceeded",
           fmt::format("The quota {} demands {} of every container, and one does not state it.", quota.name, text),
@@ -59,6 +58,9 @@ void explain_missing(const WorkloadToExplain& workload, const Cluster& cluster, 
       if (quota_covers(quota, candidate.demand.pod))
         explain_quota(cluster, quota, candidate.demand.pod, missing, answer);
     }
+  }
+  for (const char* resource : {"resourcequotas", "limitranges"}) {
+    if (cluster.unlisted.contains(resource)) answer.add_unknown(cluster.unread(resource));
   }
   const std::string& said = workload.refusal_now.empty() ? workload.last_refusal : workload.refusal_now;
   if (said.empty()) return;

@@ -25,6 +25,8 @@ std::vector<std::string> features_needed(const Pod& pod) {
                                   &v1::Container::RestartRule::action) > 0;
       }))
     features.emplace_back("RestartAllContainersOnContainerExits");
+  if (std::ranges::any_of(pod.containers, [](const Container& each) { return !each.spec->volume_mounts().empty(); }))
+    features.emplace_back("VolumeBindMountOptions");
   return features;
 }
 

@@ -44,6 +44,21 @@ tests:
               description: Run `headroom report` on the node for the time left, the culprit and the victims.
       - {alertname: HeadroomFinding, eval_time: 30m, exp_alerts: []}
 
+  - name: a node that ran out fires at once and for 15 minutes, and a pod's own limit does not
+    interval: 1m
+    input_series:
+      - {series: 'headroom_last_oom_kill_timestamp_seconds{instance="a",cause="NodeMemory"}', values: 0x30}
+      - {series: 'headroom_last_oom_kill_timestamp_seconds{instance="a",cause="PodLimit"}', values: 0+60x30}
+    alert_rule_test:
+      - alertname: HeadroomNodeOutOfMemory
+        eval_time: 0m
+        exp_alerts:
+          - exp_labels: {instance: a, cause: NodeMemory, severity: warning}
+            exp_annotations:
+              summary: "The kernel killed in a pod on a: NodeMemory"
+              description: Run `headroom report` on the node for who took the memory, and what to reserve.
+      - {alertname: HeadroomNodeOutOfMemory, eval_time: 15m, exp_alerts: []}
+
   - name: a lasting warning names its pod, and ends with its series
     interval: 1m
     input_series:

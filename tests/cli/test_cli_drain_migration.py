@@ -1,5 +1,5 @@
 """`headroom drain`: the pod that KubeVirt makes for a VM's migration. The answers are model-labelled."""
-from clikit.cluster import HOST, drain, live_vm, outcome, required, says, spread, term, web, zoned
+from clikit.cluster import HOST, drain, live_vm, outcome, required, says, spread, term, web, with_kvm, zoned
 from clikit.objects import GI, conditions, container, kubevirt, merged, namespaced, pod, quota, vm, with_report, worker
 from clikit.table import table
 
@@ -75,6 +75,16 @@ TOLERANT = [{"key": "vms", "operator": "Exists"}]
 TAINTED = worker("w1", taints=[{"key": "vms", "effect": "NoSchedule"}])
 
 
+def stored_vm(**domain):
+    return live_vm("a", container("200m") | {"name": "compute"},
+                   spec={"architecture": "amd64", "domain": {"machine": {"type": "q35"}} | domain})
+
+
+def vm_host(cpu):
+    return with_kvm(worker("w1", cpu, labels={"kubevirt.io/schedulable": "true", "kubernetes.io/arch": "amd64",
+                                              "machine-type.node.kubevirt.io/q35": "true"}))
+
+
 @table("items, target, stranded", {
     "a pin was removed": (live_vm("a", nodeSelector={HOST: "w0"}), worker("w1"), 0),
     "a pin was added": (live_vm("a", spec={"nodeSelector": {HOST: "w0"}}), worker("w1"), 1),
@@ -82,9 +92,9 @@ TAINTED = worker("w1", taints=[{"key": "vms", "effect": "NoSchedule"}])
     "affinity was added": (live_vm("a", spec={"affinity": WEST}), zoned("w1", "east"), 1),
     "a toleration was added": (live_vm("a", spec={"tolerations": TOLERANT}), TAINTED, 0),
     "a toleration was removed": (live_vm("a", tolerations=TOLERANT), TAINTED, 1),
-    "the sockets that it started with": (live_vm("a"), worker("w1", "500m"), 0),
-    "sockets were added": (live_vm("a", spec={"domain": {"cpu": {"sockets": 8}}}), worker("w1", "500m"), 1),
-    "memory was added": (live_vm("a", spec={"domain": {"memory": {"guest": "256Gi"}}}), worker("w1"), 1),
+    "the sockets that it started with": (stored_vm(), vm_host("500m"), 0),
+    "sockets were added": (stored_vm(cpu={"sockets": 8}), vm_host("500m"), 1),
+    "memory was added": (stored_vm(memory={"guest": "256Gi"}), vm_host("500m"), 1),
 })
 def test_the_target_follows_the_instance_and_not_its_pod(items, target, stranded):
     drain(items, targets=[target]).expect(outcome(*["NoTarget"] * stranded))

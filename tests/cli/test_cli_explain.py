@@ -196,6 +196,17 @@ def test_the_victim_of_a_node_that_ran_out_is_not_told_to_raise_its_limit():
     assert "limit" not in explain(AT_NOON, KILLED, system_oom())["fix"]
 
 
+@table("at, code", {
+    "within the hour": ("2026-01-01T11:59:00Z", "SystemOOM"),
+    "earlier": ("2026-01-01T09:00:00Z", "Error"),
+})
+def test_the_annotation_tells_whose_limit_a_kill_met(at, code):
+    found = {"id": "OomKilled", "pod": "ns/sick", "oomKill": {"cause": "NodeMemory", "culprit": "ns/greedy"}}
+    answer = explain(with_report(worker("w0"), findings=[found]), ended(137, at=at))
+    answer.expect({"reasons[].code": [code]})
+    assert says(answer, "reasons[].message", "ns/greedy took the memory") == (code == "SystemOOM")
+
+
 def test_a_crash_that_is_long_over_is_no_reason():
     explain(AT_NOON, ended(1, at="2026-01-01T09:00:00Z")).expect({"exit": 0, "state": "RUNNING", "reasons": []})
 

@@ -1,5 +1,7 @@
-"""`headroom fit` on a KubeVirt VM's manifest. The answers are model-labelled."""
+"""`headroom fit` on a KubeVirt VM's manifest. But for the recorded launchers, the answers are model-labelled."""
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -15,7 +17,7 @@ PARITY = {"alpha.kubevirt.io/EmulatorThreadCompleteToEvenParity": ""}
 
 def host(*options, **allocatable):
     amounts = {"cpu": "14", "memory": "32Gi", "pods": "110", "ephemeral-storage": "90Gi", "hugepages-1Gi": "8Gi",
-               "devices.kubevirt.io/kvm": "1k"} | allocatable
+               **{f"devices.kubevirt.io/{name}": "1k" for name in ("kvm", "tun", "vhost-net")}} | allocatable
     return (topology(machine(cores=8), hugepages=8 * GI) | static("0-1", *options) | pods()
             | {"node.json": node(allocatable=amounts)})
 
@@ -39,7 +41,8 @@ def pinned(annotations=None, kind="VirtualMachine", **cpu):
     "even already": ([pinned(PARITY, cores=3, isolateEmulatorThread=True)], "2-5"),
     "parity without the thread": ([pinned(PARITY, cores=4)], "2-5"),
     "parity for the whole cluster": (
-        [pinned(cores=4, isolateEmulatorThread=True), merged(kubevirt(), {"metadata": {"annotations": PARITY}})],
+        [pinned(cores=4, isolateEmulatorThread=True),
+         merged(kubevirt(developerConfiguration={"featureGates": ["AlignCPUs"]}), {"metadata": {"annotations": PARITY}})],
         "2-7"),
     "shared CPUs": ([vm_manifest(cpu={"cores": 4})], None),
 })
@@ -71,8 +74,69 @@ def test_verdicts(tmp_path, files, objects, code):
     assert (answer["verdict"], answer["reasons[].code"][:1]) == (("REJECTED", [code]) if code else ("FITS", []))
 
 
-def test_the_overhead_is_called_an_estimate(tmp_path):
-    assert says(fit(tmp_path, host(), vm_manifest()), "notChecked", "is an estimate")
+def as_amounts(requests):
+    """CPU in thousandths, and the rest in bytes or devices."""
+    units = {"": 1, "m": 0.001, "k": 10**3, "M": 10**6, "G": 10**9, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30}
+    parts = {name: re.fullmatch(r"(\d+)(\D*)", text).groups() for name, text in requests.items() if name != "pods"}
+    return {name: round(int(number) * units[unit] * (1000 if name == "cpu" else 1))
+            for name, (number, unit) in parts.items() if int(number)}
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("recorded/launchers/*")), ids=lambda each: each.stem)
+def test_the_launchers_that_kubevirt_rendered(tmp_path, path):
+    cases = [json.loads(line) for line in path.read_text().splitlines()]
+    got = [fit(tmp_path, host(), *each["objects"])["demand"] for each in cases]
+    assert cases and [each | {"requests": as_amounts(each["requests"])} for each in got] == [
+        each["demand"] for each in cases]
+
+
+@table("objects, words", {
+    "no KubeVirt object": ([], "the defaults of 1.9 are assumed"),
+    "an older release": ([kubevirt("v1.2.0")], "an estimate for KubeVirt 1.2.0"),
+    "a later one": ([kubevirt("v1.10.0")], "an estimate for KubeVirt 1.10.0"),
+    "a known one": ([kubevirt("v1.6.0")], None),
+})
+def test_what_is_assumed_of_kubevirt_is_said(tmp_path, objects, words):
+    said = [each for each in fit(tmp_path, host(), vm_manifest(), *objects)["notChecked"] if "KubeVirt" in each]
+    assert [words in each for each in said] == ([True] if words else [])
+
+
+@pytest.mark.parametrize("release, in_demand", [("v1.8.0", True), ("v1.9.0", False)])
+def test_a_networks_device_counts_whoever_adds_it(tmp_path, release, in_demand):
+    network = {"kind": "NetworkAttachmentDefinition",
+               "metadata": {"name": "fast", "annotations": {"k8s.v1.cni.cncf.io/resourceName": "a.test/vf"}}}
+    guest = vm_manifest(spec={"networks": [{"name": "a", "multus": {"networkName": "fast"}}]},
+                        devices={"interfaces": [{"name": "a", "sriov": {}}]})
+    answer = fit(tmp_path, host(**{"a.test/vf": "0"}), guest, network, kubevirt(release))
+    answer.expect({"reasons[].code": ["OutOfa.test/vf"]})
+    assert ("a.test/vf" in answer["demand.requests"]) == in_demand != says(answer, "warnings", "a.test/vf")
+
+
+def typed(kind, name, **spec):
+    return {"apiVersion": "instancetype.kubevirt.io/v1beta1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
+UNSIZED = {"runStrategy": "Always", "template": {"spec": {"domain": {"devices": {}}}}}
+SIZED = vm_manifest(cpu={"sockets": 4, "dedicatedCpuPlacement": True}, memory={"guest": "2Gi"},
+                    devices={"autoattachGraphicsDevice": False})
+SIZE = {"cpu": {"guest": 4, "dedicatedCPUPlacement": True}, "memory": {"guest": "2Gi"}}
+HEADLESS = typed("VirtualMachineClusterPreference", "server", devices={"preferredAutoattachGraphicsDevice": False})
+
+
+@table("kind, spec, others", {
+    "the cluster's instancetype": (
+        "VirtualMachine", UNSIZED | {"instancetype": {"name": "large"}, "preference": {"name": "server"}},
+        [typed("VirtualMachineClusterInstancetype", "large", **SIZE), HEADLESS]),
+    "a namespace's": (
+        "VirtualMachine", UNSIZED | {"instancetype": {"name": "large", "kind": "VirtualMachineInstancetype"},
+                                     "preference": {"name": "server"}},
+        [typed("VirtualMachineInstancetype", "large", **SIZE), HEADLESS]),
+    "a pool": ("VirtualMachinePool", {"replicas": 2, "virtualMachineTemplate": {"spec": SIZED["spec"]}}, []),
+    "a replica set": ("VirtualMachineInstanceReplicaSet", {"replicas": 2, "template": SIZED["spec"]["template"]}, []),
+})
+def test_each_way_to_write_a_vm_gives_the_same_launcher(tmp_path, kind, spec, others):
+    demand = fit(tmp_path, host(), SIZED | {"kind": kind, "spec": spec}, *others)["demand"]
+    assert demand == fit(tmp_path, host(), SIZED)["demand"] and demand["qos"] == "Guaranteed"
 
 
 @pytest.mark.parametrize("manifest, named", [

@@ -1,7 +1,7 @@
 """The kubelet's configuration in effect: defaults, the file in its forms, drop-ins and flags."""
 from clikit.command import refusal
-from clikit.directory import df, kubelet, report, topology, version, write
-from clikit.objects import GI
+from clikit.directory import checkpoint, df, kubelet, pods, report, static, topology, version, write
+from clikit.objects import GI, node
 from clikit.table import table
 from clikit.topology import machine
 
@@ -87,3 +87,15 @@ def test_each_value_names_its_source(tmp_path):
 })
 def test_what_the_kubelet_would_refuse(tmp_path, files, cause):
     assert cause in refusal("report", "--from", write(tmp_path, files))
+
+
+@table("labels, partitioned, causes", {
+    "OpenShift": ({"node.openshift.io/os_id": "rhel"}, False, ["StrictReservationOnOpenShift"]),
+    "with workload partitioning": ({"node.openshift.io/os_id": "rhel"}, True, []),
+    "another kubelet": ({}, False, []),
+})
+def test_who_refuses_a_checkpoint_under_strict_reservation(tmp_path, labels, partitioned, causes):
+    files = (topology(machine(cores=4)) | static("0-1", "strict-cpu-reservation") | checkpoint("2-7") | pods()
+             | {"node.json": node(version="v1.36.2", labels=labels)})
+    pinning = {"openshift-workload-pinning": {"management": {"cpuset": "0-1"}}} if partitioned else {}
+    report(tmp_path, files | pinning).expect({"findings[id=KubeletRestartUnsafe].cause": causes})

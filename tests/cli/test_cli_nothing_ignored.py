@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from clikit.cluster import FINISHED, as_input, drain, says, vm_manifest, web, with_cores
+from clikit.cluster import FINISHED, as_input, drain, says, vm_manifest, web, with_cores, with_kvm
 from clikit.command import Answer, refusal
 from clikit.directory import write
 from clikit.objects import container, guaranteed, listed, merged, namespaced, pod, worker
@@ -70,10 +70,10 @@ def test_what_is_not_modelled_is_unknown_and_named(where, spec, items, words):
 
 @table("manifest, words", {
     "a claim": (vm_manifest(spec={"resourceClaims": [{"name": "gpu"}]}), "resource claims"),
-    "a field that changes its launcher": (vm_manifest(devices={"autoattachVSOCK": True}), "autoattachVSOCK"),
+    "a field that changes its launcher": (vm_manifest(spec={"utilityVolumes": [{"name": "a"}]}), "utilityVolumes"),
 })
 def test_a_vm_too(where, manifest, words):
-    answer = where(manifest, [merged(TWO[0], {"status": {"allocatable": {"devices.kubevirt.io/kvm": "1k"}}})])
+    answer = where(manifest, [with_kvm(TWO[0])])
     assert answer["verdict"] == "UNKNOWN" and words in answer["groups[].message"][0]
 
 

@@ -50,14 +50,15 @@ def test_admissions(tmp_path, case):
 
 
 @pytest.mark.parametrize("case", ["numa-1.29.4-restricted-pod", "numa-1.31.4-best-effort-pod",
-                                  "numa-1.34.3-restricted-container"])
+                                  "numa-1.34.3-restricted-container", "admit-crio-partitioned-1.36",
+                                  "admit-crio-pod-scope-1.36"])
 def test_admissions_with_memory_and_devices(tmp_path, case):
     node = shutil.copytree(RECORDED / case, tmp_path / "node")
     steps = [json.loads(line) for line in (node / "admissions.jsonl").read_text().splitlines()]
     got = []
     for step in steps:
         states = ("cpu_manager_state", "memory_manager_state", "kubelet_internal_checkpoint")
-        write(node, pods(*step["pods"]) | {name: step[name] for name in states})
+        write(node, pods(*step["pods"]) | {name: step[name] for name in states if name in step})
         answer = Answer("fit", "-", "--from", node, input=json.dumps(step["pod"]))
         admitted = answer["verdict"] in ("FITS", "AT_RISK")
         got.append((answer["cpus"], answer["memoryNodes"]) if admitted else answer["reasons[].code"][0])

@@ -6,7 +6,7 @@ from clikit.table import table
 TEN, FIFTEEN = 10737418400, 16106128000  # of 100 GiB, in the kubelet's single precision
 HALF = 50 * GI
 LARGE = (200 * GI, 150 * GI)
-IMAGEFS_ONLY = kubelet(evictionHard={"imagefs.available": "15%"})
+IMAGEFS_ONLY = kubelet(evictionHard={"imagefs.available": "15%", "memory.available": "100Mi"})
 
 
 @table("files, want", {
@@ -23,7 +23,7 @@ IMAGEFS_ONLY = kubelet(evictionHard={"imagefs.available": "15%"})
     "imagefs guards a shared device": (df() | IMAGEFS_ONLY, {"findings": [], "storage.allocatableBytes": 100 * GI}),
     "but not another": (df(mounts={"/var/lib/containerd": LARGE}) | IMAGEFS_ONLY,
                         {"findings[].id": ["NoDiskThreshold"], "storage.writableBytes": HALF}),
-    "inodes guard no bytes": (df() | kubelet(evictionHard={"nodefs.inodesFree": "5%"}),
+    "inodes guard no bytes": (df() | kubelet(evictionHard={"nodefs.inodesFree": "5%", "memory.available": "100Mi"}),
                               {"findings[].id": ["NoDiskThreshold"]}),
     "logs and volumes on their own devices": (
         df(mounts={"/var/log": LARGE, "/var/lib/kubelet/pods": LARGE}),

@@ -1,7 +1,8 @@
 """`headroom where --objects`. The answers are model-labelled."""
 import pytest
 
-from clikit.cluster import FINISHED, HOST, as_input, required, says, spread, term, vm_manifest, web, with_cores, zoned
+from clikit.cluster import (FINISHED, HOST, as_input, required, says, spread, term, vm_manifest, web, with_cores,
+                            with_kvm, zoned)
 from clikit.command import Answer
 from clikit.directory import write
 from clikit.objects import GI, container, guaranteed, merged, namespaced, pod, with_report, worker
@@ -18,10 +19,6 @@ def where(tmp_path):
 
 def new(*containers, **spec):
     return pod("new", *containers, labels={"app": "web"}, nodeName="", **spec)
-
-
-def with_kvm(node):
-    return merged(node, {"status": {"allocatable": {"devices.kubevirt.io/kvm": "1k"}}})
 
 
 DEPLOYMENT = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "shop"},

@@ -25,12 +25,13 @@ def taker(name, mib, *others, after=0, requests=None, limits=None, **spec):
 def hold_on_host(stage, mib=1500):
     stage.undo("systemctl stop hoard; umount /mnt")
     stage.worker.run(f"""mount -t tmpfs -o size={mib + 1}m hoard /mnt
-        systemd-run --unit hoard -p Type=oneshot -p RemainAfterExit=yes fallocate -l {mib}M /mnt/data""")
+        systemd-run --unit hoard sh -c 'fallocate -l {mib}M /mnt/data; sleep 999999'""")
 
 
-def cgroup_figure(stage, item, name):
-    uid = item["metadata"]["uid"].replace("-", "_")
-    return int(stage.worker.output(f"cat $(find /sys/fs/cgroup/kubepods.slice -name '*pod{uid}.slice')/{name}"))
+def kill_when_thrashing(stage):
+    """Left alone, an emulated node pages its programs in and out for many minutes before the kernel kills."""
+    stage.undo("cd /sys/kernel/mm/lru_gen; echo 0 >min_ttl_ms; echo n >enabled")
+    stage.worker.run("cd /sys/kernel/mm/lru_gen; echo y >enabled; echo 1000 >min_ttl_ms")
 
 
 def restarts(stage, item):
@@ -62,13 +63,14 @@ def test_the_corrected_figure_can_be_held_and_little_more(cluster, stage, agent,
     assert (fit["verdict"], [each["code"] for each in fit["reasons"]]) == ("AT_RISK", ["MemoryOverstated"])
 
     full = stage.run(taker("full", figure // MIB, requests={"memory": str(figure)}))
-    until(lambda: cgroup_figure(stage, full, "memory.current") >= figure, 300, "the pod to take the figure", every=5)
+    until(lambda: stage.cgroup_figure(full, "memory.current") >= figure, 300, "the pod to take the figure", every=5)
     throughout(lambda: stage.phase(full) == "Running" and cluster.status("Ready") == "True", 300, "it lives", every=10)
     assert restarts(stage, full) == 0 and agent.report()["oomKills"] == []
-    assert cgroup_figure(stage, full, "memory.current") >= figure
+    assert stage.cgroup_figure(full, "memory.current") >= figure
     stage.remove(full)
 
     until(lambda: not finding(agent.report(), MEMORY_CONDITION), 300, "the forecast to clear")
+    kill_when_thrashing(stage)
     growing = stage.run(pod("growing", container(script=paced(take("$((due * 8))") + " true"),
                                                  requests={"memory": "3Gi"})))
     too_small = agent.await_finding("ReservationTooSmall", seconds=120)
@@ -80,7 +82,7 @@ def test_the_corrected_figure_can_be_held_and_little_more(cluster, stage, agent,
     reached = 0
     while stage.phase(growing) == "Running" and restarts(stage, growing) == 0:
         assert time.monotonic() < warned_at + 900
-        if (peak := cgroup_figure(stage, growing, "memory.peak")) > reached + MIB:
+        if (peak := stage.cgroup_figure(growing, "memory.peak")) > reached + MIB:
             reached, lead = peak, time.monotonic() - warned_at
         time.sleep(2)
     stage.remove(growing)
@@ -149,10 +151,11 @@ def test_a_kill_at_the_limit_of_all_pods(stage, agent):
 def test_a_kill_by_a_node_that_ran_out(cluster, stage, agent, save):
     stage.reconfigure_kubelet(evictionHard=NO_MEMORY_THRESHOLD)
     hold_on_host(stage)
+    kill_when_thrashing(stage)
     agent.start()
     agent.await_finding("NoMemoryThreshold")
     bystander = stage.run(taker("bystander", 200))
-    until(lambda: cgroup_figure(stage, bystander, "memory.current") > 200 * MIB, 60, "the bystander's memory")
+    until(lambda: stage.cgroup_figure(bystander, "memory.current") > 200 * MIB, 60, "the bystander's memory")
     greedy = stage.run(taker("greedy", 2800, after=10, requests={"memory": "3Gi"}, limits={"memory": "3Gi"}))
     kill = await_kill(agent, bystander, 600)
     stage.remove(greedy)

@@ -106,6 +106,19 @@ def test_a_plugin_is_told_all_about_the_cluster(api, problem, tmp_path):
     assert (told | {"server": api.url, "config": config}).items() <= cluster.items()
 
 
+@pytest.mark.parametrize("policy, allowed, runs", [
+    ("AllowAll", [], True), ("DenyAll", [], False), ("Allowlist", [{"command": sys.executable}], True),
+    ("Allowlist", [{"name": sys.executable}], True), ("Allowlist", [{"command": "login"}], False),
+])
+def test_a_plugin_runs_only_if_kuberc_allows_it(problem, tmp_path, policy, allowed, runs):
+    (tmp_path / "kuberc").write_text(json.dumps({
+        "apiVersion": "kubectl.config.k8s.io/v1beta1", "kind": "Preference", "credentialPluginPolicy": policy,
+        "credentialPluginAllowlist": allowed}))
+    said = problem({"KUBERC": str(tmp_path / "kuberc")}, user=plugin(tmp_path / "told"))
+    assert (tmp_path / "told").exists() == runs
+    assert said is None if runs else "credentialPluginPolicy" in said
+
+
 def test_a_long_retry_after_is_waited_out(api, problem):
     api.faults.append(Fault("nodes", 429, times=1, retry_after=11))
     assert problem() is None

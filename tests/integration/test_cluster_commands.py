@@ -123,7 +123,8 @@ def test_where_takes_the_contexts_namespace_and_writes_nothing(node):
 def test_explain_reads_no_more_than_the_pods_state_calls_for(node):
     status, answer, _ = ask(node, "explain", "web")
     assert (status, answer["state"]) == (0, "RUNNING")
-    assert [(call.verb, call.resource) for call in node.api.requests] == [("get", "pods")]
+    assert [(call.verb, call.resource) for call in node.api.requests] == [
+        ("get", "pods"), ("list", "nodes"), ("list", "events")]
 
     node.api.store.put("pods", Pod("large", millis=9000).api_object("") | {"status": {"phase": "Pending"}})
     status, answer, _ = ask(node, "explain", "large")

@@ -15,7 +15,7 @@ namespace {
 
 // Amounts in a Snapshot are plain numbers.
 Json parse_scene(std::string yaml) {
-  for (const std::string_view key : {"ytes: ", "available: ", "capacity: "}) {
+  for (const std::string_view key : {"ytes: ", "available: ", "capacity: ", "reclaimable: "}) {
     for (auto at = yaml.find(key); at != std::string::npos; at = yaml.find(key, at)) {
       at += key.size();
       const std::string word = yaml.substr(at, yaml.find_first_of(",}\n", at) - at);

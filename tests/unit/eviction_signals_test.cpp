@@ -38,7 +38,8 @@ TEST_CASE("naming one hard threshold drops the other defaults") {
           {"memory named", "config: {evictionHard: {memory.available: 500Mi}}", unguarded},
           {"merged", "minor: 33\n" + merging, pressure},
           {"before merging existed", "minor: 32\n" + merging, unguarded},
-          {"switched off", "config: {evictionHard: {nodefs.available: 0%, imagefs.available: 100%}}", unguarded},
+          {"switched off",
+           "config: {evictionHard: {memory.available: 1Gi, nodefs.available: 0%, imagefs.available: 100%}}", unguarded},
           {"a soft one guards too",
            "config: {evictionHard: {memory.available: 1Gi}, evictionSoft: {nodefs.available: 2Gi},"
            " evictionSoftGracePeriod: {nodefs.available: 1m}}",

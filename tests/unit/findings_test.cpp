@@ -51,6 +51,9 @@ snapshot:
       {"PidPressureForecast", 0, "snapshot: {gauges: [{signal: pid.available, capacity: 1000, available: 9}]}"},
       {"MemoryLimitForecast", 15, R"(
 pods: [{containers: [{limits: {memory: 100Mi}}], usage: {anonymousBytes: {app: 104000000}}}])"},
+      {"OverheadChargedTwice", 0, R"(
+minor: 37
+pods: [{overhead: {memory: 1Gi}, containers: [{}], status: {allocatedResources: {memory: 1Gi}, resources: {}}}])"},
       {"NoMemoryThreshold", 0, "config: {evictionHard: {nodefs.available: 10%}}"},
       {"ReservationTooSmall", 0, R"(
 minor: 34

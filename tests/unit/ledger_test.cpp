@@ -128,6 +128,19 @@ TEST_CASE_FIXTURE(Scheduling, "a disk must hold what a pod requests, declares, o
   CHECK(contains(filter(facts_of("target", launcher + ", kubevirt.io/migrationJobUID: m}")), "disk"));
 }
 
+TEST_CASE_FIXTURE(Scheduling, "memory that the host has taken lowers the score, and refuses no pod") {
+  const PodFacts large = facts_of("large", "containers: [{requests: {memory: 12Gi}}]");
+  const int before = score(large);
+  report(R"(
+snapshot:
+  node: {status: {capacity: {cpu: 12, memory: "16Gi"}, allocatable: {cpu: 10, memory: "16284Mi", pods: 110}}}
+  gauges: [{signal: memory.available, capacity: 16Gi, available: 10Gi}]
+  host: {podsUnreclaimableBytes: 0})");
+  CHECK(score(large) < NodeAccount::kMiddlingScore);
+  CHECK(score(facts_of("small", "containers: [{requests: {memory: 1Gi}}]")) == before);
+  CHECK(filter(large) == "");
+}
+
 TEST_CASE_FIXTURE(Scheduling, "forecasts and stranded cores only move the score") {
   const PodFacts small = facts_of("small", "containers: [{requests: {cpu: 10m}}]");
   CHECK(score(small, "unheard-of") == NodeAccount::kMiddlingScore);

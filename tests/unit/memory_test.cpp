@@ -63,6 +63,8 @@ TEST_CASE("the fix names the host's users, and keeps the settings that it does n
   check_reports(scene,
                 {
                     {"who", "", "findings: [{id: ReservationTooSmall, fix: ...hoard.service (1.95 GiB)...}]"},
+                    {"what is in no unit", "snapshot: {host: {units: [{name: a.service, unreclaimableBytes: 976Mi}]}}",
+                     "findings: [{fix: ...1.00 GiB is in none of them...}]"},
                     {"the reservation", "config: {systemReserved: {cpu: 500m}}",
                      R"(findings: [{fix: '...`systemReserved: {cpu: "500m", memory: "2550Mi"}`...'}])"},
                     {"the threshold", "config: {evictionHard: {memory.available: '100Mi', nodefs.available: 5%}}",

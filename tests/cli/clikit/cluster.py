@@ -70,3 +70,7 @@ def vm_manifest(kind="VirtualMachine", annotations=None, spec=None, **domain):
                 "spec": {"domain": {"devices": {}, "memory": {"guest": "1Gi"}} | domain} | (spec or {})}
     body = {"spec": {"runStrategy": "Always", "template": instance}} if kind == "VirtualMachine" else instance
     return merged({"apiVersion": "kubevirt.io/v1", "kind": kind, "metadata": {"name": "guest"}}, body)
+
+
+def with_kvm(node):
+    return merged(node, {"status": {"allocatable": {"devices.kubevirt.io/kvm": "1k"}}})

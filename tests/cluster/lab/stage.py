@@ -92,6 +92,10 @@ class Stage(contextlib.ExitStack):
         self.worker.run(f"systemctl set-property --runtime {parent}-pod{kubelet_uid(pod).replace('-', '_')}.slice "
                         f"AllowedCPUs={cpus}")
 
+    def cgroup_figure(self, pod, name):
+        uid = kubelet_uid(pod).replace("-", "_")
+        return int(self.worker.output(f"cat $(find /sys/fs/cgroup/kubepods.slice -name '*pod{uid}.slice')/{name}"))
+
     def phantom(self, name="pinned", **spec):
         """Run a pod with a plain CPU request on the reserved CPUs."""
         running = self.run(pod(name, container(requests={"cpu": "200m"}), **spec))

@@ -21,6 +21,24 @@ groups:
           summary: "{{ $labels.id }} on {{ $labels.instance }}{{ with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}"
           description: Run `headroom report` on the node for the time left, the culprit and the victims.
 
+      # Such a kill can hit any pod of the node, and that pod's finding goes when the pod does.
+      - alert: HeadroomNodeOutOfMemory
+        expr: time() - headroom_last_oom_kill_timestamp_seconds{cause=~"NodeMemory|PodsCgroup"} < 900
+        labels:
+          severity: warning
+        annotations:
+          summary: "The kernel killed in a pod on {{ $labels.instance }}: {{ $labels.cause }}"
+          description: Run `headroom report` on the node for who took the memory, and what to reserve.
+
+      # Such a kill can hit any pod of the node, and that pod's finding goes when the pod does.
+      - alert: HeadroomNodeOutOfMemory
+        expr: time() - headroom_last_oom_kill_timestamp_seconds{cause=~"NodeMemory|PodsCgroup"} < 900
+        labels:
+          severity: warning
+        annotations:
+          summary: "The kernel killed in a pod on {{ $labels.instance }}: {{ $labels.cause }}"
+          description: Run `headroom report` on the node for who took the memory, and what to reserve.
+
       - alert: HeadroomFinding
         expr: headroom_finding{severity="warning", id!~".*Forecast"}
         for: 15m
