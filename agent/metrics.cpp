@@ -54,6 +54,28 @@ void add_cpu_metrics(const v1::Report& report, Exposition& out) {
              in_cores(cpu.reserved_millis()));
 }
 
+void add_numa_metrics(const v1::Report& report, Exposition& out) {
+  const v1::CpuReport& cpu = report.cpu();
+  out.add_if(cpu.has_exclusive_cpus_now(), "held_back_cpus",
+             "Free CPUs that shared requests keep from Guaranteed pods.", cpu.held_back().cpus());
+  for (const v1::CpuReport::Numa& numa : cpu.numa()) {
+    const Labels labels{{"numa", std::to_string(numa.id())}};
+    out.add_if(numa.has_free_cpus(), "numa_free_cpus", "CPUs that are neither reserved nor assigned.", numa.free_cpus(),
+               labels);
+    const auto own = CpuSet::parse(join({numa.cores().begin(), numa.cores().end()}, ","));
+    if (const auto lost = CpuSet::parse(cpu.lost_cpus()); cpu.has_lost_cpus() && own && lost)
+      out.add("numa_lost_cpus", "Those of the lost CPUs that lie there.", own->count_in(*lost), labels);
+  }
+  for (const v1::NumaResources& numa : report.numa()) {
+    for (const v1::NumaResources::Resource& each : numa.resources()) {
+      const Labels labels{{"numa", std::to_string(numa.id())}, {"resource", each.name()}};
+      out.add("numa_allocatable", "Memory, huge pages or devices that a NUMA node has to give.", each.allocatable(),
+              labels);
+      out.add("numa_free", "What is left of them.", each.free(), labels);
+    }
+  }
+}
+
 void add_memory_metrics(const v1::Report& report, Exposition& out) {
   const v1::MemoryReport& memory = report.memory();
   out.add_if(memory.has_allocatable_bytes(), "memory_allocatable_bytes", "Allocatable memory.",
@@ -165,6 +187,7 @@ std::string render_metrics(const v1::Report& report, const AgentCounts& counts) 
             {{"source", source.name()}});
   }
   add_cpu_metrics(report, out);
+  add_numa_metrics(report, out);
   add_memory_metrics(report, out);
   add_storage_metrics(report.storage(), out);
   for (const v1::Signal& signal : report.signals()) add_signal_metrics(signal, out);

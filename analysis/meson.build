@@ -16,8 +16,9 @@ analysis_sources = files(
   'memory/oom_kills.cpp', 'memory/oom_wording.cpp', 'node_state.cpp', 'numa/device_pool.cpp', 'numa/memory_pool.cpp',
   'overhead.cpp', 'pressure/blame.cpp', 'pressure/incidents.cpp', 'pressure/memory_limits.cpp', 'pressure/ranking.cpp',
   'pressure/signal_forecast.cpp', 'pressure/signals.cpp', 'report.cpp', 'restart/configuration.cpp',
-  'restart/cpu_state.cpp', 'restart/faults.cpp', 'restart/memory_state.cpp', 'runaway.cpp', 'storage/devices.cpp',
-  'storage/limits.cpp', 'storage/pods.cpp',
+  'restart/cpu_state.cpp', 'restart/faults.cpp', 'restart/memory_state.cpp', 'restart/next_readings.cpp',
+  'restart/preview.cpp', 'restart/readmission.cpp', 'runaway.cpp', 'storage/devices.cpp', 'storage/limits.cpp',
+  'storage/pods.cpp',
 )
 
 analysis_dependencies = [model]

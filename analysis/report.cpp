@@ -2,6 +2,7 @@
 
 #include "analysis/admission/largest.h"
 #include "analysis/pressure/ranking.h"
+#include "analysis/restart/preview.h"
 #include "model/kubelet_settings.h"
 #include "model/version.h"
 
@@ -24,9 +25,6 @@ void describe_node(const NodeState& node, v1::Report& report) {
   }
   if (snapshot.kubelet().flags_hidden())
     report.add_notes("k3s erases its command line, so a --kubelet-arg there may be missed.");
-  if (snapshot.kubelet().has_config_after_restart()) {
-    report.add_notes("The kubelet's configuration on disk differs from the one that it is running with.");
-  }
   for (const std::string& note : node.notes) report.add_notes(note);
   for (const auto& [name, value] : flatten_settings(snapshot.kubelet().config())) {
     v1::Setting& setting = *report.add_kubelet_settings();
@@ -262,6 +260,8 @@ v1::Report make_report(const Assessment& facts, const FindingSet& finding_set) {
     if (tracked.settled || !tracked.silenced) describe_finding(tracked, report);
   }
   report.mutable_not_checked()->Assign(finding_set.not_checked.begin(), finding_set.not_checked.end());
+  if (const v1::Kubelet& kubelet = node.readings().kubelet(); kubelet.has_config_after_restart())
+    *report.mutable_after_restart() = preview_restart(node, report, {kubelet.config_after_restart()});
   return report;
 }
 

@@ -5,19 +5,20 @@
 #include "cluster/fleet.h"
 #include "cluster/where.h"
 #include "model/selectors.h"
+#include "publish/annotation.h"
 
 namespace headroom {
 namespace {
 
 // A file cannot show whether a kind was asked for and had no objects, or was forgotten.
 void note_absent_kinds(const Cluster& cluster, v1::Drain& drain) {
-  const auto none = [&](auto member) {
-    return std::ranges::all_of(cluster.namespaces, [&](const auto& each) { return (each.second.*member).empty(); });
-  };
   std::vector<std::string> absent;
-  if (none(&Namespace::budgets)) absent.emplace_back("poddisruptionbudgets");
-  if (!cluster.vms.empty() && cluster.quotas.empty()) absent.emplace_back("resourcequotas");
-  if (!cluster.vms.empty() && none(&Namespace::limits)) absent.emplace_back("limitranges");
+  const auto unseen = [&](const char* resource) {
+    return !cluster.has_read(resource) && !cluster.unlisted.contains(resource);
+  };
+  if (unseen("poddisruptionbudgets")) absent.emplace_back("poddisruptionbudgets");
+  if (!cluster.vms.empty() && cluster.quotas.empty() && unseen("resourcequotas")) absent.emplace_back("resourcequotas");
+  if (!cluster.vms.empty() && unseen("limitranges")) absent.emplace_back("limitranges");
   if (!absent.empty())
     drain.add_assumptions(
         fmt::format("The file has no {}, so the cluster is taken to have none.", join(absent, " or ")));
@@ -27,7 +28,7 @@ Exit fleet_status(const v1::Fleet& fleet) {
   bool unknown = fleet.has_unknown() || fleet.totals().stale_agents() > 0 ||
                  (fleet.totals().nodes() > 0 && fleet.totals().missing_agents() == fleet.totals().nodes());
   for (const v1::Fleet::Node& node : fleet.nodes()) {
-    if (node.agent() != v1::Fleet::Node::FRESH) continue;
+    if (!has_figures(node)) continue;
     if (worst_severity(node.report()) >= v1::Finding::WARNING) return Exit::kFound;
     unknown = unknown || !node.report().failed_sources().empty();
   }
@@ -36,22 +37,6 @@ Exit fleet_status(const v1::Fleet& fleet) {
 
 Exit drain_status(v1::Drain::Verdict verdict) {
   return verdict == v1::Drain::COMPLETES ? Exit::kWell : verdict == v1::Drain::BLOCKED ? Exit::kFound : Exit::kUnknown;
-}
-
-// Those that are named, or else those that the selector selects. Where the Nodes were not read, they are left out.
-Result<std::vector<const ClusterNode*>> nodes_to_drain(const Options& options, const v1::LabelSelector& selector,
-                                                       const Cluster& cluster) {
-  std::vector<const ClusterNode*> nodes;
-  for (const std::string& argument : options.nodes) {
-    const ClusterNode* site = cluster.find_node(node_named(argument));
-    if (site == nullptr && cluster.unreadable.empty()) return no_such_node(node_named(argument));
-    if (site != nullptr && std::ranges::count(nodes, site) == 0) nodes.push_back(site);
-  }
-  if (!options.nodes.empty()) return nodes;
-  std::ranges::copy_if(cluster.nodes(), std::back_inserter(nodes),
-                       [&](const ClusterNode* site) { return selects(selector, site->node->labels()); });
-  if (nodes.empty() && cluster.unreadable.empty()) return failure("no Node matches {}", in_quotes(options.selector));
-  return nodes;
 }
 
 }  // namespace
@@ -64,7 +49,11 @@ Exit run_nodes(const Options& options) {
     return complain(Exit::kBadInput, read.error());
   std::vector<v1::Fleet::Node> nodes;
   for (const ClusterNode* site : source.cluster.nodes()) {
-    if (selects(*selector, site->node->labels())) nodes.push_back(source.report_of(*site));
+    if (!selects(*selector, site->node->labels())) continue;
+    v1::Fleet::Node& row = nodes.emplace_back(source.report_of(*site));
+    if (source.is_bundle() && row.agent() == v1::Fleet::Node::MISSING)
+      *row.mutable_report() = summarize(Analysis(source.snapshot_of(*site)));
+    add_pool(*site->node, options.pool_label, row);
   }
   v1::Fleet fleet;
   if (source.cluster.unreadable.empty()) {
@@ -72,8 +61,9 @@ Exit run_nodes(const Options& options) {
   } else {
     fleet.set_unknown(source.cluster.unreadable.front());
   }
+  fleet.mutable_notes()->Add(source.cluster.notes.begin(), source.cluster.notes.end());
   return print_answer(
-      options, fleet, [&](Page& page) { render_fleet(fleet, page); }, fleet_status(fleet));
+      options, fleet, [&](Page& page) { render_fleet(fleet, options.all, page); }, fleet_status(fleet));
 }
 
 Exit run_drain(const Options& options) {
@@ -84,7 +74,7 @@ Exit run_drain(const Options& options) {
   if (!pods || !selector) return complain(Exit::kBadInput, pods ? selector.error() : pods.error());
   ClusterSource source(options);
   if (const Status read = source.read({Reach::kDrain}); !read) return complain(Exit::kBadInput, read.error());
-  const auto nodes = nodes_to_drain(options, *selector, source.cluster);
+  const auto nodes = source.chosen_nodes(*selector);
   if (!nodes) return complain(Exit::kBadInput, nodes.error());
   const DrainQuery query{*pods, options.nodes.empty() ? v1::LabelSelector() : *selector,
                          printable(options.pod_selector), options.disable_eviction, Seconds(options.skip_wait_seconds)};
@@ -117,11 +107,12 @@ Exit run_where(const Options& options) {
   Cluster& cluster = source.cluster;
   manifest = read_manifest(question->text, {&cluster, printable(source.default_namespace()), !options.space.empty()});
   if (!manifest) return complain(Exit::kBadInput, manifest.error().within(options.file));
-  cluster.namespaces[manifest->pod.metadata().namespace_()].claims.insert(manifest->claims.begin(),
-                                                                          manifest->claims.end());
-  cluster.runtime_classes.insert(manifest->runtime_classes.begin(), manifest->runtime_classes.end());
+  bring_along(*manifest, cluster);
   v1::Where where = find_places(source.view(), manifest->pod, Origin::kManifest, question->writes, *selector).where;
   for (const std::string& caveat : manifest->caveats) where.add_not_checked(caveat);
+  if (manifest->replicas) where.set_wanted_replicas(*manifest->replicas);
+  if (where.replicas() > 0 && where.replicas() < std::min(where.wanted_replicas(), kMostReplicas))
+    where.add_warnings(fmt::format("Only {} of its {} replicas fit.", where.replicas(), where.wanted_replicas()));
   return print_answer(
       options, where, [&](Page& page) { render_where(where, page); }, status_of(where.verdict()));
 }

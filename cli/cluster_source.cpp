@@ -1,59 +1,39 @@
 #include "cli/cluster_source.h"
 
-#include <unistd.h>
-
 #include <filesystem>
 
-#include "base/clock.h"
+#include "analysis/analyze.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/progress.h"
+#include "model/selectors.h"
 #include "publish/read_back.h"
 
 namespace headroom {
 namespace {
 
-// One line on a terminal's standard error, which appears only if the wait is long.
-class Progress {
- public:
-  Progress() = default;
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress() {
-    if (shown_) std::fputs("\r\x1b[K", stderr);
-  }
-
-  void count(std::string_view what) {
-    if (++objects_ % 100 != 0 || !terminal_ || uptime() < next_) return;
-    std::fputs(fmt::format("\r\x1b[KReading {}: {} objects so far", what, objects_).c_str(), stderr);
-    shown_ = true;
-    next_ = uptime() + 200ms;
-  }
-
- private:
-  bool terminal_ = ::isatty(STDERR_FILENO) == 1;
-  bool shown_ = false;
-  std::int64_t objects_ = 0;
-  Uptime next_ = uptime() + 500ms;
-};
-
-bool is_large_json(const std::string& path) {
+// A dump starts with a typed list, and has logs between its lists.
+bool is_large_list(const std::string& path) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   bool opens_object = false;
   if (error || size <= kMaxFileBytes) return false;
   static_cast<void>(read_in_pieces(path, [&](std::string_view piece) {
-    opens_object = piece.starts_with('{') && trim(piece.substr(1)).starts_with('"');
+    opens_object = piece.starts_with('{') && trim(piece.substr(1)).starts_with('"') &&
+                   !contains(piece.substr(0, 100), R"("kind": "NodeList")");
     return Error{"the first piece tells"};
   }));
   return opens_object;
 }
 
-Status visit_file(const std::string& path, const ObjectVisitor& visit) {
-  if (is_large_json(path))
+Status visit_objects(const std::string& path, Bundle& bundle, const ObjectVisitor& visit) {
+  if (const Status status = bundle.read(path, visit); status || !status.error().absent) return status.within(path);
+  if (is_large_list(path))
     return for_each_streamed_object([&](const PieceVisitor& feed) { return read_in_pieces(path, feed); }, visit)
         .within(path);
   const auto text = read_user_file(path, kMaxListBytes);
-  return text ? for_each_object(*text, visit).within(path) : text.error();
+  if (!text) return text.error();
+  return (Bundle::is_dump(*text) ? bundle.read_dump(*text, visit) : for_each_object(*text, visit)).within(path);
 }
 
 }  // namespace
@@ -78,7 +58,8 @@ Result<Api*> ClusterSource::api() {
     const auto credentials = operator_credentials(options_);
     if (!credentials) return credentials.error();
     context_namespace_ = (*credentials)->current().value_or({}).default_namespace;
-    client_.emplace(*credentials);
+    credentials_ = *credentials;
+    client_.emplace(credentials_);
   }
   return static_cast<Api*>(&*client_);
 }
@@ -91,26 +72,60 @@ Status ClusterSource::read(ClusterQuery query, const ObjectVisitor& peek) {
   const auto server = api();
   if (!server) return server.error();
   Progress progress;
+  std::int64_t count = 0;
+  query.on_object = [&](std::string_view what) {
+    if (++count % 100 == 0) progress.show(fmt::format("Reading {}: {} objects so far", what, count));
+  };
   if (*server != nullptr) {
-    query.on_object = [&](std::string_view resource) { progress.count(resource); };
     list_cluster(**server, query, cluster);
     return {};
   }
   const auto objects = [&](const ObjectVisitor& add) {
-    return visit_file(options_.objects, [&](const std::string& kind, const Json& object) {
-      progress.count("the file");
+    return visit_objects(options_.objects, bundle_, [&](const std::string& kind, const Json& object) {
+      query.on_object("the file");
       const Status seen = peek ? peek(kind, object) : Status();
-      return !seen || (query.reach == Reach::kNodes && kind == "Pod") ? seen : add(kind, object);
+      return !seen || (query.reach == Reach::kNodes && kind == "Pod" && !is_bundle()) ? seen : add(kind, object);
     });
   };
   HEADROOM_TRY(read_cluster(objects, cluster));
-  return cluster.nodes().empty() && !peek ? failure("{}: it holds no Nodes", options_.objects) : Status();
+  bundle_.finish(cluster);
+  if (!cluster.nodes().empty() || peek) return {};
+  return failure("{}: it holds no Nodes{}", options_.objects,
+                 cluster.notes.empty() ? "" : "; " + cluster.notes.front());
+}
+
+Result<std::vector<const ClusterNode*>> ClusterSource::chosen_nodes(const v1::LabelSelector& selector) const {
+  std::vector<const ClusterNode*> nodes;
+  for (const std::string& argument : options_.nodes) {
+    const ClusterNode* site = cluster.find_node(node_named(argument));
+    if (site == nullptr && cluster.unreadable.empty()) return no_such_node(node_named(argument));
+    if (site != nullptr && std::ranges::count(nodes, site) == 0) nodes.push_back(site);
+  }
+  if (!options_.nodes.empty()) return nodes;
+  std::ranges::copy_if(cluster.nodes(), std::back_inserter(nodes),
+                       [&](const ClusterNode* site) { return selects(selector, site->node->labels()); });
+  if (nodes.empty() && cluster.unreadable.empty())
+    return failure("no Node matches {}", options_.selector.empty() ? "its selector" : in_quotes(options_.selector));
+  return nodes;
+}
+
+bool ClusterSource::is_judged_from_files(const ClusterNode& site) const {
+  return !options_.objects.empty() &&
+         (bundle_.has_topology(site.name) || report_of(site).agent() != v1::Fleet::Node::FRESH);
 }
 
 v1::Fleet::Node ClusterSource::report_of(const ClusterNode& site) const {
   return read_report(*site.node, cluster.time.value_or(Instant()));
 }
 
-ClusterView ClusterSource::view() const { return ClusterView(cluster); }
+ClusterView ClusterSource::view() const {
+  std::map<std::string, NodeCapacity> assessed;
+  for (const ClusterNode* site : cluster.nodes()) {
+    if (!bundle_.has_topology(site->name) || report_of(*site).agent() == v1::Fleet::Node::FRESH) continue;
+    const Analysis node(snapshot_of(*site));
+    if (node.facts.capacity.policy.get() != nullptr) assessed.emplace(site->name, node.facts.capacity);
+  }
+  return ClusterView(cluster, assessed);
+}
 
 }  // namespace headroom

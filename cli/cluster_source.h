@@ -1,6 +1,7 @@
-// The cluster that a command is about: the file of --objects, or the API server with the operator's rights.
+// The cluster that a command is about: the file or bundle of --objects, or the API server with the operator's rights.
 #pragma once
 
+#include "bundle/bundle.h"
 #include "cli/commands.h"
 #include "cluster/view.h"
 #include "kube/client.h"
@@ -26,13 +27,23 @@ class ClusterSource {
   // That of --namespace, or else the context's.
   std::string default_namespace();
 
+  std::shared_ptr<Credentials> credentials() const { return credentials_; }
+
+  // Those that are named, or else those that the selector selects. Where the Nodes were not read, they are left out.
+  Result<std::vector<const ClusterNode*>> chosen_nodes(const v1::LabelSelector& selector) const;
   v1::Fleet::Node report_of(const ClusterNode& site) const;
+  bool is_bundle() const { return !bundle_.empty(); }
+  // The files say more of it than its annotation does.
+  bool is_judged_from_files(const ClusterNode& site) const;
+  v1::Snapshot snapshot_of(const ClusterNode& site) const { return bundle_.snapshot_of(site, cluster); }
   ClusterView view() const;
 
   Cluster cluster;
 
  private:
   const Options& options_;
+  Bundle bundle_;
+  std::shared_ptr<Credentials> credentials_;
   std::optional<ApiClient> client_;
   std::string context_namespace_;
 };

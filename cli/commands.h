@@ -10,6 +10,7 @@
 #include "base/result.h"
 #include "cli/page.h"
 #include "headroom/v1/fit.pb.h"
+#include "headroom/v1/snapshot.pb.h"
 #include "kube/manifest.h"
 
 namespace headroom {
@@ -44,8 +45,14 @@ struct Options {
   unsigned skip_wait_seconds = 0;
   bool all = false;
   bool dry_run = false;
+  std::string pool_label;
+  int lose = 0;
+  std::string lose_label;
 
   std::string file;
+  std::vector<std::string> files;
+  bool drop_in = false;
+  bool replace = false;
   std::string writes;
   std::string threshold = "15%";
   std::string horizon = "15m";
@@ -59,7 +66,12 @@ Exit run_nodes(const Options& options);
 Exit run_drain(const Options& options);
 Exit run_where(const Options& options);
 Exit run_explain(const Options& options);
+Exit run_preview(const Options& options);
+Exit run_plan(const Options& options);
 Exit run_cleanup(const Options& options);
+
+// That of the one node that the options choose, other than by NODE.
+Exit with_snapshot(const Options& options, const std::function<Exit(const v1::Snapshot&)>& use);
 
 // What `fit` and `where` ask about.
 struct Question {

@@ -44,10 +44,15 @@ class CommandLine {
         ->capture_default_str();
     forecast.add_option("--horizon", options_.horizon, "How far ahead to warn")->capture_default_str();
 
-    with_objects(answering(add("nodes", "The fleet, worst first, from what the agents published", run_nodes)),
-                 "Only these nodes");
+    CLI::App& nodes =
+        with_objects(answering(add("nodes", "The fleet, worst first, from what the agents published", run_nodes)),
+                     "Only these nodes");
+    nodes.add_flag("--all", options_.all, "List the nodes that are well too, however many");
+    nodes.add_option("--pool-label", options_.pool_label, "The label by which to total")->check(refuse_empty);
 
     add_drain();
+    add_preview();
+    add_plan();
 
     CLI::App& cleanup = about_cluster(
         add("cleanup", "Remove what the agents left on Nodes; stop them first", run_cleanup), "These nodes");
@@ -83,6 +88,41 @@ class CommandLine {
     drain.add_flag("--dry-run")->group(unused);
   }
 
+  void add_preview() {
+    CLI::App& preview =
+        about_node(answering(add("preview", "What would this kubelet configuration do? Changes nothing", run_preview)));
+    preview
+        .add_option("CONFIG", options_.file,
+                    "A KubeletConfiguration, a drop-in, a KubeletConfig or a PerformanceProfile")
+        ->required();
+    preview.add_option("NODE", options_.nodes, "Only these nodes")
+        ->check(refuse_empty)
+        ->excludes("--from", "--agent", "--host-root");
+    preview.add_option("-l,--selector", options_.selector, "Only these nodes, by label")
+        ->excludes("--from", "--agent", "--host-root");
+    add_objects(preview)->excludes("--from", "--agent", "--host-root");
+    CLI::Option* drop_in = preview.add_flag("--drop-in", options_.drop_in, "Merge it into each node's configuration");
+    preview.add_flag("--replace", options_.replace, "Let it replace each node's main file")->excludes(drop_in);
+  }
+
+  void add_plan() {
+    CLI::App& plan =
+        in_namespace(with_objects(answering(add("plan", "Do these workloads all fit together?", run_plan))));
+    plan.add_option("FILE", options_.files, "Manifests, such as `helm template` prints; - for standard input");
+    CLI::Option* lose = plan.add_option("--lose", options_.lose, "Also after the worst loss of so many nodes")
+                            ->check(CLI::Range(1, 5000));
+    plan.add_option("--lose-label", options_.lose_label, "Also after losing all nodes with one value of this label")
+        ->check(refuse_empty)
+        ->excludes(lose);
+  }
+
+  CLI::Option* add_objects(CLI::App& command) {
+    return command
+        .add_option("--objects", options_.objects,
+                    "The output of `kubectl get … -A -o yaml`, or a support bundle, in place of a cluster")
+        ->check(refuse_empty);
+  }
+
   CLI::App& with_manifest(CLI::App& command) {
     command.add_option("POD_FILE", options_.file, "A pod, workload or VM in YAML or JSON; - for standard input")
         ->required();
@@ -91,7 +131,7 @@ class CommandLine {
   }
 
   CLI::App& in_namespace(CLI::App& command) {
-    command.add_option("-n,--namespace", options_.space, "The pod's namespace; by default the context's")
+    command.add_option("-n,--namespace", options_.space, "The namespace; by default the context's")
         ->check(refuse_empty);
     return command;
   }
@@ -102,6 +142,7 @@ class CommandLine {
         ->expected(1)
         ->check(refuse_empty)
         ->excludes("--from", "--agent", "--host-root", "--node-name");
+    add_objects(command)->needs("NODE");
     return command;
   }
 
@@ -144,9 +185,7 @@ class CommandLine {
   }
 
   CLI::App& with_objects(CLI::App& command, const std::string& selector_help = "") {
-    command
-        .add_option("--objects", options_.objects, "The output of `kubectl get … -A -o yaml`, in place of a cluster")
-        ->check(refuse_empty);
+    add_objects(command);
     return selector_help.empty() ? with_credentials(command) : about_cluster(command, selector_help);
   }
 

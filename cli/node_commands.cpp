@@ -115,13 +115,20 @@ template <class Answer>
 Exit answer_about_named_node(const Options& options, Answer answer) {
   ClusterSource source(options);
   const std::string name = node_named(options.nodes.front());
-  if (const Status read = source.read({.node_name = name}); !read) return complain(Exit::kBadInput, read.error());
+  const ClusterQuery query{.reach = options.objects.empty() ? Reach::kNodes : Reach::kPlacement, .node_name = name};
+  if (const Status read = source.read(query); !read) return complain(Exit::kBadInput, read.error());
   if (!source.cluster.unreadable.empty()) return complain(Exit::kUnknown, Error{source.cluster.unreadable.front()});
   const ClusterNode* site = source.cluster.find_node(name);
-  return site == nullptr ? complain(Exit::kBadInput, no_such_node(name)) : answer(RemoteAgent(source, *site));
+  return site == nullptr ? complain(Exit::kBadInput, no_such_node(name)) : answer(source, *site);
 }
 
 }  // namespace
+
+Exit with_snapshot(const Options& options, const std::function<Exit(const v1::Snapshot&)>& use) {
+  return answer_about_node(
+      options, [](const AgentClient& agent) { return agent.snapshot(); },
+      [](const v1::Snapshot& snapshot) { return snapshot; }, use);
+}
 
 Exit run_report(const Options& options) {
   if (options.nodes.empty()) {
@@ -130,7 +137,13 @@ Exit run_report(const Options& options) {
         [](const v1::Snapshot& snapshot) { return Analysis(snapshot).report; },
         [&](const v1::Report& report) { return print_report(options, report); });
   }
-  return answer_about_named_node(options, [&](const RemoteAgent& agent) {
+  return answer_about_named_node(options, [&](ClusterSource& source, const ClusterNode& site) {
+    if (source.is_judged_from_files(site)) {
+      v1::Report report = Analysis(source.snapshot_of(site)).report;
+      report.mutable_notes()->Add(source.cluster.notes.begin(), source.cluster.notes.end());
+      return print_report(options, report);
+    }
+    const RemoteAgent agent(source, site);
     const auto full = agent.report();
     if (full) return print_report(options, *full);
     const auto brief = agent.published_report(full.error());
@@ -141,14 +154,10 @@ Exit run_report(const Options& options) {
 }
 
 Exit run_capture(const Options& options) {
-  if (options.nodes.empty()) {
-    return answer_about_node(
-        options, [](const AgentClient& agent) { return agent.snapshot(); },
-        [](const v1::Snapshot& snapshot) { return snapshot; },
-        [&](const v1::Snapshot& snapshot) { return print_capture(options, snapshot); });
-  }
-  return answer_about_named_node(options, [&](const RemoteAgent& agent) {
-    const auto snapshot = agent.snapshot();
+  if (options.nodes.empty())
+    return with_snapshot(options, [&](const v1::Snapshot& snapshot) { return print_capture(options, snapshot); });
+  return answer_about_named_node(options, [&](ClusterSource& source, const ClusterNode& site) {
+    const auto snapshot = options.objects.empty() ? RemoteAgent(source, site).snapshot() : source.snapshot_of(site);
     return snapshot ? print_capture(options, *snapshot)
                     : complain(Exit::kUnknown, snapshot.error().within("a capture needs the agent itself"));
   });

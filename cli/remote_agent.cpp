@@ -21,7 +21,7 @@ void copy_alike(const google::protobuf::Message& from, google::protobuf::Message
 
 Result<std::string> RemoteAgent::fetch(const char* what) const {
   if (api_ == nullptr) return failure("the cluster was read from a file");
-  if (!row_.has_report()) return failure("no agent has published on {}", row_.name());
+  if (!row_.has_report()) return failure("no agent has published on its Node");
   if (!summary().has_endpoint())
     return failure(
         "its agent offers no report through the API server: it runs under systemd, is of release 0.1, or has it turned "

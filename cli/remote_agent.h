@@ -7,8 +7,9 @@ namespace headroom {
 
 class RemoteAgent {
  public:
+  RemoteAgent(Api* api, v1::Fleet::Node row) : api_(api), row_(std::move(row)) {}
   RemoteAgent(ClusterSource& source, const ClusterNode& site)
-      : api_(source.api().value_or(nullptr)), row_(source.report_of(site)) {}
+      : RemoteAgent(source.api().value_or(nullptr), source.report_of(site)) {}
 
   // A failure names the rights that are missing.
   Result<v1::Report> report() const;

@@ -5,6 +5,7 @@
 #include "cli/page.h"
 #include "headroom/v1/fit.pb.h"
 #include "headroom/v1/fleet.pb.h"
+#include "headroom/v1/planning.pb.h"
 #include "headroom/v1/report.pb.h"
 
 namespace headroom {
@@ -17,11 +18,15 @@ void render_storage(const v1::Report& report, bool verbose, Page& page);
 
 void render_fit(const v1::Fit& fit, Page& page);
 void render_forecast(const v1::SeriesForecast& forecast, Seconds horizon, Page& page);
-void render_fleet(const v1::Fleet& fleet, Page& page);
+// Of a large fleet only the nodes that need attention, unless `all` are asked for.
+void render_fleet(const v1::Fleet& fleet, bool all, Page& page);
 void render_drain(const v1::Drain& drain, Page& page);
 void render_drains(const v1::Drains& drains, Page& page);
 void render_where(const v1::Where& where, Page& page);
 void render_explanation(const v1::PodExplanation& explanation, Page& page);
+void render_preview(const v1::Preview& preview, Page& page);
+void render_restart(const v1::NodePreview& node, Page& page);
+void render_plan(const v1::Plan& plan, Page& page);
 
 Ink verdict_ink(v1::Fit::Verdict verdict);
 Ink severity_ink(v1::Finding::Severity severity);

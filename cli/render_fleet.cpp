@@ -14,7 +14,7 @@ namespace {
 using FleetNode = v1::Fleet::Node;
 
 Span findings_cell(const FleetNode& node) {
-  if (node.agent() == FleetNode::MISSING) return {"no agent", Ink::kDim};
+  if (node.agent() == FleetNode::MISSING && node.report().findings().empty()) return {"no agent", Ink::kDim};
   if (node.agent() == FleetNode::UNREADABLE) return {"the report cannot be read", Ink::kYellow};
   if (node.agent() == FleetNode::STALE) {
     return {node.has_heartbeat() ? "STALE since " + format_instant(to_instant(node.heartbeat())) : "STALE",
@@ -49,8 +49,7 @@ Span pressure_cell(const FleetNode& node, const v1::NodeSummary& report) {
 }
 
 Row fleet_row(const FleetNode& node) {
-  const v1::NodeSummary& report =
-      node.agent() == FleetNode::FRESH ? node.report() : v1::NodeSummary::default_instance();
+  const v1::NodeSummary& report = has_figures(node) ? node.report() : v1::NodeSummary::default_instance();
   const v1::NodeSummary::Cpu& cpu = report.cpu();
   return {
       node.name(),
@@ -69,19 +68,7 @@ std::string cpus_and_cores(int cpus, double cores) {
   return fmt::format("{} ({:g} {})", count_of(cpus, "CPU"), cores, cores == 1 ? "core" : "cores");
 }
 
-}  // namespace
-
-void render_fleet(const v1::Fleet& fleet, Page& page) {
-  if (fleet.has_unknown()) return page.paragraph({"UNKNOWN  ", Ink::kYellow}, fleet.unknown());
-  const v1::Fleet::Totals& totals = fleet.totals();
-  page.line({{fmt::format("{}: {} with findings, {} stale, {} without an agent.", count_of(totals.nodes(), "node"),
-                          totals.nodes_with_findings(), totals.stale_agents(), totals.missing_agents()),
-              Ink::kBold}});
-  page.line({});
-  std::vector<Row> rows{{"NODE", "CPU", "EXCLUSIVE", "LOST", "MEMORY", "WRITABLE", "PRESSURE", "FINDINGS"}};
-  for (const FleetNode& node : fleet.nodes()) rows.push_back(fleet_row(node));
-  page.table("<>>>>><<", rows, 0);
-  if (totals.stale_agents() + totals.missing_agents() == totals.nodes()) return;
+void render_losses(const v1::Fleet::Totals& totals, Page& page) {
   page.line({});
   if (totals.overstated_storage_bytes() > 0)
     page.line({fmt::format("Disk advertised but not there: {}.", format_bytes(totals.overstated_storage_bytes()))});
@@ -92,6 +79,57 @@ void render_fleet(const v1::Fleet& fleet, Page& page) {
                    loss.workloads().empty() ? "no pod is named; see `headroom report NODE`"
                                             : join({loss.workloads().begin(), loss.workloads().end()}));
   }
+}
+
+void render_pools(const v1::Fleet::Totals& totals, Page& page) {
+  std::vector<Row> rows{
+      {"pool", "nodes", "CPU", "whole cores", "lost", "held back", "memory", "huge pages and devices"}};
+  for (const v1::Fleet::Pool& pool : totals.pools()) {
+    ResourceList free;
+    const bool counted = free.read("", pool.free()) && pool.counted_nodes() > 0;
+    std::vector<std::string> others;
+    for (const auto& [resource, amount] : free) {
+      if (is_hugepages(resource)) others.push_back(format_bytes(amount.value()) + " " + resource);
+      if (is_extended(resource)) others.push_back(fmt::format("{} {}", amount.value(), resource));
+    }
+    if (!counted && !pool.has_free_cores()) continue;
+    const auto cores = [](bool known, double count) { return or_unknown(known, fmt::format("{:g}", count)); };
+    rows.push_back({pool.name().empty() ? "-" : pool.name(),
+                    pool.counted_nodes() == pool.nodes() ? std::to_string(pool.nodes())
+                                                         : fmt::format("{} of {}", pool.counted_nodes(), pool.nodes()),
+                    or_unknown(counted, format_millis(free[kCpu].millis())),
+                    cores(pool.has_free_cores(), pool.free_cores()), cores(pool.has_lost_cores(), pool.lost_cores()),
+                    cores(pool.has_held_back_cores(), pool.held_back_cores()),
+                    or_unknown(counted, format_bytes(free[kMemory].value())), join(others)});
+  }
+  if (rows.size() == 1) return;
+  page.heading({{"Free by pool", Ink::kBold}});
+  page.table("<>>>>>><", rows);
+}
+
+}  // namespace
+
+void render_fleet(const v1::Fleet& fleet, bool all, Page& page) {
+  constexpr int kMostListedWhole = 50;
+  if (fleet.has_unknown()) return page.paragraph({"UNKNOWN  ", Ink::kYellow}, fleet.unknown());
+  const v1::Fleet::Totals& totals = fleet.totals();
+  page.line({{fmt::format("{}: {} with findings, {} stale, {} without an agent.", count_of(totals.nodes(), "node"),
+                          totals.nodes_with_findings(), totals.stale_agents(), totals.missing_agents()),
+              Ink::kBold}});
+  page.line({});
+  std::vector<Row> rows{{"NODE", "CPU", "EXCLUSIVE", "LOST", "MEMORY", "WRITABLE", "PRESSURE", "FINDINGS"}};
+  for (const FleetNode& node : fleet.nodes()) {
+    if (all || fleet.nodes_size() <= kMostListedWhole || needs_attention(node)) rows.push_back(fleet_row(node));
+  }
+  if (rows.size() > 1) page.table("<>>>>><<", rows, 0);
+  if (const auto well = fleet.nodes_size() + 1 - std::ssize(rows); well > 0)
+    page.line({{fmt::format("{} with nothing to report; --all lists them.", count_of(well, "node")), Ink::kDim}});
+  page.list("Notes", fleet.notes(), Ink::kYellow);
+  if (std::ranges::any_of(fleet.nodes(), [](const FleetNode& each) {
+        return each.agent() == FleetNode::FRESH || (has_figures(each) && each.report().cpu().has_lost_cpus());
+      }))
+    render_losses(totals, page);
+  render_pools(totals, page);
 }
 
 }  // namespace headroom

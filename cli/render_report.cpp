@@ -230,6 +230,7 @@ void render_report(const v1::Report& report, bool verbose, Page& page) {
     page.heading({failures.empty() ? Span("No findings.", Ink::kGreen) : Span("No findings in what could be read.")});
   }
   for (const v1::Finding& finding : report.findings()) render_finding(finding, page);
+  if (report.has_after_restart()) render_restart(report.after_restart(), page);
   render_incidents(report, verbose, page);
   page.list("Could not be read", failures, Ink::kYellow);
   page.list("Seen, but not yet for long enough", finding_titles(report.pending_findings()));

@@ -16,6 +16,7 @@ void render_where(const v1::Where& where, Page& page) {
     title += fmt::format(", with room for {}{}", where.replicas() == kMostReplicas ? "at least " : "",
                          count_of(where.replicas(), "replica"));
   page.paragraph({v1::Fit::Verdict_Name(where.verdict()) + "  ", verdict_ink(where.verdict())}, {title, Ink::kBold});
+  for (const std::string& warning : where.warnings()) page.paragraph("  ", {warning, Ink::kYellow});
   page.list("Could not tell", where.unknown(), Ink::kYellow);
 
   std::vector<std::string> best;

@@ -15,7 +15,7 @@ using Row = v1::Fleet::Node;
 
 // Smaller is worse. What is known to be wrong comes before what is not known, and that before what is well.
 auto badness(const Row& row) {
-  const bool fresh = row.agent() == Row::FRESH;
+  const bool fresh = has_figures(row);
   const v1::Finding::Severity severity = fresh ? worst_severity(row.report()) : v1::Finding::SEVERITY_UNSPECIFIED;
   const int tier = severity == v1::Finding::CRITICAL                  ? 0
                    : severity == v1::Finding::WARNING                 ? 1
@@ -29,8 +29,9 @@ auto badness(const Row& row) {
 
 void add_to_totals(const Row& row, v1::Fleet::Totals& totals) {
   totals.set_nodes(totals.nodes() + 1);
-  if (row.agent() == Row::MISSING) return totals.set_missing_agents(totals.missing_agents() + 1);
-  if (row.agent() != Row::FRESH) return totals.set_stale_agents(totals.stale_agents() + 1);
+  if (row.agent() == Row::MISSING) totals.set_missing_agents(totals.missing_agents() + 1);
+  if (row.agent() != Row::MISSING && row.agent() != Row::FRESH) totals.set_stale_agents(totals.stale_agents() + 1);
+  if (!has_figures(row)) return;
   const v1::NodeSummary& summary = row.report();
   totals.set_nodes_with_findings(totals.nodes_with_findings() + (summary.findings().empty() ? 0 : 1));
   totals.set_lost_cpus(totals.lost_cpus() + summary.cpu().lost_cpus());
@@ -66,7 +67,7 @@ void list_losses(v1::Fleet& fleet) {
   std::map<std::set<std::string>, v1::Fleet::Loss> losses;
   for (const Row& row : fleet.nodes()) {
     const v1::NodeSummary::Cpu& cpu = row.report().cpu();
-    if (row.agent() != Row::FRESH || cpu.lost_cpus() == 0) continue;
+    if (!has_figures(row) || cpu.lost_cpus() == 0) continue;
     std::set<std::string> workloads;
     for (const v1::NodeSummary::FindingRef& each : row.report().findings()) {
       if (each.has_pod() && (each.id() == "PhantomCpuRequest" || each.id() == "LeakedInitCpus"))
@@ -84,7 +85,73 @@ void list_losses(v1::Fleet& fleet) {
                    [](const auto* left, const auto* right) { return left->lost_cpus() > right->lost_cpus(); });
 }
 
+std::string pool_of(const Node& node, const std::string& label) {
+  if (!label.empty()) return std::string(lookup(node.labels(), label));
+  for (const char* key : {"karpenter.sh/nodepool", "cloud.google.com/gke-nodepool", "eks.amazonaws.com/nodegroup",
+                          "kubernetes.azure.com/agentpool"}) {
+    if (has_key(node.labels(), key)) return node.labels().at(key);
+  }
+  std::vector<std::string> roles;
+  for (const auto& [key, value] : sorted(node.labels())) {
+    if (key.starts_with("node-role.kubernetes.io/")) roles.emplace_back(split_once(key, '/').second);
+  }
+  return join(roles, ",");
+}
+
+// Nearly every node has a thousand of these, and they never run out.
+bool is_token_resource(std::string_view resource) {
+  return resource.starts_with("devices.kubevirt.io/") || resource.starts_with("headroom.internal/") ||
+         resource.starts_with("management.workload.openshift.io/");
+}
+
+void total_pools(v1::Fleet& fleet) {
+  std::map<std::string, std::pair<v1::Fleet::Pool, ResourceList>> pools;
+  for (const Row& row : fleet.nodes()) {
+    auto& [pool, free] = pools[row.pool()];
+    pool.set_nodes(pool.nodes() + 1);
+    if (!has_figures(row)) continue;
+    const v1::NodeSummary::Cpu& cpu = row.report().cpu();
+    const double step = std::max(cpu.cpus_per_core(), 1);
+    if (cpu.has_exclusive_cpus_now()) {
+      pool.set_free_cores(pool.free_cores() + cpu.exclusive_cpus_now() / step);
+      pool.set_held_back_cores(pool.held_back_cores() + cpu.held_back_cpus() / step);
+    }
+    if (cpu.has_lost_cpus()) pool.set_lost_cores(pool.lost_cores() + cpu.lost_cpus() / step);
+    if (ResourceList own; own.read("", row.free()) && !own.empty()) {
+      pool.set_counted_nodes(pool.counted_nodes() + 1);
+      free.add(own);
+    }
+  }
+  for (auto& [name, totals] : pools) {
+    totals.first.set_name(name);
+    totals.second.write(*totals.first.mutable_free());
+    *fleet.mutable_totals()->add_pools() = std::move(totals.first);
+  }
+}
+
 }  // namespace
+
+bool has_figures(const Row& row) {
+  return row.agent() == Row::FRESH || (row.agent() == Row::MISSING && row.has_report());
+}
+
+bool needs_attention(const Row& row) {
+  return row.agent() != Row::FRESH || !row.report().findings().empty() || !row.report().failed_sources().empty() ||
+         row.report().cpu().lost_cpus() > 0;
+}
+
+void add_pool(const Node& node, const std::string& label, Row& row) {
+  row.set_pool(pool_of(node, label));
+  ResourceList requested;
+  if (!has_figures(row) || !requested.read("", row.report().requested()) || requested.empty()) return;
+  for (auto [resource, all] : node.allocatable) {
+    if (!all.positive() || resource == kPods || resource == kEphemeralStorage || is_token_resource(resource)) continue;
+    if (const v1::NodeSummary::Memory& memory = row.report().memory();
+        resource == kMemory && memory.has_corrected_allocatable_bytes())
+      all = Quantity::from_value(memory.corrected_allocatable_bytes(), true);
+    (*row.mutable_free())[resource] = std::max(all - requested[resource], Quantity()).str();
+  }
+}
 
 v1::Finding::Severity worst_severity(const v1::NodeSummary& summary) {
   v1::Finding::Severity worst = v1::Finding::SEVERITY_UNSPECIFIED;
@@ -101,6 +168,7 @@ v1::Fleet total_fleet(std::vector<Row> nodes) {
     *fleet.add_nodes() = std::move(row);
   }
   list_losses(fleet);
+  total_pools(fleet);
   return fleet;
 }
 

@@ -8,7 +8,14 @@ namespace {
 Admission admit_candidate(const Candidate& candidate, const NodeWithReport& host, Detail detail) {
   Admission admission = admit(host.capacity, candidate.demand, detail);
   admission.doubts.insert(admission.doubts.end(), candidate.doubts.begin(), candidate.doubts.end());
+  if (host.missing_pods) admission.doubts.emplace_back(*host.missing_pods);
   return admission;
+}
+
+// A node with no agent is judged by what the API shows, and the answer says so.
+void pass_over_absent_sources(Admission& admission) {
+  std::erase_if(admission.doubts,
+                [](const Reason& each) { return std::holds_alternative<Gap>(each) && !std::get<Gap>(each).failed; });
 }
 
 }  // namespace
@@ -40,7 +47,7 @@ class Simulation::Search {
   }
 
  private:
-  double merit(const NodeWithReport& host) const { return packs_ ? -host.free_share() : host.free_share(); }
+  double merit(const NodeWithReport& host) const { return packs_ ? -host.free_share : host.free_share; }
   bool is_unchanged_target(const NodeWithReport& host) const {
     return !simulation_.changed_.contains(&host) && simulation_.is_target(*host.site);
   }
@@ -85,15 +92,14 @@ class Simulation::Search {
       return false;
     }
     Admission admission = admit_candidate(candidate_, host, Detail::kVerdict);
-    // A node with no agent is judged by what the API shows, and the answer says so.
-    std::erase_if(admission.doubts,
-                  [](const Reason& each) { return std::holds_alternative<Gap>(each) && !std::get<Gap>(each).failed; });
+    pass_over_absent_sources(admission);
     if (!admission.refusals.empty()) {
       refuse_by_report(host, admission.refusals.front(), true);
     } else if (!admission.doubts.empty()) {
       choice_.doubtful = true;
       choice_.refusals.emplace_back(admission.doubts.front(), 1);
     } else if (avoids_risks_ && !admission.risks.empty()) {
+      choice_.risk = admission.risks.front();
       refuse_by_report(host, admission.risks.front(), false);
     } else {
       return true;
@@ -113,6 +119,18 @@ class Simulation::Search {
 
 bool Simulation::is_target(const ClusterNode& node) const {
   return !cordoned_.contains(&node) && selects(targets_, node.node->labels());
+}
+
+std::vector<const Candidate*> Simulation::lose(const ClusterNode& node) {
+  cordon(node);
+  absent_.insert(node.pods.begin(), node.pods.end());
+  changed_.erase(view_.find(&node));
+  std::vector<const Candidate*> lost;
+  std::erase_if(placed_, [&](const auto& each) {
+    if (each.second == &node) lost.push_back(each.first);
+    return each.second == &node;
+  });
+  return lost;
 }
 
 const NodeWithReport& Simulation::current(const NodeWithReport& host) const {
@@ -178,6 +196,7 @@ Admission Simulation::judge(const Candidate& candidate, const NodeWithReport& ho
 void Simulation::bind(const Candidate& candidate, const NodeWithReport& host) {
   NodeWithReport& own = changed_.try_emplace(&host, host).first->second;
   charge(own.capacity, candidate.demand, admit(own.capacity, candidate.demand));
+  own.weigh();
   for (const Attachment& each : candidate.attachments) {
     if (each.second.empty() || std::ranges::count(own.attachments, each) == 0) own.attachments.push_back(each);
   }
@@ -193,6 +212,24 @@ NodeChoice Simulation::place(const Candidate& candidate, Strategy strategy, bool
   NodeChoice choice = Search(*this, candidate, strategy, avoids_risks).run();
   if (choice.host != nullptr) bind(candidate, *choice.host);
   return choice;
+}
+
+std::vector<NodeChoice> Simulation::place_on(const Candidate& candidate,
+                                             const std::vector<const NodeWithReport*>& hosts) {
+  Neighbourhood neighbours = neighbours_of(candidate);
+  std::vector<NodeChoice> choices;
+  for (const NodeWithReport* host : hosts) {
+    Admission admission = judge(candidate, *host, neighbours);
+    pass_over_absent_sources(admission);
+    if (!admission.admitted()) {
+      choices.push_back({.refusals = {{admission.reasons().front(), 1}}, .doubtful = admission.refusals.empty()});
+      continue;
+    }
+    bind(candidate, *host);
+    neighbours.add(candidate.object(), *host->site);
+    choices.push_back({.host = host});
+  }
+  return choices;
 }
 
 // One to each node in turn, since a pod may have to wait for its like to reach another domain.

@@ -1,4 +1,4 @@
-// Places pods on a cluster, as the scheduler and then the kubelet would. `where`, `explain` and `drain` all use it.
+// Places pods on a cluster, as the scheduler and then the kubelet would. Every command about a cluster uses it.
 #pragma once
 
 #include "analysis/admission/admit.h"
@@ -23,6 +23,7 @@ struct NodeChoice {
   // Then: how many nodes gave each reason, and whether one of them could not be judged.
   std::vector<std::pair<Reason, int>> refusals;
   bool doubtful = false;
+  std::optional<Reason> risk;  // that alone kept it from some node
   // A node that passes the scheduler's filters and is at least as empty, but is ruled out by its agent's report.
   struct RejectingNode {
     const NodeWithReport* host = nullptr;
@@ -46,6 +47,8 @@ class Simulation {
   void cordon(const ClusterNode& node) { cordoned_.insert(&node); }
   // For its neighbours and its claims. Its node is cordoned, so its room is not given out again.
   void remove_pod(const StoredPod& pod) { absent_.insert(&pod); }
+  // Cordons it, and takes all its pods away. Gives those that were placed there.
+  std::vector<const Candidate*> lose(const ClusterNode& node);
   bool is_target(const ClusterNode& node) const;
 
   Neighbourhood neighbours_of(const Candidate& candidate) const;
@@ -53,6 +56,8 @@ class Simulation {
   Admission judge(const Candidate& candidate, const NodeWithReport& host, const Neighbourhood& neighbours) const;
   // On the best node that takes it. The candidate must outlive the simulation.
   NodeChoice place(const Candidate& candidate, Strategy strategy, bool avoids_risks);
+  // One on each of these nodes, as a DaemonSet does.
+  std::vector<NodeChoice> place_on(const Candidate& candidate, const std::vector<const NodeWithReport*>& hosts);
   // How many fit at once, with no risk.
   int place_replicas(const Candidate& candidate, int most);
 

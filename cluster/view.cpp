@@ -40,14 +40,13 @@ void charge_uncounted(const ClusterView& view, NodeWithReport& host) {
 
 }  // namespace
 
-double NodeWithReport::free_share() const {
-  double share = 0;
+void NodeWithReport::weigh() {
+  free_share = 0;
   for (const std::string_view resource : {kCpu, kMemory}) {
     const auto all = static_cast<double>(site->node->allocatable[resource].millis());
     if (const ResourceList* requested = capacity.requested.get(); all > 0 && requested != nullptr)
-      share += 1 - static_cast<double>((*requested)[resource].millis()) / all;
+      free_share += 1 - static_cast<double>((*requested)[resource].millis()) / all;
   }
-  return share;
 }
 
 ClusterView::ClusterView(const Cluster& objects, const std::map<std::string, NodeCapacity>& assessed)
@@ -65,7 +64,11 @@ ClusterView::ClusterView(const Cluster& objects, const std::map<std::string, Nod
     host.capacity.ports = site->ports;
     if (!site->attach_limits.empty()) host.attachments = attachments_of(*site, cluster);
     declares_features = declares_features || site->node->minor >= since::kDeclaredFeatures;
-    order.emplace_back(host.free_share(), &host);
+    host.kubelet_known = host.report != nullptr || assessed.contains(site->name);
+    if (cluster.missing_pods && !site->has_all_pods)
+      host.missing_pods = Gap{Source::kPodList, *cluster.missing_pods, true};
+    host.weigh();
+    order.emplace_back(host.free_share, &host);
   }
   std::ranges::stable_sort(order, std::greater(), &std::pair<double, NodeWithReport*>::first);
   hosts.reserve(all.size());

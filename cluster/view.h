@@ -7,13 +7,16 @@
 namespace headroom {
 
 struct NodeWithReport {
-  // Of its CPU and memory, from 0 to 2. The scheduler prefers the most.
-  double free_share() const;
+  // Works `free_share` out anew.
+  void weigh();
 
   const ClusterNode* site = nullptr;
   NodeCapacity capacity;
   std::shared_ptr<const v1::NodeSummary> report;  // null unless it is fresh
   std::vector<Attachment> attachments;            // only where it has a limit
+  double free_share = 0;                          // of its CPU and memory, from 0 to 2; the scheduler prefers the most
+  bool kubelet_known = false;                     // from a report, or from a bundle's files
+  std::optional<Gap> missing_pods;                // it may hold more than those that were listed
 };
 
 struct ClusterView {

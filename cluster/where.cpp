@@ -74,6 +74,7 @@ void list_unchecked(const ClusterView& view, const Candidate& candidate, const s
     if (const auto why = view.cluster.unlisted.find(resource); why != view.cluster.unlisted.end())
       where.add_not_checked(why->second);
   }
+  where.mutable_not_checked()->Add(view.cluster.notes.begin(), view.cluster.notes.end());
   where.add_not_checked("quotas, admission webhooks and preemption");
 }
 
@@ -99,7 +100,7 @@ Places find_places(const ClusterView& view, const Pod& pod, Origin origin, std::
   for (const NodeWithReport& host : view.hosts) {
     if (!simulation.is_target(*host.site)) continue;
     all.push_back(describe_node(candidate, host, simulation.judge(candidate, host, neighbours)));
-    if (host.report == nullptr && all.back().row.verdict() == v1::Fit::FITS) unreported.push_back(host.site->name);
+    if (!host.kubelet_known && all.back().row.verdict() == v1::Fit::FITS) unreported.push_back(host.site->name);
   }
   std::ranges::stable_sort(all, {}, [](const Judged& each) { return rank_of(each.row.verdict()); });
   places.groups = group_nodes(all);

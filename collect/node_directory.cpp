@@ -123,9 +123,11 @@ class NodeDirectory {
     const int minor = kubernetes_minor(snapshot_.node().status().node_info().kubelet_version());
     HEADROOM_TRY(store_in(effective_config(layers, minor), [this] { return snapshot_.mutable_kubelet(); }));
     snapshot_.mutable_kubelet()->set_workload_partitioning(path_exists(path_ + "/openshift-workload-pinning"));
-    std::vector<std::string> unknown;
-    if (main && snapshot_.has_topology())
-      HEADROOM_TRY(apply_profile(main->text, *snapshot_.mutable_topology(), unknown).within(main->name));
+    const Json profile = main ? *find_config_document(main->text) : Json();
+    if (profile["kind"].text() != "PerformanceProfile") return {};
+    if (snapshot_.has_topology())
+      HEADROOM_TRY(apply_profile(profile, *snapshot_.mutable_topology()).within(main->name));
+    const std::vector<std::string> unknown = unknown_profile_fields(profile);
     if (unknown.empty()) return {};
     record_source(snapshot_, Source::kKubelet, {});
     snapshot_.mutable_sources()->rbegin()->set_detail(

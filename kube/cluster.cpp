@@ -68,7 +68,9 @@ Status read_cluster(const std::function<Status(const ObjectVisitor&)>& objects, 
   HEADROOM_TRY(objects([&](const std::string& kind, const Json& object) {
     const Json metadata = object["metadata"];
     const std::string name = metadata["name"].text();
-    const bool repeated = !seen.insert(fmt::format("{}/{}/{}", kind, metadata["namespace"].view(), name)).second;
+    const bool repeated = !seen.insert(fmt::format("{}/{}/{}/{}", kind == "Node" ? object["apiVersion"].view() : "",
+                                                   kind, metadata["namespace"].view(), name))
+                               .second;
     return repeated && !name.empty() ? Status() : add_to_cluster(kind, object, cluster);
   }));
   cluster.time = median_heartbeat(cluster);
@@ -77,7 +79,9 @@ Status read_cluster(const std::function<Status(const ObjectVisitor&)>& objects, 
 
 void list_cluster(Api& api, const ClusterQuery& query, Cluster& cluster) {
   for (const ClusterKind& listed : cluster_kinds()) {
-    if (listed.reach > query.reach || (query.reach == Reach::kDrain && !listed.bears_on_drain(cluster))) continue;
+    const bool for_vms = query.with_vms && std::string_view(listed.group_path).starts_with("/apis/kubevirt.io/");
+    if ((listed.reach > query.reach && !for_vms) || (query.reach == Reach::kDrain && !listed.bears_on_drain(cluster)))
+      continue;
     if (!list_kind(api, listed, query, cluster)) break;
   }
   cluster.live = true;

@@ -18,6 +18,7 @@ struct ClusterQuery {
   Reach reach = Reach::kNodes;
   std::string node_labels;
   std::string node_name;  // only this Node and its pods
+  bool with_vms = false;  // also what decides whether a VM starts again, short of Reach::kDrain
   // Called for each object, with the resource that is being listed.
   std::function<void(std::string_view resource)> on_object;
 };

@@ -252,7 +252,12 @@ constexpr auto kClusterKinds = std::to_array<ClusterKind>({
 std::span<const ClusterKind> cluster_kinds() { return kClusterKinds; }
 
 Status add_to_cluster(std::string_view kind, const Json& object, Cluster& cluster) {
-  const auto* known = std::ranges::find(kClusterKinds, kind, &ClusterKind::kind);
+  // Other groups have kinds of the same names, such as Longhorn's and OpenShift's Node.
+  const std::string_view version = object["apiVersion"].view();
+  const std::string group = contains(version, "/") ? fmt::format("/apis/{}/", split_once(version, '/').first) : "";
+  const auto* known = std::ranges::find_if(kClusterKinds, [&](const ClusterKind& each) {
+    return each.kind == kind && std::string_view(each.group_path).starts_with(group);
+  });
   if (known == kClusterKinds.end() && !kind.empty()) return {};
   Status added = kind.empty() ? failure("it has no kind") : known->add(object, cluster);
   if (added && !cluster.has_read(known->resource)) cluster.read.emplace(known->resource);

@@ -1,4 +1,4 @@
-// Each kind of object that a Cluster holds: where it is listed, and how it is decoded. Internal to this folder.
+// Each kind of object that a Cluster holds: where it is listed, and how it is decoded.
 #pragma once
 
 #include <span>

@@ -3,7 +3,9 @@
 #include <map>
 #include <set>
 
+#include "base/document/writer.h"
 #include "base/text.h"
+#include "kube/cluster_objects.h"
 #include "kube/schema.h"
 #include "kube/vm_manifest.h"
 #include "kubevirt/launcher.h"
@@ -101,67 +103,150 @@ Result<v1::Pod> pod_of_workload(const Json& object, const Json& pod_template) {
   return pod;
 }
 
-Result<Manifest> read_objects(const std::vector<std::pair<std::string, Json>>& objects, const Destination& to) {
-  const auto space_of = [&](const Json& object) {
-    const std::string own = object["metadata"]["namespace"].text();
-    return own.empty() || to.overrides_namespace ? to.space : own;
-  };
-  Manifest manifest;
-  KubeVirt kubevirt = to.cluster != nullptr ? to.cluster->kubevirt : KubeVirt();
-  std::vector<std::string> newer;
-  std::set<std::string> kinds;
-  std::vector<const std::pair<std::string, Json>*> workloads;
-  for (const auto& each : objects) {
-    const auto& [kind, object] = each;
-    if (!kind.empty()) kinds.insert(in_quotes(kind));
-    add_claims(kind, object, manifest);
-    HEADROOM_TRY(add_to_kubevirt(kind, object, space_of(object).empty() ? "default" : space_of(object), kubevirt));
-    if (kind == "RuntimeClass")
-      HEADROOM_TRY(decode_runtime_class(object).to(manifest.runtime_classes[object["metadata"]["name"].text()]));
-    const Json pod_template = pod_template_of(kind, object);
-    HEADROOM_TRY(check_schema(kind, object, pod_template, newer));
-    if (describes_vm(kind) || !pod_template.is_null()) workloads.push_back(&each);
-  }
-  if (workloads.empty())
-    return failure("it holds no Pod, no VM, and no workload with a pod template{}",
-                   kinds.empty() ? "" : ", only the kind " + join_some({kinds.begin(), kinds.end()}, 5));
-  if (workloads.size() > 1) return failure("it holds {} pods; give one", workloads.size());
+std::string space_of(const Json& object, const Destination& to) {
+  const std::string own = object["metadata"]["namespace"].text();
+  return own.empty() || to.overrides_namespace ? to.space : own;
+}
 
-  const auto& [kind, object] = *workloads.front();
+Result<std::optional<int>> count_in(const Json& value, const char* field) {
+  if (value.is_null()) return std::optional<int>();
+  const auto count = parse_int(value.text());
+  if (!count || *count < 0 || *count > INT32_MAX) return failure("{} is not a count", field);
+  return std::optional(static_cast<int>(*count));
+}
+
+// A chart leaves `replicas` out where an autoscaler sets them.
+Result<std::optional<int>> replicas_in(const std::string& kind, const Json& object, const Objects& others) {
+  const Json spec = kind == "CronJob" ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
+  if (spec["running"].text() == "false" || spec["runStrategy"].text() == "Halted") return std::optional(0);
+  if (kind == "Job" || kind == "CronJob") {
+    auto parallelism = count_in(spec["parallelism"], "parallelism");
+    const auto completions = count_in(spec["completions"], "completions");
+    HEADROOM_TRY(completions);
+    if (!parallelism || !*parallelism || !*completions) return parallelism;
+    return std::min(*parallelism, *completions);
+  }
+  for (const auto& [other_kind, other] : others) {
+    const Json target = other["spec"]["scaleTargetRef"];
+    if (spec["replicas"].is_null() && other_kind == "HorizontalPodAutoscaler" && target["kind"].text() == kind &&
+        target["name"].text() == object["metadata"]["name"].text())
+      return count_in(other["spec"]["minReplicas"], "minReplicas");
+  }
+  return count_in(spec["replicas"], "replicas");
+}
+
+// `manifest` has what the file brings along.
+Result<Manifest> read_workload(const std::string& kind, const Json& object, const KubeVirt& kubevirt,
+                               const Destination& to, Manifest manifest) {
   v1::Pod pod;
   if (describes_vm(kind)) {
-    const auto vm = vm_from_manifest(kind, object, space_of(object), kubevirt);
+    const auto vm = vm_from_manifest(kind, object, space_of(object, to), kubevirt);
     if (!vm) return vm.error();
     pod = render_launcher(*vm, kubevirt);
     if (to.cluster != nullptr) set_automatic_limits(pod, *vm, kubevirt, *to.cluster);
     manifest.injected = injected_requests(*vm, kubevirt);
-    manifest.caveats = launcher_caveats(*vm, kubevirt);
+    std::ranges::move(launcher_caveats(*vm, kubevirt), std::back_inserter(manifest.caveats));
   } else {
     HEADROOM_TRY(pod_of_workload(object, pod_template_of(kind, object)).to(pod));
-    pod.mutable_metadata()->set_namespace_(space_of(object));
+    pod.mutable_metadata()->set_namespace_(space_of(object, to));
   }
   if (const auto own = manifest.runtime_classes.find(pod.spec().runtime_class_name());
       own != manifest.runtime_classes.end())
     apply_runtime_class(own->second, pod);
   HEADROOM_TRY(Pod::parse(std::move(pod)).to(manifest.pod));
   HEADROOM_TRY(check_new_pod(manifest.pod));
-  if (!newer.empty()) manifest.caveats.push_back("fields that this release does not know: " + join_some(newer, 5));
+  manifest.kind = kind.empty() ? "Pod" : kind;
   return manifest;
+}
+
+Result<Manifest> only_manifest(const Objects& objects, const Destination& to) {
+  auto manifests = read_manifests(objects, to);
+  if (!manifests) return manifests.error();
+  if (manifests->size() > 1)
+    return failure("it holds {} pods; give one, or ask `headroom plan` about them all", manifests->size());
+  return std::move(manifests->front());
 }
 
 }  // namespace
 
-Result<Manifest> read_manifest(std::string_view text, const Destination& to) {
-  std::vector<std::pair<std::string, Json>> objects;
-  HEADROOM_TRY(for_each_object(text, [&](const std::string& kind, const Json& object) {
+Status add_objects(std::string_view text, Objects& objects) {
+  return for_each_object(text, [&](const std::string& kind, const Json& object) {
     objects.emplace_back(kind, object);
     return Status();
-  }));
-  return read_objects(objects, to);
+  });
+}
+
+Result<std::vector<Manifest>> read_manifests(const Objects& objects, const Destination& to) {
+  Manifest shared;
+  KubeVirt kubevirt = to.cluster != nullptr ? to.cluster->kubevirt : KubeVirt();
+  std::vector<std::string> newer;
+  std::set<std::string> kinds;
+  Objects workloads;
+  const auto named = [&](const Status& status, const std::string& kind, const Json& object) {
+    return objects.size() > 1 ? status.within(printable(kind) + " " + in_quotes(object["metadata"]["name"].text()))
+                              : status;
+  };
+  for (const auto& [kind, object] : objects) {
+    if (!kind.empty()) kinds.insert(in_quotes(kind));
+    add_claims(kind, object, shared);
+    const std::string space = space_of(object, to);
+    HEADROOM_TRY(add_to_kubevirt(kind, object, space.empty() ? "default" : space, kubevirt));
+    if (kind == "RuntimeClass")
+      HEADROOM_TRY(decode_runtime_class(object).to(shared.runtime_classes[object["metadata"]["name"].text()]));
+    const Json pod_template = pod_template_of(kind, object);
+    HEADROOM_TRY(named(check_schema(kind, object, pod_template, newer), kind, object));
+    if (describes_vm(kind) || !pod_template.is_null()) workloads.emplace_back(kind, object);
+  }
+  if (workloads.empty())
+    return failure("it holds no Pod, no VM, and no workload with a pod template{}",
+                   kinds.empty() ? "" : ", only the kind " + join_some({kinds.begin(), kinds.end()}, 5));
+  if (!newer.empty()) shared.caveats.push_back("fields that this release does not know: " + join_some(newer, 5));
+  std::vector<Manifest> manifests;
+  for (const auto& [kind, object] : workloads) {
+    Manifest& added = manifests.emplace_back();
+    HEADROOM_TRY(named(read_workload(kind, object, kubevirt, to, shared).to(added), kind, object));
+    HEADROOM_TRY(named(replicas_in(kind, object, objects).to(added.replicas), kind, object));
+  }
+  return manifests;
+}
+
+Status apply_policies(const Objects& objects, const Destination& to, Cluster& cluster) {
+  for (const auto& [kind, object] : objects) {
+    const std::string name = object["metadata"]["name"].text();
+    const std::string space = space_of(object, to);
+    if (kind == "ResourceQuota") {
+      std::erase_if(cluster.quotas, [&](const Quota& each) { return each.name == space + "/" + name; });
+    } else if (kind == "LimitRange") {
+      std::erase_if(cluster.namespaces[space].limits,
+                    [&](const Limits& each) { return each.range == space + "/" + name; });
+    } else if (kind != "PriorityClass" && kind != "StorageClass") {
+      continue;
+    }
+    JsonValue placed = JsonValue::parse(object.minified());
+    if (!placed["metadata"].is_object()) return failure("a {} has no metadata", kind);
+    placed["metadata"]["namespace"] = space;
+    // One class of a file says nothing of the cluster's others.
+    const auto read = cluster.read;
+    HEADROOM_TRY(add_to_cluster(kind, *Json::parse(json_text(placed)), cluster));
+    cluster.read = read;
+  }
+  return {};
+}
+
+Result<Manifest> read_manifest(std::string_view text, const Destination& to) {
+  Objects objects;
+  HEADROOM_TRY(add_objects(text, objects));
+  return only_manifest(objects, to);
 }
 
 Result<Manifest> read_manifest(const std::string& kind, const Json& object, const Destination& to) {
-  return read_objects({{kind, object}}, to);
+  return only_manifest({{kind, object}}, to);
+}
+
+void bring_along(const Manifest& manifest, Cluster& cluster) {
+  cluster.namespaces[manifest.pod.metadata().namespace_()].claims.insert(manifest.claims.begin(),
+                                                                         manifest.claims.end());
+  cluster.runtime_classes.insert(manifest.runtime_classes.begin(), manifest.runtime_classes.end());
 }
 
 }  // namespace headroom

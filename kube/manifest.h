@@ -7,6 +7,8 @@
 namespace headroom {
 
 struct Manifest {
+  std::string kind;
+  std::optional<int> replicas;       // how many run at once, where it says
   Pod pod;                           // without a status
   std::vector<std::string> caveats;  // what in it is an estimate, or was left out
   ResourceList injected;             // the part of its requests that a webhook will add
@@ -22,9 +24,19 @@ struct Destination {
   bool overrides_namespace = false;
 };
 
-// A Pod, a workload's template, or a VM's virt-launcher pod. Other kinds of object beside it are passed over. A field
-// under `spec` that is misspelt, misplaced or of the wrong type is refused.
+using Objects = std::vector<std::pair<std::string, Json>>;  // with their kinds
+Status add_objects(std::string_view text, Objects& objects);
+
+// One for each workload among the objects.
+Result<std::vector<Manifest>> read_manifests(const Objects& objects, const Destination& to);
+// Their quotas, LimitRanges and classes, which replace those of the same names.
+Status apply_policies(const Objects& objects, const Destination& to, Cluster& cluster);
+
+// The only one: a Pod, a workload's template, or a VM's virt-launcher pod. Other kinds of object beside it are passed
+// over. A field under `spec` that is misspelt, misplaced or of the wrong type is refused.
 Result<Manifest> read_manifest(std::string_view text, const Destination& to = {});
 Result<Manifest> read_manifest(const std::string& kind, const Json& object, const Destination& to);
+// Adds the claims and RuntimeClasses that the cluster lacks.
+void bring_along(const Manifest& manifest, Cluster& cluster);
 
 }  // namespace headroom

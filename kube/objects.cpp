@@ -159,10 +159,7 @@ Result<Vm> parse_vm(Vm::Object object) {
 
 void keep_node_side(v1::Pod& pod) {
   keep_keys(*pod.mutable_metadata()->mutable_labels(), [](const std::string& key) { return key == "kubevirt.io"; });
-  if (!is_rejected(pod)) {
-    pod.mutable_metadata()->clear_owner_references();
-    pod.mutable_metadata()->clear_creation_timestamp();
-  }
+  if (!is_rejected(pod)) pod.mutable_metadata()->clear_owner_references();
   pod.mutable_metadata()->clear_resource_version();
   pod.mutable_metadata()->clear_generation();
   v1::PodSpec& spec = *pod.mutable_spec();

@@ -21,7 +21,6 @@ Json unwrap_config(const Json& document) {
   const std::string kind = document["kind"].text();
   if (kind == "KubeletConfig") return document["spec"]["kubeletConfig"];
   if (kind == "KubeletConfiguration" || kind == "PerformanceProfile") return document;
-  if (const auto items = document["items"].items(); items.size() == 1) return unwrap_config(items[0]);
   if (!kind.empty()) return {};
   // A fragment that someone typed counts if it has a field of ours.
   const auto& type = *v1::KubeletConfiguration::descriptor();
@@ -29,19 +28,6 @@ Json unwrap_config(const Json& document) {
     if (!document[type.field(i)->json_name()].is_null()) return document;
   }
   return {};
-}
-
-Result<Json> find_config(const std::string& text) {
-  const auto documents = Json::parse_documents(text);
-  if (!documents) return documents.error();
-  std::vector<Json> configs;
-  for (const Json& document : *documents) {
-    if (Json config = unwrap_config(document); config.is_object()) configs.push_back(std::move(config));
-  }
-  if (configs.size() > 1) return failure("it holds {} kubelet configurations, not one", configs.size());
-  if (configs.empty())
-    return failure("it is no KubeletConfiguration, /configz reply, KubeletConfig or PerformanceProfile");
-  return configs[0]["kind"].text() == "PerformanceProfile" ? config_of_profile(configs[0]) : configs[0];
 }
 
 Status merge_layer(const Json& layer, const std::string& source, v1::Kubelet& kubelet) {
@@ -96,6 +82,26 @@ void fill_defaults(bool enforcement_given, v1::Kubelet& kubelet) {
 }
 
 }  // namespace
+
+Result<Json> find_config_document(const std::string& text) {
+  const auto documents = Json::parse_documents(text);
+  if (!documents) return documents.error();
+  std::vector<Json> found;
+  for (const Json& each : *documents) {
+    const Json document = each["items"].size() == 1 && each["items"].is_array() ? each["items"].items()[0] : each;
+    if (unwrap_config(document).is_object()) found.push_back(document);
+  }
+  if (found.size() > 1) return failure("it holds {} kubelet configurations, not one", found.size());
+  if (found.empty())
+    return failure("it is no KubeletConfiguration, /configz reply, KubeletConfig or PerformanceProfile");
+  return found[0];
+}
+
+Result<Json> find_config(const std::string& text) {
+  const auto document = find_config_document(text);
+  if (!document) return document;
+  return (*document)["kind"].text() == "PerformanceProfile" ? config_of_profile(*document) : unwrap_config(*document);
+}
 
 Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_minor) {
   v1::Kubelet kubelet;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/document/json.h"
 #include "headroom/v1/snapshot.pb.h"
 #include "kubelet/flags.h"
 
@@ -27,6 +28,10 @@ struct ConfigLayers {
 
   bool operator==(const ConfigLayers&) const = default;
 };
+
+// The one document of the text that is or wraps a configuration, and the settings that it stands for.
+Result<Json> find_config_document(const std::string& text);
+Result<Json> find_config(const std::string& text);
 
 // Fills `config`, `value_sources` and `root_dir`. Refuses what the kubelet would refuse to start with.
 Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_minor);

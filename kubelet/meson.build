@@ -1,6 +1,6 @@
 kubelet_sources = files(
-  'config.cpp', 'cpu_checkpoint.cpp', 'device_checkpoint.cpp', 'embedded.cpp', 'flags.cpp', 'memory_checkpoint.cpp',
-  'performance_profile.cpp', 'pod_resources.cpp', 'reader.cpp',
+  'config.cpp', 'config_change.cpp', 'cpu_checkpoint.cpp', 'device_checkpoint.cpp', 'embedded.cpp', 'flags.cpp',
+  'memory_checkpoint.cpp', 'performance_profile.cpp', 'pod_resources.cpp', 'reader.cpp',
 )
 
 kubelet_dependencies = [model, document, rpc]

@@ -36,17 +36,18 @@ Status add_pages(const Json& pages, const Json& default_size, v1::Topology& topo
 
 }  // namespace
 
-Status apply_profile(std::string_view text, v1::Topology& topology, std::vector<std::string>& unknown_fields) {
-  const std::vector<Json> documents = Json::parse_documents(text).value_or({});
-  const auto profile =
-      std::ranges::find(documents, "PerformanceProfile", [](const Json& each) { return each["kind"].text(); });
-  if (profile == documents.end()) return {};
-  const Json spec = (*profile)["spec"];
+std::vector<std::string> unknown_profile_fields(const Json& profile) {
+  std::vector<std::string> unknown;
   for (const FieldClasses& row : profile_fields()) {
-    for (const auto& [key, value] : (row.path.empty() ? spec : spec[row.path]).members()) {
-      if (!row.has(key)) unknown_fields.push_back(printable(shorten(key, 80)));
+    for (const auto& [key, value] : (row.path.empty() ? profile["spec"] : profile["spec"][row.path]).members()) {
+      if (!row.has(key)) unknown.push_back(printable(shorten(key, 80)));
     }
   }
+  return unknown;
+}
+
+Status apply_profile(const Json& profile, v1::Topology& topology) {
+  const Json spec = profile["spec"];
   const auto offlined = CpuSet::parse(spec["cpu"]["offlined"].text());
   if (!offlined) return failure("spec.cpu.offlined is not a CPU list such as 0-1,4");
   const bool nosmt = std::ranges::any_of(spec["additionalKernelArgs"].items(),

@@ -8,8 +8,9 @@ namespace headroom {
 
 Result<Json> config_of_profile(const Json& profile);
 
-// If `text` holds a PerformanceProfile: takes its offlined CPUs and its threads under nosmt away, and sets its huge
-// pages aside. A topology that was read under the profile stays as it is.
-Status apply_profile(std::string_view text, v1::Topology& topology, std::vector<std::string>& unknown_fields);
+// Takes its offlined CPUs and its threads under nosmt away, and sets its huge pages aside. A topology that was read
+// under the profile stays as it is.
+Status apply_profile(const Json& profile, v1::Topology& topology);
+std::vector<std::string> unknown_profile_fields(const Json& profile);
 
 }  // namespace headroom

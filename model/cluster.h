@@ -37,6 +37,7 @@ struct ClusterNode {
   std::vector<std::pair<std::string, std::string>> claims;  // of its pods, with their namespaces
   std::map<std::string, std::int64_t> attach_limits;        // by CSI driver
   bool in_maintenance = false;
+  bool has_all_pods = false;  // although the cluster has `missing_pods`
 };
 
 // Pods that no affinity term, spread constraint or budget can tell apart.
@@ -127,6 +128,8 @@ class Cluster {
   std::set<std::string, std::less<>> read;
   std::vector<std::string> unreadable;          // why a list that every answer needs could not be read
   std::map<std::string, std::string> unlisted;  // the same for other resources, by their name
+  std::optional<std::string> missing_pods;      // why the list of pods is partial
+  std::vector<std::string> notes;               // all that a support bundle lacks
 
  private:
   PodGroup& group_of(const v1::Pod& pod);

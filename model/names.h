@@ -32,4 +32,7 @@ inline constexpr const char* kReportAudiencePrefix = "headroom.internal/report/"
 
 inline constexpr Seconds kDefaultHorizon = 15min;
 
+// Every Node of OpenShift has it.
+inline constexpr std::string_view kOpenShiftLabel = "node.openshift.io/os_id";
+
 }  // namespace headroom

@@ -13,10 +13,12 @@ inline constexpr int kResizeCountsEnforced = 32;  // in place of what is allocat
 inline constexpr int kResizeCountsBoth = 33;
 inline constexpr int kResizeInPlace = 33;
 inline constexpr int kMergedEvictionDefaults = 33;
+inline constexpr int kStrictReservationIsBeta = 33;      // and distribute-cpus-across-numa
 inline constexpr int kRewriteSkipsEmptyContainers = 33;  // OpenShift 4.20
 inline constexpr int kPodLevelResources = 34;
 inline constexpr int kSidecarsRankWithApps = 34;
 inline constexpr int kOddL3Requests = 34;
+inline constexpr int kL3AlignmentIsBeta = 34;
 inline constexpr int kDrainEvictsOtherDaemonSets = 34;
 inline constexpr int kDeviceHintsSkipBareNodes = 36;
 inline constexpr int kPodLevelResize = 36;
@@ -28,6 +30,7 @@ inline constexpr int kEmptyPodResourcesIgnored = 37;
 inline constexpr int kHugepagesLeaveAvailableMemory = 37;
 inline constexpr int kSidecarStorageLimits = 37;
 inline constexpr int kCheckpointVersion3 = 37;
+inline constexpr int kRestartKeepsWholeCores = 37;
 
 // A later kubelet may have options that Headroom has not heard of.
 inline constexpr int kNewestKnown = 37;

@@ -25,6 +25,7 @@ void summarize_cpus(const v1::CpuReport& cpu, v1::NodeSummary::Cpu& out) {
   if (cpu.has_exclusive_cpus_corrected()) out.set_exclusive_cpus_corrected(cpu.exclusive_cpus_corrected());
   if (cpu.has_largest_container_cpus()) out.set_largest_container_cpus(cpu.largest_container_cpus());
   out.set_full_pcpus_only(cpu.full_pcpus_only());
+  out.set_held_back_cpus(cpu.held_back().cpus());
   out.set_cpus_per_core(cpu.cpus_per_core());
   out.set_topology_policy(cpu.topology_policy());
   out.set_topology_scope(cpu.topology_scope());
@@ -42,6 +43,15 @@ void summarize_memory(const v1::MemoryReport& memory, v1::NodeSummary::Memory& o
   if (memory.has_allocatable_bytes()) out.set_allocatable_bytes(memory.allocatable_bytes());
   if (memory.has_corrected_allocatable_bytes())
     out.set_corrected_allocatable_bytes(memory.corrected_allocatable_bytes());
+}
+
+// Pods choose the names of resources, so only those that the Node has count.
+void summarize_requests(const NodeState& node, v1::NodeSummary& summary) {
+  if (node.gap_of(Source::kPodList)) return;
+  for (const auto& [resource, amount] : node.requested.value()) {
+    if (amount.positive() && node.allocatable.has(resource)) (*summary.mutable_requested())[resource] = amount.str();
+  }
+  (*summary.mutable_requested())[std::string(kPods)] = node.requested.value()[kPods].str();
 }
 
 void summarize_storage(const v1::StorageReport& storage, const NodeCapacity& capacity, v1::NodeSummary::Storage& out) {
@@ -136,10 +146,11 @@ bool instant_moved(const google::protobuf::Timestamp& before, const google::prot
   return std::chrono::abs(earlier - later) > std::max<Seconds>(2min, std::min(earlier, later) / 2);
 }
 
-// Incidents go first, since the full report has them. Then the longer list loses its last entry, and the worst finding
-// always stays.
+// The requests and the incidents go first, since they can be had elsewhere. Then the longer list loses its last entry,
+// and the worst finding always stays.
 void fit_to_limit(v1::NodeSummary& summary) {
   constexpr std::size_t kMostBytes = 4000;
+  if (to_json(summary, JsonStyle::kAnswerLine).size() > kMostBytes) summary.clear_requested();
   while (!summary.incidents().empty() && to_json(summary, JsonStyle::kAnswerLine).size() > kMostBytes)
     summary.mutable_incidents()->DeleteSubrange(0, 1);
   while (summary.vm_disks_size() + summary.findings_size() > 1 &&
@@ -160,6 +171,8 @@ std::string steady_part(v1::NodeSummary summary) {
   *summary.mutable_storage() = storage;
   if (summary.memory().has_corrected_allocatable_bytes()) summary.mutable_memory()->set_corrected_allocatable_bytes(0);
   summary.clear_vm_disks();
+  summary.clear_requested();
+  summary.mutable_cpu()->clear_held_back_cpus();
   for (v1::Incident& incident : *summary.mutable_incidents()) incident.clear_ended();
   for (v1::NodeSummary::Forecast& forecast : *summary.mutable_forecasts()) {
     forecast.clear_pressure_at();
@@ -192,6 +205,7 @@ v1::NodeSummary summarize(const Analysis& sample, const std::optional<v1::NodeSu
   *summary.mutable_admission() = record_admission(sample.facts.capacity);
   summarize_memory(report.memory(), *summary.mutable_memory());
   summarize_storage(report.storage(), sample.facts.capacity, *summary.mutable_storage());
+  summarize_requests(sample.node, summary);
   summarize_forecasts(sample.facts, summary);
   summarize_vm_disks(sample.node, summary);
   mark_counted_pods(sample, summary);

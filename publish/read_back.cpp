@@ -22,8 +22,9 @@ bool is_plausible(const v1::NodeSummary& summary) {
   }
   const v1::NodeSummary::Storage& disk = summary.storage();
   return summary.format_version() == kSummaryFormat && is_count(cpus / 2) && is_count(summary.cpu().lost_cpus()) &&
-         is_count(summary.cpu().cpus_per_core()) && is_count(summary.cpu().exclusive_cpus_now()) &&
-         is_size(summary.cpu().phantom_millis()) && is_size(summary.memory().corrected_allocatable_bytes()) &&
+         is_count(summary.cpu().cpus_per_core()) && is_count(summary.cpu().held_back_cpus()) &&
+         is_count(summary.cpu().exclusive_cpus_now()) && is_size(summary.cpu().phantom_millis()) &&
+         is_size(summary.memory().corrected_allocatable_bytes()) &&
          std::ranges::all_of(std::array{disk.allocatable_bytes(), disk.writable_bytes(),
                                         disk.corrected_allocatable_bytes(), disk.layer_writable_bytes(),
                                         disk.requests_written_bytes(), disk.layer_requests_written_bytes()},

@@ -88,7 +88,15 @@ Known<MemoryPool> memory_pool(const NodeState& node) {
     return Gap{Source::kMemoryCheckpoint,
                fmt::format("it has no memory for {}, which is Guaranteed and runs", pod.name), true};
   }
-  return file.numa().empty() ? fresh_memory_pool(node, policy) : recorded_pool(node, *machine, file);
+  if (!file.numa().empty()) return recorded_pool(node, *machine, file);
+  // A must-gather has the blocks, but not the tables.
+  Known<MemoryPool> pool = fresh_memory_pool(node, policy);
+  for (const v1::MemoryCheckpoint::Block& block : file.blocks()) {
+    const auto nodes = machine->mask_of(block.numa_nodes());
+    if (!nodes) return Gap{Source::kMemoryCheckpoint, "its NUMA nodes are not this machine's", true};
+    if (pool.get() != nullptr) pool.value().take(block.resource(), *nodes, block.bytes());
+  }
+  return pool;
 }
 
 }  // namespace headroom

@@ -52,6 +52,28 @@ void check_option_names(const v1::KubeletConfiguration& config, const AdmissionP
     check("topologyManagerPolicyOptions", config.topology_manager_policy_options(), kTopologyManagerOptions);
 }
 
+// An option that the running kubelet has is available, whatever its gates seem to be.
+void check_alpha_options(const NodeState& node, const v1::KubeletConfiguration& config,
+                         std::vector<StartFault>& faults) {
+  constexpr const char* kGate = "CPUManagerPolicyAlphaOptions";
+  const v1::KubeletConfiguration& running = node.readings().kubelet().config();
+  const auto is_on = [&](const v1::KubeletConfiguration& each) {
+    return each.feature_gates().contains(kGate) && each.feature_gates().at(kGate);
+  };
+  if (config.cpu_manager_policy() != "static" || is_on(config)) return;
+  for (const auto& [option, beta] : {std::pair("strict-cpu-reservation", since::kStrictReservationIsBeta),
+                                     {"distribute-cpus-across-numa", since::kStrictReservationIsBeta},
+                                     {"prefer-align-cpus-by-uncorecache", since::kL3AlignmentIsBeta},
+                                     {"distribute-cpus-across-cores", since::kNewestKnown + 1},
+                                     {"align-by-socket", since::kNewestKnown + 1}}) {
+    if (node.minor >= beta || !has_key(config.cpu_manager_policy_options(), option) ||
+        (has_key(running.cpu_manager_policy_options(), option) && !is_on(running)))
+      continue;
+    faults.push_back({"OptionNotAvailable", fmt::format("{} is an alpha option in Kubernetes 1.{}", option, node.minor),
+                      fmt::format("Turn the feature gate {} on, or take the option out.", kGate)});
+  }
+}
+
 void check_numa_count(const Machine& machine, const v1::KubeletConfiguration& config, std::vector<StartFault>& faults) {
   const std::int64_t most =
       parse_int(lookup(config.topology_manager_policy_options(), "max-allowable-numa-nodes")).value_or(8);
@@ -110,6 +132,7 @@ void check_configuration(const NodeState& node, const v1::KubeletConfiguration& 
   const Machine* machine = node.machine.get() != nullptr ? node.machine.value().get() : nullptr;
   check_cpu_settings(machine, next, faults);
   if (node.minor <= since::kNewestKnown) check_option_names(config, next.admission, faults);
+  check_alpha_options(node, config, faults);
   if (machine != nullptr && next.admission.topology != TopologyPolicy::kNone)
     check_numa_count(*machine, config, faults);
   check_reserved_memory(node, config, next, faults);

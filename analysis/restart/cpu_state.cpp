@@ -2,6 +2,7 @@
 
 #include "analysis/allocatable.h"
 #include "base/text.h"
+#include "model/names.h"
 #include "model/releases.h"
 
 namespace headroom {
@@ -29,6 +30,8 @@ void check_static_policy(const NodeState& node, const CpuCheckpoint& checkpoint,
                                                : next.reserved_cpus;
   if (next.admission.reserved_outside_pool) {
     fault_if_any("ReservedCpusChanged", reserved & shared, "strictly reserved", "are in the shared pool");
+    if (!next.partitioned)
+      fault_if_any("ReservedCpusChanged", reserved & assigned, "strictly reserved", "are assigned");
   } else {
     fault_if_any("ReservedCpusChanged", reserved - shared, "reserved", "are not in the shared pool");
   }
@@ -39,7 +42,7 @@ void check_static_policy(const NodeState& node, const CpuCheckpoint& checkpoint,
                  "are no longer online");
   }
   // It expects the reserved CPUs in the checkpoint unless they are partitioned, and it left them out itself.
-  const bool openshift = has_key(node.readings().node().metadata().labels(), "node.openshift.io/os_id");
+  const bool openshift = has_key(node.readings().node().metadata().labels(), kOpenShiftLabel);
   if (openshift && next.admission.reserved_outside_pool && !next.partitioned && !reserved.empty()) {
     faults.push_back(
         {"StrictReservationOnOpenShift",

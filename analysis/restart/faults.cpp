@@ -16,8 +16,12 @@ std::vector<StartFault> start_faults(const NodeState& node) {
   if (policy != nullptr) check_configuration(node, config, *policy, faults);
   // The checkpoints are judged by the configuration, so one that is refused says nothing of them.
   if (!faults.empty()) policy = nullptr;
-  check_cpu_checkpoint(node, policy, faults);
-  check_memory_checkpoint(node, policy, faults);
+  for (const auto& [check, file] :
+       {std::pair(&check_cpu_checkpoint, kCpuCheckpointFile), {&check_memory_checkpoint, kMemoryCheckpointFile}}) {
+    std::size_t first = faults.size();
+    check(node, policy, faults);
+    for (; first < faults.size(); ++first) faults[first].checkpoint = file;
+  }
   return faults;
 }
 

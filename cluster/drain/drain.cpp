@@ -39,6 +39,11 @@ v1::Drain follow_drain(DrainPlan plan) {
   answer.set_verdict(v1::Drain::UNKNOWN);
   if (!plan.cluster.has_read("pods") && answer.unknown().empty())
     answer.add_unknown("no pods were listed, on this node or any other");
+  if (plan.cluster.missing_pods) answer.add_unknown(*plan.cluster.missing_pods);
+  for (const char* resource : {"poddisruptionbudgets", "resourcequotas", "virtualmachineinstances"}) {
+    if (plan.cluster.unlisted.contains(resource)) answer.add_unknown(plan.cluster.unread(resource));
+  }
+  answer.mutable_not_checked()->Add(plan.cluster.notes.begin(), plan.cluster.notes.end());
   list_departures(plan);
   check_termination(plan);
   check_quotas(plan);
@@ -86,6 +91,19 @@ int DrainPlan::parallel_migrations() const {
 v1::Drain check_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes, const DrainQuery& query) {
   FilterCache filters;
   return follow_drain({view, view.cluster, query, filters, nodes});
+}
+
+Successors successors_of_lost(const ClusterView& view, const std::vector<const ClusterNode*>& nodes) {
+  FilterCache filters;
+  const DrainQuery query{.deletes = true};
+  DrainPlan plan{view, view.cluster, query, filters, nodes};
+  list_departures(plan);
+  Successors successors{.unknown = {plan.answer.unknown().begin(), plan.answer.unknown().end()}};
+  for (Departure& each : plan.departures) {
+    if (each.successor) successors.pods.push_back(*std::move(each.successor));
+    if (!each.successor) successors.ended.push_back(each.name);
+  }
+  return successors;
 }
 
 v1::Drains check_each_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes,

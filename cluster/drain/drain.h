@@ -1,6 +1,7 @@
 // Will draining these nodes finish? Pure.
 #pragma once
 
+#include "cluster/scheduler/candidate.h"
 #include "cluster/view.h"
 
 namespace headroom {
@@ -19,5 +20,13 @@ v1::Drain check_drain(const ClusterView& view, const std::vector<const ClusterNo
 // Of each alone, as in a rolling upgrade.
 v1::Drains check_each_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes,
                             const DrainQuery& query);
+
+// What the controllers make of the pods of nodes that are gone.
+struct Successors {
+  std::vector<Candidate> pods;
+  std::vector<std::string> ended;  // nothing recreates them, or they are tied to their node
+  std::vector<std::string> unknown;
+};
+Successors successors_of_lost(const ClusterView& view, const std::vector<const ClusterNode*>& nodes);
 
 }  // namespace headroom

@@ -141,7 +141,7 @@ void place_departures(DrainPlan& plan) {
     placement.set_pod(departure.name);
     placement.set_node(outcome.host->site->name);
     placement.set_live_migration(departure.migrates());
-    if (outcome.host->report == nullptr) unreported.insert(placement.node());
+    if (!outcome.host->kubelet_known) unreported.insert(placement.node());
   }
   if (!unreported.empty()) {
     plan.answer.add_not_checked(

@@ -10,11 +10,21 @@ namespace headroom {
 
 class Neighbourhood {
  public:
+  // What one other pod means for this one, wherever it runs.
+  struct AffinityEffect {
+    bool none() const { return repels.empty() && !attracts && spreads.empty(); }
+
+    std::vector<std::string> repels;  // topology keys
+    bool attracts = false;
+    std::vector<std::size_t> spreads;
+  };
+
   // Of the cluster's pods but the `absent`. The `cordoned` nodes are about to be.
   Neighbourhood(const v1::Pod& pod, const Cluster& cluster, const std::set<const StoredPod*>& absent,
                 const std::set<const ClusterNode*>& cordoned);
 
   void add(const v1::Pod& other, const ClusterNode& site) { count(effect_of(other), site, false); }
+  AffinityEffect effect_of(const v1::Pod& other) const;
   // Nothing if they allow it.
   std::optional<reason::Filtered> judge(const ClusterNode& site) const;
 
@@ -31,18 +41,8 @@ class Neighbourhood {
     std::map<int, int> domains_by_pods;  // how many domains hold that many
   };
 
-  // What one other pod means for this one, wherever it runs.
-  struct AffinityEffect {
-    bool none() const { return repels.empty() && !attracts && spreads.empty(); }
-
-    std::vector<std::string> repels;  // topology keys
-    bool attracts = false;
-    std::vector<std::size_t> spreads;
-  };
-
   void add_spread(const v1::SpreadConstraint& rule, const std::set<const ClusterNode*>& cordoned);
   bool matches(const v1::Affinity::PodTerm& term, const v1::Pod& owner, const v1::Pod& other) const;
-  AffinityEffect effect_of(const v1::Pod& other) const;
   void count(const AffinityEffect& effect, const ClusterNode& site, bool terminating);
   bool has_company(const StringMap& labels) const;
 

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times `headroom drain` and `headroom where` on a file of 5,000 nodes and 150,000 pods. Exits 1 on a missed target."""
+"""Times `drain`, `where` and `plan` on a file of 5,000 nodes and 150,000 pods. Exits 1 on a missed target."""
 import json
 import os
 import subprocess
@@ -12,6 +12,7 @@ import big_cluster
 BUILD = Path(os.environ.get("HEADROOM_BUILD", Path(__file__).resolve().parents[2] / "build"))
 NODES = 5000
 DRAIN_SECONDS, DRAIN_MIB, WHERE_SECONDS = 5, 400, 3
+PLAN_SECONDS, PLAN_MIB = 30, 512
 RUNS = 3
 
 
@@ -65,6 +66,13 @@ def main():
         print(f"where: {seconds:.1f} s, {max(seconds - reading, 0):.1f} s beyond a drain of the same file "
               f"(target {WHERE_SECONDS})")
         met &= seconds - reading <= WHERE_SECONDS
+        template = {"metadata": {"labels": pod["metadata"]["labels"]}, "spec": pod["spec"]}
+        manifest.write_text(json.dumps({"kind": "Deployment", "metadata": {"name": "new"},
+                                        "spec": {"replicas": 1000, "template": template}}))
+        seconds, mib = measure("REJECTED", "plan", manifest, "--lose", "1", "--objects", objects)
+        print(f"plan of 1,000 replicas, --lose 1: {seconds:.1f} s (target {PLAN_SECONDS}), {mib:.0f} MiB "
+              f"(target {PLAN_MIB})", flush=True)
+        met &= seconds <= PLAN_SECONDS and mib <= PLAN_MIB
         seconds, mib = measure("BLOCKED", "drain", "--each", "--objects", objects)
         print(f"drain --each: {seconds:.1f} s, {mib:.0f} MiB")
     return int(not met)

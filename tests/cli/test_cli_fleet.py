@@ -97,3 +97,26 @@ def test_the_pressure_column_names_the_signal(summary, cell):
     heading, row = (next(line for line in lines.splitlines() if line.startswith(word)) for word in ("NODE", "w0"))
     assert row[heading.index("PRESSURE"):].strip() == cell
     assert len(set(heading.split())) == len(heading.split())
+
+
+def in_pool(name, role, **summary):
+    node = worker(name, "16", labels={f"node-role.kubernetes.io/{role}": "", "zone": "a"})
+    return with_report(merged(node, {"status": {"allocatable": {"hugepages-1Gi": "8Gi", "a.test/gpu": "2"}}}), **summary)
+
+
+def test_totals_by_pool():
+    busy = {"requested": {"cpu": "4", "memory": "56Gi", "a.test/gpu": "1", "pods": "3"},
+            "memory": {"correctedAllocatableBytes": 156 << 30},
+            "cpu": {"cpusPerCore": 2, "exclusiveCpusNow": 8, "lostCpus": 2, "heldBackCpus": 4}}
+    nodes = [in_pool("a", "du", **busy), in_pool("b", "du", **busy), in_pool("older", "du"), in_pool("c", "web")]
+    assert fleet(*nodes)["totals.pools[name=du]"] == [{
+        "name": "du", "nodes": 3, "countedNodes": 2, "freeCores": 8, "lostCores": 2, "heldBackCores": 4,
+        "free": {"cpu": "24", "memory": "200Gi", "hugepages-1Gi": "16Gi", "a.test/gpu": "2"}}]
+    fleet(*nodes, flags=["--pool-label", "zone"]).expect({"totals.pools[].name": ["a"]})
+
+
+def test_a_large_fleet_lists_only_what_needs_attention():
+    nodes = json.dumps(listed(WARNED, *(with_report(worker(f"well-{i}")) for i in range(60))))
+    brief, whole = (run("nodes", "--objects", "-", *flags, input=nodes).stdout for flags in ([], ["--all"]))
+    assert "warned" in brief and "well-" not in brief and "60 nodes with nothing to report" in brief
+    assert whole.count("well-") == 60

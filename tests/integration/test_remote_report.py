@@ -91,6 +91,16 @@ def test_false_tokens_cannot_flood_the_api_server(make_node, start):
     assert len(node.api.calls("create", "tokenreviews")) >= 10
 
 
+def test_preview_reads_each_capture_and_a_node_with_no_agent_is_unknown(node, tmp_path):
+    (tmp_path / "more.conf").write_text("kind: KubeletConfiguration\nmaxPods: 7")
+    node.api.store.put("nodes", node_object(node.host, "w1"))
+    done = ask(node, "preview", tmp_path / "more.conf", "-o", "json")
+    node.api.store.delete("nodes", "w1")
+    nodes = json.loads(done.stdout)["nodes"]
+    assert done.returncode == 3 and [(each["name"], each["verdict"]) for each in nodes] == [("w1", "UNKNOWN"), ("w0", "SAFE")]
+    assert nodes[1]["after"]["pods"] == "7"
+
+
 def test_the_metrics_port_serves_no_report(served):
     assert served[1].get("/v1/report")[0] == 404
 

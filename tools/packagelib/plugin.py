@@ -16,11 +16,12 @@ from .inputs import CHECKOUT, Build, PackagingError, install, output_of, source_
 NAME = "kubectl-headroom"
 COMPILER = shlex.split(os.environ.get("CXX", "g++"))
 ARCHITECTURES = {"x86_64-linux-gnu": "amd64", "aarch64-linux-gnu": "arm64"}
-LIBRARIES = ["grpc++", "protobuf", "libcurl", "hwloc", "simdjson", "fmt", "libcgroup", "yaml-0.1", "libxxhash"]
+LIBRARIES = ["grpc++", "protobuf", "libcurl", "hwloc", "simdjson", "fmt", "libcgroup", "yaml-0.1", "libxxhash",
+             "libarchive"]
 # Whose code comes from Debian's own archives.
 PACKAGES = ["libabsl-dev", "libc-ares-dev", "libc6-dev", "libcgroup-dev", "libcli11-dev", "libgrpc-dev",
-            "libprotobuf-dev", "libre2-dev", "libssl-dev", "libutfcpp-dev", "libxxhash-dev", "libyaml-dev",
-            "nlohmann-json3-dev", "zlib1g-dev"]
+            "liblzma-dev", "libprotobuf-dev", "libre2-dev", "libssl-dev", "libutfcpp-dev", "libxxhash-dev",
+            "libyaml-dev", "nlohmann-json3-dev", "zlib1g-dev"]
 
 
 def link(build: Build, libraries: Path, target: Path) -> None:

@@ -1,5 +1,5 @@
 public_proto_files = files(
-  'objects.proto', 'snapshot.proto', 'report.proto', 'fit.proto', 'fleet.proto', 'service.proto',
+  'objects.proto', 'snapshot.proto', 'report.proto', 'fit.proto', 'fleet.proto', 'planning.proto', 'service.proto',
 )
 public_protos = []
 foreach proto : public_proto_files

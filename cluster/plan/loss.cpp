@@ -1,0 +1,183 @@
+// The worst loss of nodes: every loss is tried where they are few, and otherwise the likeliest to hurt.
+#include "base/text.h"
+#include "cluster/drain/drain.h"
+#include "cluster/plan/parts.h"
+
+namespace headroom {
+namespace {
+
+using Nodes = std::vector<const ClusterNode*>;
+
+struct Loss {
+  Nodes nodes;
+  std::optional<std::string> domain;
+};
+
+std::vector<Loss> losses_by_label(const Cluster& cluster, const std::string& key) {
+  std::map<std::string, Nodes> domains;
+  for (const ClusterNode* site : cluster.nodes()) {
+    if (has_key(site->node->labels(), key)) domains[site->node->labels().at(key)].push_back(site);
+  }
+  std::vector<Loss> losses;
+  losses.reserve(domains.size());
+  for (auto& [value, nodes] : domains) losses.push_back({std::move(nodes), value});
+  std::ranges::stable_sort(losses, std::greater(), [](const Loss& each) { return each.nodes.size(); });
+  return losses;
+}
+
+// Up to one more than `most`.
+std::vector<Loss> combinations_of(const Nodes& nodes, std::size_t count, std::size_t most) {
+  std::vector<char> chosen(nodes.size());
+  std::fill_n(chosen.begin(), count, 1);
+  std::vector<Loss> losses;
+  do {
+    Loss& loss = losses.emplace_back();
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (chosen[i] != 0) loss.nodes.push_back(nodes[i]);
+    }
+  } while (losses.size() <= most && std::ranges::prev_permutation(chosen).found);
+  return losses;
+}
+
+// Nodes that the scheduler can hardly tell apart: they differ only in labels that one node alone has.
+std::vector<Nodes> pools_of(const Nodes& nodes) {
+  std::map<std::pair<std::string, std::string>, int> holders;
+  for (const ClusterNode* site : nodes) {
+    for (const auto& [key, value] : site->node->labels()) ++holders[{key, value}];
+  }
+  std::map<std::string, Nodes> by_likeness;
+  for (const ClusterNode* site : nodes) {
+    std::string likeness;
+    for (const auto& [key, value] : sorted(site->node->labels()))
+      likeness += holders[{key, value}] > 1 ? key + value : key;
+    for (const v1::Taint& taint : site->object().spec().taints()) likeness += taint.key();
+    for (const auto& [resource, amount] : site->node->allocatable) likeness += amount.positive() ? resource : "";
+    by_likeness[likeness].push_back(site);
+  }
+  std::vector<Nodes> pools;
+  pools.reserve(by_likeness.size());
+  for (auto& [likeness, pool] : by_likeness) pools.push_back(std::move(pool));
+  std::ranges::stable_sort(pools, {}, &Nodes::size);
+  return pools;
+}
+
+// The nodes with the most of each workload, the largest, the fullest, and the fullest of each pool.
+std::vector<Loss> likely_losses(const Nodes& nodes, const Placing& placed, std::size_t count) {
+  std::vector<Loss> losses;
+  const auto add_top = [&](Nodes among, auto weight) {
+    std::ranges::stable_sort(among, std::greater(), weight);
+    for (auto other = nodes.begin(); among.size() < count; ++other) {
+      if (std::ranges::count(among, *other) == 0) among.push_back(*other);
+    }
+    among.resize(count);
+    std::ranges::sort(among, {}, &ClusterNode::name);
+    if (std::ranges::count(losses, among, &Loss::nodes) == 0) losses.push_back({std::move(among)});
+  };
+  const auto requested = [](std::string_view resource) {
+    return [resource](const ClusterNode* site) {
+      return site->requested.get() != nullptr ? site->requested.value()[resource] : Quantity();
+    };
+  };
+  for (const std::string_view resource : {kCpu, kMemory, kPods}) {
+    add_top(nodes, [&](const ClusterNode* site) { return site->node->allocatable[resource]; });
+    add_top(nodes, requested(resource));
+  }
+  for (const Placing::Outcome& outcome : placed.outcomes) {
+    std::map<const ClusterNode*, int> pods;
+    for (const NodeWithReport* host : outcome.hosts) ++pods[host->site];
+    add_top(nodes, [&](const ClusterNode* site) { return pods.contains(site) ? pods.at(site) : 0; });
+  }
+  for (const Nodes& pool : pools_of(nodes)) {
+    add_top(pool, requested(kCpu));
+    add_top(pool, requested(kMemory));
+  }
+  return losses;
+}
+
+struct Aftermath {
+  v1::Plan::Loss loss;
+  int stranded = 0;
+  bool packed = false;
+  std::vector<std::string> ended;
+  std::vector<std::string> unknown;
+};
+
+Aftermath try_loss(const ClusterView& view, const Placing& placed, const std::vector<Replicas>& planned,
+                   const Loss& loss) {
+  Simulation simulation = placed.simulation;
+  Successors successors = successors_of_lost(view, loss.nodes);
+  Aftermath after{.ended = std::move(successors.ended), .unknown = std::move(successors.unknown)};
+  if (loss.domain) after.loss.set_domain(*loss.domain);
+  std::map<const Candidate*, int> lost;
+  for (const ClusterNode* site : loss.nodes) {
+    after.loss.add_nodes(site->name);
+    for (const Candidate* each : simulation.lose(*site)) ++lost[each];
+  }
+  std::vector<Replicas> moving;
+  for (const Replicas& each : planned) {
+    if (!each.hosts && lost.contains(each.candidate)) moving.push_back({each.candidate, lost[each.candidate]});
+  }
+  for (const Candidate& each : successors.pods) moving.push_back({&each, 1});
+  const Placing again = place_together(simulation, moving, {});
+  after.packed = again.packed;
+  for (std::size_t i = 0; i < moving.size(); ++i) {
+    const Placing::Outcome& outcome = again.outcomes[i];
+    const std::string name = qualified_name(moving[i].candidate->object().metadata());
+    const int left = moving[i].count - static_cast<int>(outcome.hosts.size());
+    after.loss.set_moved(after.loss.moved() + moving[i].count);
+    if (left > 0 && outcome.doubtful) after.unknown.push_back(fmt::format("whether {} finds another node", name));
+    if (left == 0 || outcome.doubtful) continue;
+    after.stranded += left;
+    v1::Plan::Loss::Stranded& stranded = *after.loss.add_stranded();
+    stranded.set_name(name);
+    stranded.set_pods(left);
+    describe_obstacles(outcome, *stranded.mutable_obstacles());
+  }
+  return after;
+}
+
+}  // namespace
+
+void find_worst_loss(const ClusterView& view, const Placing& placed, const std::vector<Replicas>& all,
+                     const PlanQuery& query, v1::Plan& plan) {
+  // A trial may look at every node.
+  constexpr std::size_t kMostNodesInTrials = 250'000;
+  const Nodes& nodes = view.cluster.nodes();
+  const std::size_t most = kMostNodesInTrials / std::clamp<std::size_t>(nodes.size(), 100, 5000);
+  const std::size_t count = std::min(static_cast<std::size_t>(query.lose), nodes.size());
+  std::vector<Loss> losses =
+      count > 0 ? combinations_of(nodes, count, most) : losses_by_label(view.cluster, query.lose_label);
+  const bool exhaustive = losses.size() <= most;
+  if (!exhaustive && count > 0) losses = likely_losses(nodes, placed, count);
+  losses.resize(std::min(losses.size(), most));
+
+  std::optional<Aftermath> worst;
+  std::set<std::string> unknown;
+  for (std::size_t i = 0; i < losses.size(); ++i) {
+    query.progress(fmt::format("Trying loss {} of {}", i + 1, losses.size()));
+    Aftermath after = try_loss(view, placed, all, losses[i]);
+    unknown.insert(after.unknown.begin(), after.unknown.end());
+    const auto badness = [](const Aftermath& each) {
+      return std::tuple(each.stranded, each.packed, each.loss.moved());
+    };
+    if (!worst || badness(after) > badness(*worst)) worst = std::move(after);
+  }
+  if (!worst) return;
+  *plan.mutable_loss() = worst->loss;
+  plan.mutable_loss()->set_tried(static_cast<int>(losses.size()));
+  plan.mutable_loss()->set_exhaustive(exhaustive);
+  if (!unknown.empty()) plan.add_unknown("after a loss: " + join_some({unknown.begin(), unknown.end()}, 5));
+  if (!exhaustive)
+    plan.add_warnings(
+        fmt::format("The search is a heuristic: it tried the {} losses that are likeliest to hurt, and "
+                    "another may be worse.",
+                    losses.size()));
+  if (worst->packed) {
+    plan.set_order_matters(true);
+    plan.add_warnings("After that loss, order matters: the pods fit only when packed, and the scheduler spreads them.");
+  }
+  if (!worst->ended.empty())
+    plan.add_warnings(fmt::format("Nothing would start {} on another node.", join_some(worst->ended, 5)));
+}
+
+}  // namespace headroom

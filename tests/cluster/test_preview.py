@@ -1,0 +1,96 @@
+"""`headroom preview` foretells what seeded configurations do, and then the real kubelet restarts with each."""
+import collections
+import os
+import random
+import time
+
+import yaml
+
+from lab.agent import answer
+from lab.objects import container, guaranteed, name_of, pod
+from lab.stage import KUBELET_CONFIG
+from lab.wait import until
+
+SEED = int(os.environ.get("HEADROOM_FIT_SEED", "1"))
+CONFIGURATIONS = int(os.environ.get("HEADROOM_CONFIGURATIONS", "30"))
+PODS = [pod("db", container(requests={"memory": "1500Mi", "cpu": "500m"})), pod("pinned", guaranteed(2)),
+        pod("cache", container(requests={"memory": "1Gi", "ephemeral-storage": "3Gi"}))]
+CHANGES = [
+    ("evictionHard", [{"memory.available": "1500Mi"}, {"memory.available": "7%", "nodefs.available": "12%"}]),
+    ("systemReserved", [{"memory": "333Mi"}, {"memory": "1400M"}, {"ephemeral-storage": "2500Mi"}, {"memory": "9Gi"}]),
+    ("kubeReserved", [{"memory": "200Mi", "cpu": "300m"}, {"ephemeral-storage": "500M"}]),
+    ("reservedSystemCPUs", ["0-3", "0-1,6-7", "0", "0,9"]),
+    ("cpuManagerPolicyOptions", [{}, {"full-pcpus-only": "true"}, {"strict-cpu-reservation": "true"},
+                                 {"full-pcpu-only": "true"}, {"align-by-socket": "true"}]),
+    ("topologyManagerPolicy", ["none", "best-effort", "single-numa-node"]),
+    ("maxPods", [2, 50]),
+    ("podsPerCore", [1, 10]),
+    ("evictionSoft", [{"memory.available": "1Gi"}]),
+    ("cpuManagerPolicy", ["none"]),
+]
+
+
+def restart(stage, config):
+    """Whether the kubelet comes up with it, and posts its status."""
+    stage.worker.write(KUBELET_CONFIG, yaml.safe_dump(config))
+    began = stage.worker.output("systemctl stop kubelet; systemctl start kubelet; date +%s")
+
+    def outcome():
+        log = stage.worker.output(f"journalctl -u kubelet --since @{began} -o cat; systemctl show kubelet -p NRestarts")
+        if "Failed with result" in log or "NRestarts=0" not in log:
+            return "failed"
+        return "Successfully registered node" in log and "Starting Kubelet Plugin Manager" in log and "started"
+    return until(outcome, 240, "the kubelet to start or fail", every=2) == "started"
+
+
+def allocatable(cluster):
+    units = {"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "k": 1000, "M": 10**6, "m": 0.001, "": 1}
+    amounts = cluster.node()["status"]["allocatable"]
+
+    def value(name, scale=1):
+        number = amounts[name].rstrip("KMGikm")
+        return str(round(int(number) * units[amounts[name][len(number):]] * scale))
+    return {"cpuMillis": value("cpu", 1000), "memoryBytes": value("memory"),
+            "ephemeralStorageBytes": value("ephemeral-storage"), "pods": value("pods")}
+
+
+def replace_ended(stage, running):
+    for index, item in enumerate(PODS):
+        if running[index] is None or stage.phase(running[index]) != "Running":
+            if running[index]:
+                stage.remove(running[index])
+            running[index] = stage.run(item)
+
+
+def test_seeded_configurations(cluster, stage, agent, tmp_path, record_property):
+    original = yaml.safe_load(stage.worker.output(f"cat {KUBELET_CONFIG}"))
+    stage.reconfigure_kubelet()
+    agent.start()
+    running, counts, config = [None] * len(PODS), collections.Counter(), original
+    for index in range(CONFIGURATIONS):
+        replace_ended(stage, running)
+        until(lambda: agent.report()["cpu"].get("requestedMillis") == "2500" and not agent.sources("FAILED"), 120)
+        rng = random.Random(f"{SEED}/{index}")
+        chosen = rng.choices(CHANGES, [4, 4, 3, 2, 2, 2, 2, 1, 0.5, 0.5], k=rng.randint(1, 2))
+        changes = {key: rng.choice(values) for key, values in chosen}
+        (tmp_path / "new.yaml").write_text(yaml.safe_dump(original | changes))
+        said = answer(agent.ask("preview", tmp_path / "new.yaml", "-o", "json"))["nodes"][0]
+        print(index, changes, said["kubeletStarts"], said["displacedPods"], flush=True)
+
+        assert restart(stage, original | changes) == said["kubeletStarts"], said
+        counts["started" if said["kubeletStarts"] else "refused"] += 1
+        if said["kubeletStarts"]:
+            config = original | changes
+            until(lambda: allocatable(cluster).items() <= said["after"].items(), 60, f"allocatable to be {said['after']}")
+            time.sleep(12)
+            ended = {name_of(each) for each in running if stage.phase(each) != "Running"}
+            print("   rejected:", ended, flush=True)
+            assert ended <= set(said["displacedPods"]), said
+            counts.update({"pods named": len(said["displacedPods"]), "pods rejected": len(ended)})
+            if said["displacedPods"]:
+                config = original
+        if config != original | changes or said["displacedPods"]:
+            assert restart(stage, config)
+        stage.await_kubelet()
+    record_property("preview against the kubelet", dict(counts))
+    assert counts["refused"] and counts["pods rejected"], "this seed tries too little"
