@@ -52,10 +52,9 @@ NodeCapacity capacity_of(const Assessment& facts) {
   if (node.checkpoint.failed()) capacity.cpus = *node.checkpoint.gap();
   capacity.memory = memory_pool(node);
   capacity.devices = device_pool(node);
-  capacity.disks.volumes = disk_room(node, facts.devices, v1::Filesystem::NODEFS);
+  capacity.disks.volumes = disk_room(node, facts.disks, v1::Filesystem::NODEFS);
   const bool has_own = find_filesystem(node.readings(), v1::Filesystem::CONTAINERFS) != nullptr;
-  capacity.disks.layers =
-      disk_room(node, facts.devices, has_own ? v1::Filesystem::CONTAINERFS : v1::Filesystem::IMAGEFS);
+  capacity.disks.layers = disk_room(node, facts.disks, has_own ? v1::Filesystem::CONTAINERFS : v1::Filesystem::IMAGEFS);
   if (const MemoryAccounts* memory = facts.memory.get()) capacity.corrected_memory = memory->corrected;
   capacity.pressure = pressure_state(facts);
   return capacity;
@@ -70,9 +69,9 @@ Assessment::Assessment(const NodeState& state, HistoryTracker& tracker)
       overheads(account_overhead(node, tracker)),
       signals(observe_signals(node)),
       memory(account_memory(node, signals, tracker)),
-      devices(account_devices(node, signals)),
-      storage(account_pod_storage(node, devices, tracker)),
-      forecasts(forecast_pressure(node, signals, devices, tracker)),
+      disks(account_disks(node, signals)),
+      storage(account_pod_storage(node, disks, tracker)),
+      forecasts(forecast_pressure(node, signals, disks, tracker)),
       limits(forecast_limits(node, tracker)),
       memory_limits(forecast_memory_limits(node, tracker)),
       incidents(record_incidents(node, forecasts, tracker)),

@@ -26,12 +26,12 @@ struct Assessment {
   std::vector<OverheadAccount> overheads;
   std::vector<SignalState> signals;
   Known<MemoryAccounts> memory;
-  std::vector<Device> devices;
+  std::vector<Disk> disks;
   PodStorage storage;
   std::vector<SignalForecast> forecasts;
   std::vector<StorageLimit> limits;
   std::vector<MemoryLimit> memory_limits;
-  std::vector<v1::Incident> incidents;
+  std::vector<Incident> incidents;
   std::vector<v1::OomKill> oom_kills;
   std::vector<Runaway> runaways;
   NodeCapacity capacity;

@@ -18,7 +18,7 @@ analysis_sources = files(
   'pressure/signal_forecast.cpp', 'pressure/signals.cpp', 'report.cpp', 'restart/configuration.cpp',
   'restart/cpu_state.cpp', 'restart/faults.cpp', 'restart/memory_state.cpp', 'restart/next_readings.cpp',
   'restart/preview.cpp', 'restart/readmission.cpp', 'runaway.cpp', 'storage/devices.cpp', 'storage/limits.cpp',
-  'storage/pods.cpp',
+  'storage/pods.cpp', 'storage/report.cpp',
 )
 
 analysis_dependencies = [model]

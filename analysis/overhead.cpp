@@ -55,7 +55,7 @@ bool runs_a_guest(const PodState& pod, const HostSide& host) {
 }
 
 // Kata's Go runtime with its default 1 vCPU and 2 GiB, to which the containers' limits are added.
-void size_guest(const Pod& pod, v1::Overhead& overhead) {
+OverheadAccount::Guest guest_of(const Pod& pod) {
   Quantity cpus = Quantity::from_value(1);
   Quantity memory = Quantity::from_value(kKataDefaultMemoryBytes);
   for (const Container& container : pod.containers) {
@@ -65,33 +65,28 @@ void size_guest(const Pod& pod, v1::Overhead& overhead) {
       if (resource == kMemory || is_hugepages(resource)) memory += limit;
     }
   }
-  overhead.set_guest_vcpus(static_cast<int>(std::min<std::int64_t>(cpus.value(), CpuSet::kMaxCpus)));
-  overhead.set_guest_memory_bytes(memory.value());
-  overhead.add_notes(
-      "The guest's size follows from the limits and the defaults of Kata's Go runtime; it is not overhead.");
+  return {static_cast<int>(std::min<std::int64_t>(cpus.value(), CpuSet::kMaxCpus)), memory.value()};
 }
 
-void measure_memory(const HostSide& host, bool guest, std::int64_t shim_bytes, v1::Overhead& overhead) {
+void measure_memory(const HostSide& host, bool guest, std::int64_t shim_bytes, OverheadAccount& overhead) {
   if (!host.bytes) return;
   if (!guest) {
-    overhead.set_measured_memory_bytes(*host.bytes + shim_bytes);
+    overhead.memory = *host.bytes + shim_bytes;
   } else if (host.shared_bytes >= 16 * kMiB) {  // less than any guest's kernel: then the guest's memory is elsewhere
-    overhead.set_measured_memory_bytes(std::max<std::int64_t>(*host.bytes - host.shared_bytes, 0) + shim_bytes);
-    overhead.set_inseparable_memory_bytes(host.shared_bytes);
-    overhead.add_notes("The guest kernel and agent are overhead too, but cannot be separated from the guest's memory.");
+    overhead.memory = std::max<std::int64_t>(*host.bytes - host.shared_bytes, 0) + shim_bytes;
+    overhead.inseparable_memory = host.shared_bytes;
   } else {
-    overhead.set_inseparable_memory_bytes(*host.bytes);
-    overhead.add_notes("The guest's memory is not shared memory, so the hypervisor's own cannot be separated from it.");
+    overhead.inseparable_memory = *host.bytes;
   }
 }
 
 void measure_cpu(const NodeState& node, HistoryTracker& tracker, const PodState& pod, const HostSide& host, bool guest,
-                 v1::Overhead& overhead) {
+                 OverheadAccount& overhead) {
   if (!host.cpu_seconds || (guest && host.processes.empty())) return;
   double seconds = *host.cpu_seconds + pod.cgroup->shim().cpu_seconds();
   for (const v1::Cgroups::Process* process : host.processes) seconds -= process->guest_cpu_seconds();
-  if (const auto rate = tracker.rate("overhead/" + pod.uid, node.read_at(Source::kCgroups), seconds)) {
-    overhead.set_measured_cpu_millis(std::llround(std::clamp(*rate, 0.0, double{CpuSet::kMaxCpus}) * 1000));
+  if (const auto rate = tracker.rate({Topic::kOverheadCpu, pod.uid}, node.read_at(Source::kCgroups), seconds)) {
+    overhead.cpu_millis = std::llround(std::clamp(*rate, 0.0, double{CpuSet::kMaxCpus}) * 1000);
   }
 }
 
@@ -101,20 +96,16 @@ std::vector<OverheadAccount> account_overhead(const NodeState& node, HistoryTrac
   std::vector<OverheadAccount> accounts;
   for (const PodState& pod : node.pods) {
     if (pod.overhead.empty()) continue;
-    auto& [overhead, processes] = accounts.emplace_back();
-    overhead.set_pod(pod.name);
-    overhead.set_runtime_class(pod.spec().runtime_class_name());
-    overhead.set_declared_cpu_millis(pod.overhead[kCpu].millis());
-    overhead.set_declared_memory_bytes(pod.overhead[kMemory].value());
+    OverheadAccount& overhead = accounts.emplace_back(OverheadAccount{&pod});
     const HostSide host = host_side_of(pod);
     const bool guest = runs_a_guest(pod, host);
-    if (guest) size_guest(pod, overhead);
+    if (guest) overhead.guest = guest_of(pod);
     // Until its containers are known by id, their cgroups would pass for overhead.
     if (pod.cgroup == nullptr || (!guest && !host.containers_on_host)) continue;
     measure_memory(host, guest, pod.cgroup->shim().private_bytes(), overhead);
     measure_cpu(node, tracker, pod, host, guest, overhead);
-    processes = host.processes;
-    if (pod.cgroup->has_shim()) processes.push_back(&pod.cgroup->shim());
+    overhead.processes = host.processes;
+    if (pod.cgroup->has_shim()) overhead.processes.push_back(&pod.cgroup->shim());
   }
   return accounts;
 }

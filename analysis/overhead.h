@@ -7,7 +7,16 @@
 namespace headroom {
 
 struct OverheadAccount {
-  v1::Overhead figures;
+  struct Guest {
+    int vcpus = 0;
+    std::int64_t memory = 0;
+  };
+
+  const PodState* pod = nullptr;
+  std::optional<std::int64_t> cpu_millis;  // as measured
+  std::optional<std::int64_t> memory;
+  std::optional<std::int64_t> inseparable_memory;      // in which the guest's cannot be told from the overhead
+  std::optional<Guest> guest;                          // by Kata's default sizing; it is no overhead
   std::vector<const v1::Cgroups::Process*> processes;  // those outside its containers
 };
 

@@ -1,8 +1,8 @@
 #include "analysis/report.h"
 
 #include "analysis/admission/largest.h"
-#include "analysis/pressure/ranking.h"
 #include "analysis/restart/preview.h"
+#include "analysis/storage/report.h"
 #include "model/kubelet_settings.h"
 #include "model/version.h"
 
@@ -172,26 +172,22 @@ void describe_cpus(const Assessment& facts, v1::CpuReport& cpu) {
   cpu.set_corrected_allocatable_millis(corrected.millis());
 }
 
-void describe_storage(const Assessment& facts, v1::StorageReport& storage) {
-  const NodeState& node = facts.node;
-  if (node.allocatable.has(kEphemeralStorage))
-    storage.set_allocatable_bytes(node.allocatable[kEphemeralStorage].value());
-  if (const auto layout = layout_of(node.readings())) storage.set_layout(kLayoutNames[*layout]);
-  storage.mutable_devices()->Assign(facts.devices.begin(), facts.devices.end());
-  storage.mutable_pods()->Assign(facts.storage.pods.begin(), facts.storage.pods.end());
-  storage.mutable_growing()->Assign(facts.storage.growing.begin(), facts.storage.growing.end());
-  storage.mutable_limits()->Assign(facts.limits.begin(), facts.limits.end());
-  if (const SignalState* tightest = tightest_disk_signal(node, facts.signals)) {
-    for (const std::string& pod : eviction_order(node, *tightest).pods) storage.add_eviction_order(pod);
-    if (!node.gap_of(Source::kUsage)) storage.set_eviction_signal(tightest->name());
-  }
-  const DiskRoom* nodefs = facts.capacity.disks.volumes.get();
-  if (nodefs == nullptr) return;
-  storage.set_writable_bytes(nodefs->writable);
-  if (nodefs->promised.get() == nullptr || !storage.has_allocatable_bytes()) return;
-  const Device& device = find_device(facts.devices, find_filesystem(node.readings(), v1::Filesystem::NODEFS)->device());
-  storage.set_corrected_allocatable_bytes(
-      std::min(storage.allocatable_bytes(), device.pods().bytes() + nodefs->writable));
+void describe_overhead(const OverheadAccount& account, v1::Overhead& out) {
+  out.set_pod(account.pod->name);
+  out.set_runtime_class(account.pod->spec().runtime_class_name());
+  out.set_declared_cpu_millis(account.pod->overhead[kCpu].millis());
+  out.set_declared_memory_bytes(account.pod->overhead[kMemory].value());
+  if (account.cpu_millis) out.set_measured_cpu_millis(*account.cpu_millis);
+  if (account.memory) out.set_measured_memory_bytes(*account.memory);
+  if (!account.guest) return;
+  out.set_guest_vcpus(account.guest->vcpus);
+  out.set_guest_memory_bytes(account.guest->memory);
+  out.add_notes("The guest's size follows from the limits and the defaults of Kata's Go runtime; it is not overhead.");
+  if (!account.inseparable_memory) return;
+  out.set_inseparable_memory_bytes(*account.inseparable_memory);
+  out.add_notes(account.memory
+                    ? "The guest kernel and agent are overhead too, but cannot be separated from the guest's memory."
+                    : "The guest's memory is not shared memory, so the hypervisor's own cannot be separated from it.");
 }
 
 void describe_signal(const SignalForecast& forecast, bool thresholds_known, v1::Signal& out) {
@@ -245,7 +241,7 @@ v1::Report make_report(const Assessment& facts, const FindingSet& finding_set) {
   }
   describe_cpus(facts, *report.mutable_cpu());
   describe_memory(facts, report);
-  describe_storage(facts, *report.mutable_storage());
+  *report.mutable_storage() = make_storage_report(facts);
   for (const SignalForecast& forecast : facts.forecasts) {
     if (forecast.unseen) {
       describe_exhaustion(forecast, *report.mutable_signals()->rbegin());
@@ -253,9 +249,9 @@ v1::Report make_report(const Assessment& facts, const FindingSet& finding_set) {
       describe_signal(forecast, node.policy.get() != nullptr, *report.add_signals());
     }
   }
-  report.mutable_incidents()->Assign(facts.incidents.begin(), facts.incidents.end());
+  for (const Incident& each : facts.incidents) *report.add_incidents() = each.message();
   report.mutable_oom_kills()->Assign(facts.oom_kills.begin(), facts.oom_kills.end());
-  for (const OverheadAccount& account : facts.overheads) *report.add_overheads() = account.figures;
+  for (const OverheadAccount& account : facts.overheads) describe_overhead(account, *report.add_overheads());
   for (const TrackedFinding& tracked : finding_set.findings) {
     if (tracked.settled || !tracked.silenced) describe_finding(tracked, report);
   }

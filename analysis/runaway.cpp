@@ -29,8 +29,8 @@ std::vector<Runaway> find_runaways(const NodeState& node, HistoryTracker& tracke
   std::vector<Runaway> runaways;
   for (const auto& [controller, rejected] : by_controller) {
     // StatefulSets and DaemonSets delete each failed pod, so those that were seen are remembered.
-    const int count =
-        std::max(tracker.tally(controller, rejected.ids, kRunawayWindow), static_cast<int>(rejected.ids.size()));
+    const int count = std::max(tracker.tally({Topic::kRejections, controller}, rejected.ids, kRunawayWindow),
+                               static_cast<int>(rejected.ids.size()));
     if (count >= kLeastRejections) runaways.push_back({controller, rejected.newest, count});
   }
   return runaways;

@@ -161,7 +161,7 @@ void render_incidents(const v1::Report& report, bool verbose, Page& page) {
     page.list(title, lines);
   };
   std::vector<std::string> incidents;
-  for (const v1::Incident& each : report.incidents()) incidents.push_back(describe_incident(each));
+  for (const v1::Incident& each : report.incidents()) incidents.push_back(describe_incident(Incident::of(each)));
   list_last("Incidents", incidents);
   std::vector<std::string> kills;
   for (const v1::OomKill& each : report.oom_kills()) {

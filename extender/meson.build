@@ -3,7 +3,7 @@ extender_sources = files(
   'service.cpp', 'wire.cpp',
 )
 
-extender_dependencies = [publish, serve, dependency('CLI11'), dependency('RapidJSON'), dependency('absl_flat_hash_map')]
+extender_dependencies = [publish, serve, dependency('CLI11'), dependency('absl_flat_hash_map')]
 extender = declare_dependency(
   link_with: static_library('extender', extender_sources, dependencies: extender_dependencies),
   dependencies: extender_dependencies,

@@ -1,8 +1,6 @@
 #include "extender/wire.h"
 
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
-
+#include "base/document/writer.h"
 #include "base/text.h"
 #include "kube/objects.h"
 
@@ -36,19 +34,27 @@ Status read_candidates(const Json& by_node, SchedulerRequest& request) {
   return {};
 }
 
-// Streams, since a tree of 5,000 names would take longer to build than the whole answer may.
-class AnswerWriter : public rapidjson::Writer<rapidjson::StringBuffer> {
+// A list or an object is appended to, since a tree of 5,000 names would take longer to build than the whole answer may.
+class Items {
  public:
-  AnswerWriter() { Reset(buffer_); }
-
-  AnswerWriter& text(std::string_view value) {
-    String(value.data(), static_cast<rapidjson::SizeType>(value.size()));
+  // Starts the next.
+  Items& next() {
+    if (!text_.empty()) text_ += ',';
     return *this;
   }
-  std::string finish() const { return {buffer_.GetString(), buffer_.GetSize()}; }
+  Items& raw(std::string_view json) {
+    text_ += json;
+    return *this;
+  }
+  Items& quoted(std::string_view value) {
+    const bool plain =
+        std::ranges::all_of(value, [](char each) { return each >= ' ' && each <= '~' && each != '"' && each != '\\'; });
+    return plain ? raw("\"").raw(value).raw("\"") : raw(json_text(value));
+  }
+  const std::string& text() const { return text_; }
 
  private:
-  rapidjson::StringBuffer buffer_;
+  std::string text_;
 };
 
 }  // namespace
@@ -80,68 +86,47 @@ Result<SchedulerRequest> SchedulerRequest::parse(std::string_view body) {
 }
 
 std::string filter_answer(const SchedulerRequest& request, std::span<const Refusal* const> refusals) {
-  const auto passes = [&](std::size_t index) { return refusals.empty() || refusals[index] == nullptr; };
-  AnswerWriter out;
-  out.StartObject();
-  if (request.nodes) out.text("Nodes").StartObject();
-  out.text(request.nodes ? "items" : "NodeNames").StartArray();
+  Items passed;
+  Items refused;
   for (std::size_t i = 0; i < request.names.size(); ++i) {
-    if (passes(i) && !request.nodes) out.text(request.names[i]);
-    if (!passes(i) || !request.nodes) continue;
-    const std::string node = (*request.nodes)[i].minified();
-    out.RawValue(node.data(), node.size(), rapidjson::kObjectType);
+    if (!refusals.empty() && refusals[i] != nullptr) {
+      refused.next().quoted(request.names[i]).raw(":").quoted(refusals[i]->text);
+    } else if (request.nodes) {
+      passed.next().raw((*request.nodes)[i].minified());
+    } else {
+      passed.next().quoted(request.names[i]);
+    }
   }
-  out.EndArray();
-  if (request.nodes) out.EndObject();
-  out.text("FailedNodes").StartObject();
-  out.EndObject();
   // Victims are chosen by the built-in filters alone, so no preemption can answer these.
-  out.text("FailedAndUnresolvableNodes").StartObject();
-  for (std::size_t i = 0; i < refusals.size(); ++i) {
-    if (!passes(i)) out.text(request.names[i]).text(refusals[i]->text);
-  }
-  out.EndObject();
-  out.text("Error").text("").EndObject();
-  return out.finish();
+  return fmt::format(R"({{{}[{}]{},"FailedNodes":{{}},"FailedAndUnresolvableNodes":{{{}}},"Error":""}})",
+                     request.nodes ? R"("Nodes":{"items":)" : R"("NodeNames":)", passed.text(),
+                     request.nodes ? "}" : "", refused.text());
 }
 
-std::string error_answer(std::string_view error) {
-  AnswerWriter out;
-  out.StartObject();
-  out.text("Error").text(printable(error)).EndObject();
-  return out.finish();
-}
+std::string error_answer(std::string_view error) { return json_text({{"Error", printable(error)}}); }
 
 std::string priorities_answer(const SchedulerRequest& request, std::span<const int> scores) {
-  AnswerWriter out;
-  out.StartArray();
-  for (std::size_t i = 0; i < scores.size(); ++i) {
-    out.StartObject();
-    out.text("Host").text(request.names[i]).text("Score").Int(scores[i]);
-    out.EndObject();
-  }
-  out.EndArray();
-  return out.finish();
+  Items hosts;
+  for (std::size_t i = 0; i < scores.size(); ++i)
+    hosts.next()
+        .raw(R"({"Host":)")
+        .quoted(request.names[i])
+        .raw(R"(,"Score":)")
+        .raw(std::to_string(scores[i]))
+        .raw("}");
+  return "[" + hosts.text() + "]";
 }
 
 std::string preemption_answer(std::span<const PreemptionCandidate> candidates) {
-  AnswerWriter out;
-  out.StartObject();
-  out.text("NodeNameToMetaVictims").StartObject();
+  Items nodes;
   for (const PreemptionCandidate& candidate : candidates) {
-    out.text(candidate.node).StartObject();
-    out.text("Pods").StartArray();
-    for (const std::string& uid : candidate.victims) {
-      out.StartObject();
-      out.text("UID").text(uid).EndObject();
-    }
-    out.EndArray();
-    out.text("NumPDBViolations").Int64(candidate.broken_budgets);
-    out.EndObject();
+    Items pods;
+    for (const std::string& uid : candidate.victims) pods.next().raw(R"({"UID":)").quoted(uid).raw("}");
+    nodes.next()
+        .quoted(candidate.node)
+        .raw(fmt::format(R"(:{{"Pods":[{}],"NumPDBViolations":{}}})", pods.text(), candidate.broken_budgets));
   }
-  out.EndObject();
-  out.EndObject();
-  return out.finish();
+  return R"({"NodeNameToMetaVictims":{)" + nodes.text() + "}}";
 }
 
 }  // namespace headroom

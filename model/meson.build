@@ -1,5 +1,5 @@
 model_sources = files(
-  'cluster.cpp', 'cpu_set.cpp', 'disks.cpp', 'fields.cpp', 'footprint.cpp', 'kubelet_policy.cpp',
+  'cluster.cpp', 'cpu_set.cpp', 'disks.cpp', 'fields.cpp', 'footprint.cpp', 'incident.cpp', 'kubelet_policy.cpp',
   'kubelet_settings.cpp', 'machine.cpp', 'namespace_limits.cpp', 'node.cpp', 'numa_pools.cpp', 'pod.cpp',
   'quantity.cpp', 'readings.cpp', 'requests.cpp', 'resources.cpp', 'selectors.cpp', 'subjects.cpp', 'threshold.cpp',
   'vm.cpp',

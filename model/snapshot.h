@@ -17,10 +17,10 @@ inline Instant to_instant(const google::protobuf::Timestamp& time) {
 
 // To the millisecond.
 inline google::protobuf::Timestamp to_timestamp(Instant instant) {
-  const double seconds = unix_seconds(instant);
+  const std::int64_t millis = std::llround(unix_seconds(instant) * 1000);
   google::protobuf::Timestamp time;
-  time.set_seconds(static_cast<std::int64_t>(seconds));
-  time.set_nanos(static_cast<int>((seconds - std::floor(seconds)) * 1000) * 1'000'000);
+  time.set_seconds(millis / 1000);
+  time.set_nanos(static_cast<int>(std::abs(millis % 1000)) * 1'000'000);
   return time;
 }
 

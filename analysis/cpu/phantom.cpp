@@ -39,12 +39,12 @@ Phantoms find_phantoms(const NodeState& node, HistoryTracker& tracker) {
     // A pod that holds CPUs outside the reservation is rightly charged, wherever it runs.
     if (!pod.requests[kCpu].positive() || reserved.empty() || !pod.held.within(reserved)) continue;
     if (const auto gap = node.gap_of(Source::kCgroups)) return {.gap = gap};
-    const std::string key = finding_key(kPhantomCpuRequest, pod.name);
+    const HistoryKey key = finding_key(kPhantomCpuRequest, pod.name);
     const Confined confined = confinement(node, pod, reserved);
     if (confined == Confined::kYes) phantoms.found.push_back({&pod, tracker.lasted(key, read_at, node.settle_time())});
     if (confined != Confined::kUnknown) continue;
     phantoms.unsettled = true;
-    if (tracker.lasted("unplaced/" + pod.uid, read_at, node.settle_time()) || tracker.held_before(key)) {
+    if (tracker.lasted({Topic::kUnplaced, pod.uid}, read_at, node.settle_time()) || tracker.held_before(key)) {
       phantoms.gap = node.checkpoint.failed()
                          ? *node.checkpoint.gap()
                          : Gap{Source::kCgroups, "no cpuset was found for a container of " + pod.name};

@@ -20,19 +20,19 @@ void add_throttled(const PodState& pod, const v1::Cgroups::Child& child, std::ve
 
 CpuUse measure_cpu_use(const NodeState& node, HistoryTracker& tracker) {
   const v1::Host& host = node.readings().host();
-  const auto cpus_in_use = [&](const std::string& key, double seconds) -> std::optional<double> {
-    const auto rate = tracker.rate(key, node.read_at(Source::kGauges), seconds);
+  const auto cpus_in_use = [&](const std::string& who, double seconds) -> std::optional<double> {
+    const auto rate = tracker.rate({Topic::kCpuUse, who}, node.read_at(Source::kGauges), seconds);
     // The counters start again with the machine.
     if (rate > -1 && rate < CpuSet::kMaxCpus) return std::max(*rate, 0.0);
     return std::nullopt;
   };
   CpuUse use;
-  if (host.has_cpu_seconds()) use.host = cpus_in_use("cpu/host", host.cpu_seconds());
+  if (host.has_cpu_seconds()) use.host = cpus_in_use("host", host.cpu_seconds());
   if (const CpuSet* reserved = node.reserved.get();
       reserved != nullptr && !reserved->empty() && reserved->ids().back() < host.busy_seconds_size()) {
     double seconds = 0;
     for (const int id : reserved->ids()) seconds += host.busy_seconds(id);
-    use.on_reserved = cpus_in_use("cpu/reserved/" + reserved->str(), seconds);
+    use.on_reserved = cpus_in_use("reserved/" + reserved->str(), seconds);
   }
   for (const PodState& pod : node.pods) {
     if (pod.cgroup == nullptr) continue;

@@ -19,7 +19,7 @@ TrackedFinding track_finding(Finding finding, const FindingKind& kind, const Nod
   TrackedFinding tracked{std::move(finding), &kind};
   Instant seen = node.now();
   for (const Source source : kind.needs) seen = std::min(seen, node.read_at(source));
-  const std::string key = finding_key(kind.id, tracked.identity.empty() ? tracked.pod : tracked.identity);
+  const HistoryKey key = finding_key(kind.id, tracked.identity.empty() ? tracked.pod : tracked.identity);
   tracked.settled = tracker.lasted(key, seen, kind.settle.value_or(node.settle_time()));
   if (!node.gap_of(Source::kAgent)) tracked.since = tracker.since(key, seen);
   tracked.silenced =

@@ -12,7 +12,7 @@ Findings hidden_disk_usage(const Assessment& facts) {
     Finding finding{.pod = pod.name};
     for (const UsageItem& item : pod.usage->items()) {
       if (item.kind() != UsageItem::DELETED) continue;
-      const std::int64_t capacity = find_device(facts.devices, item.device()).capacity_bytes();
+      const std::int64_t capacity = find_disk(facts.disks, item.device()).capacity;
       if (capacity == 0 || item.bytes() < std::clamp(capacity / 100, 64 * kMiB, kGiB)) continue;
       finding.evidence.push_back(fmt::format("{} in {} on {}; the largest is {}, held by process {}",
                                              format_bytes(item.bytes()), count_of(item.inodes(), "deleted file"),

@@ -32,14 +32,14 @@ Findings memory_limit_forecast(const Assessment& facts) {
                         format_bytes(std::max<std::int64_t>(each.unreclaimable - (each.limit - *declared), 0))));
       }
     }
-    for (const auto& [overhead, processes] : facts.overheads) {
-      if (overhead.pod() != each.pod->name) continue;
-      finding.evidence.push_back(fmt::format(
-          "its overhead is declared as {}, and measures {}", format_bytes(overhead.declared_memory_bytes()),
-          overhead.has_measured_memory_bytes() ? format_bytes(overhead.measured_memory_bytes()) : "an unknown amount"));
-      if (overhead.measured_memory_bytes() > overhead.declared_memory_bytes())
+    for (const OverheadAccount& overhead : facts.overheads) {
+      if (overhead.pod != each.pod) continue;
+      const std::int64_t declared = each.pod->overhead[kMemory].value();
+      finding.evidence.push_back(fmt::format("its overhead is declared as {}, and measures {}", format_bytes(declared),
+                                             overhead.memory ? format_bytes(*overhead.memory) : "an unknown amount"));
+      if (overhead.memory > declared)
         finding.fix = fmt::format("Raise overhead.podFixed.memory in RuntimeClass {}, then recreate the pod.",
-                                  overhead.runtime_class());
+                                  each.pod->spec().runtime_class_name());
     }
   }
   return result;

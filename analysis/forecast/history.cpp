@@ -11,6 +11,13 @@ constexpr double kShortestRateSeconds = 8;
 // A signal's history outlives a failure of its source for this long.
 constexpr Seconds kSignalGrace = 30min;
 
+// state.json has these, so they never change.
+constexpr Spellings<Topic, 18> kTopicNames{{"signal", "limit", "memory", "bytes", "inodes", "overhead", "cpu", "peak",
+                                            "room", "tally", "finding", "unplaced", "soft", "reclaim", "met", "evicted",
+                                            "evictions", "unlisted"}};
+
+bool is_about(std::string_view key, Topic topic) { return key.substr(0, key.find('/')) == kTopicNames[topic]; }
+
 std::vector<Sample> samples_of(const v1::History::Series& series) {
   std::vector<Sample> samples;
   const int size = std::min(series.times_size(), series.values_size());
@@ -34,11 +41,14 @@ void store(const std::vector<Sample>& samples, v1::History::Series& series) {
 
 }  // namespace
 
+std::string HistoryKey::str() const { return kTopicNames[topic] + (subject.empty() ? "" : "/" + subject); }
+
 HistoryTracker::HistoryTracker(const v1::Snapshot& snapshot)
     : past_(snapshot.history()),
       now_(to_instant(snapshot.time())),
       continuous_(snapshot.origin() == v1::Snapshot::AGENT) {
-  *next_.mutable_suspects() = past_.suspects();
+  for (const auto& [kind, suspect] : past_.suspects()) suspects_[kind] = Incident::of(suspect);
+  for (const v1::Incident& each : past_.incidents()) incidents_.push_back(Incident::of(each));
   memory_events() = past_.memory_events();
   oom_kills() = past_.oom_kills();
   // One from before a long gap is no point of comparison.
@@ -64,25 +74,25 @@ const v1::History::Baseline& HistoryTracker::baseline(const std::string& key, co
   return both.older();
 }
 
-const v1::History::Series& HistoryTracker::earlier(const std::string& key) const {
-  const auto found = past_.series().find(key);
+const v1::History::Series& HistoryTracker::earlier(const HistoryKey& key) const {
+  const auto found = past_.series().find(key.str());
   return found == past_.series().end() ? v1::History::Series::default_instance() : found->second;
 }
 
-Trend HistoryTracker::follow(const std::string& key, Instant at, double available, double threshold, Seconds horizon,
+Trend HistoryTracker::follow(const HistoryKey& key, Instant at, double available, double threshold, Seconds horizon,
                              double unwritten) {
   std::vector<Sample> samples = samples_of(earlier(key));
   append_sample(samples, {unix_seconds(at), available + unwritten});
   Trend trend = forecast_trend(samples, {threshold + unwritten, horizon, earlier(key).alerting()});
   // Writers may fill what is allocated to them before they take more, which puts off the late end of the range.
   if (trend.latest > 0s && trend.lasting_per_second > 0) *trend.latest += Seconds(unwritten / trend.lasting_per_second);
-  v1::History::Series& series = (*next_.mutable_series())[key];
+  v1::History::Series& series = (*next_.mutable_series())[key.str()];
   store(samples, series);
   series.set_alerting(trend.alert);
   return trend;
 }
 
-std::optional<double> HistoryTracker::rate(const std::string& key, Instant at, double value) {
+std::optional<double> HistoryTracker::rate(const HistoryKey& key, Instant at, double value) {
   const double now = unix_seconds(at);
   std::vector<Sample> samples = samples_of(earlier(key));
   std::erase_if(samples, [&](const Sample& each) {
@@ -95,69 +105,73 @@ std::optional<double> HistoryTracker::rate(const std::string& key, Instant at, d
     rate = (value - samples.front().available) / (now - samples.front().time_seconds);
   }
   if (samples.empty() || now - samples.back().time_seconds >= kRateSpacingSeconds) samples.push_back({now, value});
-  store(samples, (*next_.mutable_series())[key]);
+  store(samples, (*next_.mutable_series())[key.str()]);
   return rate;
 }
 
 // Each sample is the highest of a twentieth of the window.
-std::int64_t HistoryTracker::peak(const std::string& key, Instant at, std::int64_t value, Seconds window) {
+std::int64_t HistoryTracker::peak(const HistoryKey& key, Instant at, std::int64_t value, Seconds window) {
   const double now = unix_seconds(at);
   const double step = window.count() / 20;
-  std::vector<Sample> samples = samples_of(earlier("peak/" + key));
+  std::vector<Sample> samples = samples_of(earlier(key));
   std::erase_if(samples, [&](const Sample& each) {
     return each.time_seconds > now || now - each.time_seconds > window.count() + step;
   });
   if (samples.empty() || now - samples.back().time_seconds >= step) samples.push_back({now, 0});
   samples.back().available = std::max(samples.back().available, static_cast<double>(value));
-  store(samples, (*next_.mutable_series())["peak/" + key]);
+  store(samples, (*next_.mutable_series())[key.str()]);
   return as_amount(std::ranges::max(samples, {}, &Sample::available).available);
 }
 
-std::optional<std::int64_t> HistoryTracker::previous(const std::string& key, Instant at, std::int64_t value) {
-  store({{unix_seconds(at), static_cast<double>(value)}}, (*next_.mutable_series())[key]);
+std::optional<std::int64_t> HistoryTracker::previous(const HistoryKey& key, Instant at, std::int64_t value) {
+  store({{unix_seconds(at), static_cast<double>(value)}}, (*next_.mutable_series())[key.str()]);
   return earlier(key).values().empty() ? std::nullopt : std::optional(as_amount(earlier(key).values(0)));
 }
 
-Instant HistoryTracker::since(const std::string& key, Instant at) {
-  const auto found = past_.first_seen().find(key);
+Instant HistoryTracker::since(const HistoryKey& key, Instant at) {
+  const auto found = past_.first_seen().find(key.str());
   const Instant start = found == past_.first_seen().end() ? at : std::min(from_unix(found->second), at);
-  (*next_.mutable_first_seen())[key] = unix_seconds(start);
+  (*next_.mutable_first_seen())[key.str()] = unix_seconds(start);
   return start;
 }
 
-std::optional<Instant> HistoryTracker::first_seen(const std::string& key) const {
-  return held_before(key) ? std::optional(from_unix(past_.first_seen().at(key))) : std::nullopt;
+std::optional<Instant> HistoryTracker::first_seen(const HistoryKey& key) const {
+  return held_before(key) ? std::optional(from_unix(past_.first_seen().at(key.str()))) : std::nullopt;
 }
 
-void HistoryTracker::keep(std::string_view prefix) {
+void HistoryTracker::keep(Topic topic) {
   for (const auto& entry : past_.first_seen()) {
-    if (entry.first.starts_with(prefix)) next_.mutable_first_seen()->insert(entry);
+    if (is_about(entry.first, topic)) next_.mutable_first_seen()->insert(entry);
   }
 }
 
-bool HistoryTracker::lasted(const std::string& key, Instant at, Seconds duration) {
+bool HistoryTracker::lasted(const HistoryKey& key, Instant at, Seconds duration) {
   return at - since(key, at) >= duration || !continuous_;
 }
 
-int HistoryTracker::tally(const std::string& key, const std::vector<double>& ids, Seconds window) {
+int HistoryTracker::tally(const HistoryKey& key, const std::vector<double>& ids, Seconds window) {
   constexpr std::size_t kMostIds = 32;
-  std::vector<Sample> seen = samples_of(earlier("tally/" + key));
+  std::vector<Sample> seen = samples_of(earlier(key));
   std::erase_if(seen, [&](const Sample& each) { return now_ - from_unix(each.time_seconds) > window; });
   for (const double id : ids) {
     if (seen.size() >= kMostIds || std::ranges::count(seen, id, &Sample::available) > 0) continue;
     seen.push_back({std::max(unix_seconds(now_), seen.empty() ? 0 : seen.back().time_seconds + 1e-3), id});
   }
-  store(seen, (*next_.mutable_series())["tally/" + key]);
+  store(seen, (*next_.mutable_series())[key.str()]);
   return static_cast<int>(seen.size());
 }
 
 v1::History HistoryTracker::finish() {
   for (const auto& [key, series] : past_.series()) {
     if (next_.series().contains(key) || series.times().empty()) continue;
-    const bool in_grace = (key.starts_with("signal/") || key.starts_with("tally/")) &&
+    const bool in_grace = (is_about(key, Topic::kSignal) || is_about(key, Topic::kRejections)) &&
                           now_ - from_unix(*series.times().rbegin()) < kSignalGrace;
-    if (in_grace || key.starts_with("peak/")) (*next_.mutable_series())[key] = series;
+    if (in_grace || is_about(key, Topic::kPeak)) (*next_.mutable_series())[key] = series;
   }
+  for (const auto& [kind, suspect] : suspects_) {
+    if (!suspect.signal.empty()) (*next_.mutable_suspects())[kind] = suspect.message();
+  }
+  for (const Incident& each : incidents_) *next_.add_incidents() = each.message();
   return std::move(next_);
 }
 

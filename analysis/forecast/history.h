@@ -6,8 +6,40 @@
 
 #include "analysis/forecast/trend.h"
 #include "headroom/v1/report.pb.h"
+#include "model/incident.h"
+#include "model/threshold.h"
 
 namespace headroom {
+
+// What a series or a time in the history is about.
+enum class Topic {
+  kSignal,
+  kStorageLimit,
+  kMemoryLimit,
+  kPodBytes,
+  kPodInodes,
+  kOverheadCpu,
+  kCpuUse,
+  kPeak,
+  kRoom,
+  kRejections,
+  kFinding,
+  kUnplaced,
+  kSoftThresholdMet,
+  kReclaiming,
+  kPressureMet,
+  kEvicted,
+  kPodsListed,
+  kPodsUnlisted,
+};
+
+struct HistoryKey {
+  // As it is stored.
+  std::string str() const;
+
+  Topic topic = Topic::kSignal;
+  std::string subject;
+};
 
 // What is not asked about is forgotten, which bounds the history by what is on the node. Each question comes with the
 // time at which its fact was read, so a fact that was not read again adds nothing.
@@ -16,50 +48,50 @@ class HistoryTracker {
   explicit HistoryTracker(const v1::Snapshot& snapshot);
 
   // Disk that is allocated but `unwritten` is gone from `available`, yet is no growth.
-  Trend follow(const std::string& key, Instant at, double available, double threshold, Seconds horizon,
+  Trend follow(const HistoryKey& key, Instant at, double available, double threshold, Seconds horizon,
                double unwritten = 0);
   // The change per second over about the last two minutes.
-  std::optional<double> rate(const std::string& key, Instant at, double value);
+  std::optional<double> rate(const HistoryKey& key, Instant at, double value);
   // The highest value within about `window`.
-  std::int64_t peak(const std::string& key, Instant at, std::int64_t value, Seconds window);
+  std::int64_t peak(const HistoryKey& key, Instant at, std::int64_t value, Seconds window);
   // The value at the last sample.
-  std::optional<std::int64_t> previous(const std::string& key, Instant at, std::int64_t value);
+  std::optional<std::int64_t> previous(const HistoryKey& key, Instant at, std::int64_t value);
   // Notes that something holds, and gives the time from which it has.
-  Instant since(const std::string& key, Instant at);
+  Instant since(const HistoryKey& key, Instant at);
   // Whether it has held long enough. A single reading has no past, and is taken at its word.
-  bool lasted(const std::string& key, Instant at, Seconds duration);
+  bool lasted(const HistoryKey& key, Instant at, Seconds duration);
   // How many different ids were seen within `window`, up to a few dozen.
-  int tally(const std::string& key, const std::vector<double>& ids, Seconds window);
-  bool held_before(const std::string& key) const { return past_.first_seen().contains(key); }
+  int tally(const HistoryKey& key, const std::vector<double>& ids, Seconds window);
+  bool held_before(const HistoryKey& key) const { return past_.first_seen().contains(key.str()); }
   // As of the last sample. It does not note that it still holds.
-  std::optional<Instant> first_seen(const std::string& key) const;
-  // What held under keys that start so cannot be looked at now, and is not forgotten.
-  void keep(std::string_view prefix);
+  std::optional<Instant> first_seen(const HistoryKey& key) const;
+  // What held under that topic cannot be looked at now, and is not forgotten.
+  void keep(Topic topic);
 
   // The point of comparison, 5 to 10 minutes old. It is renewed only when `baseline_due`, and not while `held`.
   bool baseline_due(const std::string& key, Instant at) const;
   const v1::History::Baseline& baseline(const std::string& key, const v1::History::Baseline& now, bool held);
-  v1::Incident& suspect(const std::string& key) { return (*next_.mutable_suspects())[key]; }
-  void keep_incidents(const std::vector<v1::Incident>& all) {
-    next_.mutable_incidents()->Assign(all.begin(), all.end());
-  }
-  // Both start as they were.
+  // These start as they were.
+  Incident& suspect(Pressure kind) { return suspects_[kPressureNames[kind]]; }
+  std::vector<Incident>& incidents() { return incidents_; }
   auto& memory_events() { return *next_.mutable_memory_events(); }
   auto& oom_kills() { return *next_.mutable_oom_kills(); }
 
   v1::History finish();
 
  private:
-  const v1::History::Series& earlier(const std::string& key) const;
+  const v1::History::Series& earlier(const HistoryKey& key) const;
 
   const v1::History& past_;
   v1::History next_;
+  std::map<std::string, Incident> suspects_;
+  std::vector<Incident> incidents_;
   Instant now_;
   bool continuous_;
 };
 
-inline std::string finding_key(std::string_view id, const std::string& pod) {
-  return "finding/" + std::string(id) + "/" + pod;
+inline HistoryKey finding_key(std::string_view id, const std::string& pod) {
+  return {Topic::kFinding, std::string(id) + "/" + pod};
 }
 
 v1::Forecast to_forecast(const Trend& trend);

@@ -36,14 +36,15 @@ Known<MemoryAccounts> account_memory(const NodeState& node, const std::vector<Si
     accounts.corrections.push_back({reason, figure - accounts.corrected});
     accounts.corrected = figure;
   };
-  const std::int64_t beside_host = all - tracker.peak("host", at, accounts.host, kRecent);
+  const std::int64_t beside_host = all - tracker.peak({Topic::kPeak, "host"}, at, accounts.host, kRecent);
   lower_to("HostUse", beside_host - machine->hard.value_or(0));
   lower_to("SoftThreshold", beside_host - machine->soft.value_or(0));
   if (machine->kernel_available) {
     accounts.kernel = std::max<std::int64_t>(all - *machine->kernel_available - held - accounts.host, 0);
-    lower_to("KernelMemory", all - tracker.peak("host-and-kernel", at, accounts.host + *accounts.kernel, kRecent));
+    lower_to("KernelMemory",
+             all - tracker.peak({Topic::kPeak, "host-and-kernel"}, at, accounts.host + *accounts.kernel, kRecent));
   }
-  accounts.highest = tracker.peak("week", at, accounts.host + accounts.kernel.value_or(0), kWeek);
+  accounts.highest = tracker.peak({Topic::kPeak, "week"}, at, accounts.host + accounts.kernel.value_or(0), kWeek);
   return accounts;
 }
 

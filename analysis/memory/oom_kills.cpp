@@ -67,7 +67,7 @@ std::vector<v1::OomKill> new_kills(const NodeState& node, const Counters& before
 // A pod that took most of what was left at the last sample shows in its peak, even once it is dead. A slower one was
 // named by the forecast.
 void name_taker(const NodeState& node, const SignalState& signal, std::optional<std::int64_t> room_before,
-                const v1::Incident& suspect, v1::OomKill& kill) {
+                const Incident& suspect, v1::OomKill& kill) {
   double all = 0;
   const v1::Cgroups::Pod* most = &v1::Cgroups::Pod::default_instance();
   for (const v1::Cgroups::Pod& pod : node.readings().cgroups().pods()) {
@@ -79,9 +79,9 @@ void name_taker(const NodeState& node, const SignalState& signal, std::optional<
   if (taker != nullptr && room_before && rise > std::max(*room_before / 2, signal.capacity / 20) &&
       static_cast<double>(rise) > all / 2) {
     kill.set_culprit(taker->name);
-  } else if (suspect.has_culprit()) {
-    kill.set_culprit(suspect.culprit());
-  } else if (suspect.outside_pods() && signal.id == Signal::kMemoryBytes) {
+  } else if (!suspect.culprit.empty()) {
+    kill.set_culprit(suspect.culprit);
+  } else if (suspect.outside_pods && signal.id == Signal::kMemoryBytes) {
     kill.set_outside_pods(true);
   }
 }
@@ -155,12 +155,12 @@ std::vector<v1::OomKill> record_oom_kills(const NodeState& node, const std::vect
   }
   for (const SignalState& signal : signals) {
     if (pressure_of(signal.id) != Pressure::kMemoryUse) continue;
-    const auto room = tracker.previous("room/" + signal.name(), node.now(),
+    const auto room = tracker.previous({Topic::kRoom, signal.name()}, node.now(),
                                        signal.kernel_available.value_or(signal.available + signal.reclaimable));
     const OomCause cause = signal.id == Signal::kMemoryBytes ? OomCause::kNodeMemory : OomCause::kPodsCgroup;
     for (v1::OomKill& kill : news) {
       if (kill.cause() == kOomCauseNames[cause])
-        name_taker(node, signal, room, tracker.suspect(kPressureNames[Pressure::kMemoryUse]), kill);
+        name_taker(node, signal, room, tracker.suspect(Pressure::kMemoryUse), kill);
     }
   }
   for (v1::OomKill& kill : news) add_kill(std::move(kill), kills);

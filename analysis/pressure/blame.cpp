@@ -26,17 +26,17 @@ std::int64_t least_culprit(Signal signal) {
   return signal == Signal::kPids ? 50 : counts_inodes(signal) ? 1000 : 64 * kMiB;
 }
 
-Baseline baseline_of(const NodeState& node, const SignalState& signal, const Device& device,
+Baseline baseline_of(const NodeState& node, const SignalState& signal, const Disk& disk,
                      const std::vector<Holding>& holdings) {
   constexpr std::size_t kListedPods = 16;
-  const auto amount = [&](const v1::StorageReport::Amount& part) {
-    return counts_inodes(signal.id) ? part.inodes() : part.bytes();
+  const auto amount = [&](const std::optional<UsageSum>& part) {
+    return !part ? 0 : counts_inodes(signal.id) ? part->inodes : part->bytes;
   };
   Baseline baseline;
   baseline.set_time(unix_seconds(node.read_at(signal.source())));
   baseline.set_available(signal.available + signal.reclaimable);
-  baseline.set_images(amount(device.images()));
-  baseline.set_dead_containers(amount(device.dead_containers()));
+  baseline.set_images(amount(disk.images));
+  baseline.set_dead_containers(amount(disk.dead_containers));
   for (std::size_t i = 0; i < holdings.size() && i < kListedPods; ++i) {
     baseline.add_uids(holdings[i].second->uid);
     baseline.add_amounts(holdings[i].first);
@@ -52,7 +52,7 @@ std::int64_t held_then(const Baseline& then, const std::string& uid) {
 
 }  // namespace
 
-Blame assign_blame(const NodeState& node, const SignalState& signal, const std::vector<Device>& devices, bool troubled,
+Blame assign_blame(const NodeState& node, const SignalState& signal, const std::vector<Disk>& disks, bool troubled,
                    HistoryTracker& tracker) {
   const bool is_disk = signal.filesystem != nullptr;
   const std::string key =
@@ -68,8 +68,8 @@ Blame assign_blame(const NodeState& node, const SignalState& signal, const std::
     if (const std::int64_t amount = held_by(pod, signal); amount > 0) holdings.emplace_back(amount, &pod);
   }
   std::ranges::stable_sort(holdings, std::greater(), &Holding::first);
-  const Baseline now = baseline_of(
-      node, signal, is_disk ? find_device(devices, signal.filesystem->device()) : Device::default_instance(), holdings);
+  const Baseline now =
+      baseline_of(node, signal, find_disk(disks, is_disk ? signal.filesystem->device() : ""), holdings);
   const Baseline then = tracker.baseline(key, now, troubled);
 
   Blame blame{.since = from_unix(then.time()),

@@ -21,7 +21,7 @@ struct Blame {
 };
 
 // While `troubled`, the point of comparison stays where it is.
-Blame assign_blame(const NodeState& node, const SignalState& signal, const std::vector<Device>& devices, bool troubled,
+Blame assign_blame(const NodeState& node, const SignalState& signal, const std::vector<Disk>& disks, bool troubled,
                    HistoryTracker& tracker);
 
 }  // namespace headroom

@@ -8,27 +8,28 @@ namespace headroom {
 namespace {
 
 constexpr std::size_t kMostIncidents = 16;
-constexpr int kMostEvicted = 32;
+constexpr std::size_t kMostEvicted = 32;
 constexpr Seconds kKeptFor = 30 * 24h;
 // A pod's status shows its eviction only once it has stopped, and a forecast clears as soon as it has.
 constexpr Seconds kLag = 3min;
 
-bool is_of_kind(const v1::Incident& incident, Pressure kind) {
-  const auto signal = kSignalNames.parse(incident.signal());
+bool is_of_kind(const Incident& incident, Pressure kind) {
+  const auto signal = kSignalNames.parse(incident.signal);
   return signal && pressure_of(*signal) == kind;
 }
 
-void take_blame(const NodeState& node, const SignalForecast& forecast, v1::Incident& incident) {
-  if (!incident.has_culprit() && forecast.blame.kind == Blame::Kind::kPod)
-    incident.set_culprit(forecast.blame.pods.front());
-  if (incident.has_culprit()) return incident.clear_outside_pods();
-  if (forecast.blame.kind == Blame::Kind::kSeveralPods && incident.drivers().empty())
-    incident.mutable_drivers()->Assign(forecast.blame.pods.begin(), forecast.blame.pods.end());
+void take_blame(const NodeState& node, const SignalForecast& forecast, Incident& incident) {
+  if (incident.culprit.empty() && forecast.blame.kind == Blame::Kind::kPod)
+    incident.culprit = forecast.blame.pods.front();
+  incident.outside_pods = incident.outside_pods && incident.culprit.empty();
+  if (!incident.culprit.empty()) return;
+  if (forecast.blame.kind == Blame::Kind::kSeveralPods && incident.drivers.empty())
+    incident.drivers = forecast.blame.pods;
   if (forecast.blame.kind != Blame::Kind::kOutside) return;
-  incident.set_outside_pods(true);
+  incident.outside_pods = true;
   const std::vector<OutsideGrowth> growth = outside_growth(node, forecast);
-  if (!growth.empty()) incident.clear_host_growth();
-  for (const OutsideGrowth& each : growth) incident.add_host_growth(each.what);
+  if (!growth.empty()) incident.host_growth.clear();
+  for (const OutsideGrowth& each : growth) incident.host_growth.push_back(each.what);
 }
 
 struct Evictions {
@@ -39,20 +40,20 @@ struct Evictions {
 // Evicted pods linger, so only one that was not evicted at the last look is news.
 Evictions new_evictions(const NodeState& node, HistoryTracker& tracker) {
   if (node.gap_of(Source::kPodList)) {
-    tracker.keep("evictions");
-    tracker.keep("evicted/");
-    tracker.since("unlisted", node.now());
+    tracker.keep(Topic::kPodsListed);
+    tracker.keep(Topic::kEvicted);
+    tracker.since({Topic::kPodsUnlisted}, node.now());
     return {};
   }
-  Evictions news{.unseen_since = tracker.first_seen("unlisted")};
-  tracker.since("evictions", node.now());
+  Evictions news{.unseen_since = tracker.first_seen({Topic::kPodsUnlisted})};
+  tracker.since({Topic::kPodsListed}, node.now());
   for (const auto& listed : node.listed_pods()) {
     const v1::Pod& pod = listed->object;
     const auto kind = evicted_for(pod.status().reason(), pod.status().message());
     if (!kind) continue;
-    const std::string key = "evicted/" + pod.metadata().uid();
+    const HistoryKey key{Topic::kEvicted, pod.metadata().uid()};
     tracker.since(key, node.now());
-    if (tracker.held_before("evictions") && !tracker.held_before(key))
+    if (tracker.held_before({Topic::kPodsListed}) && !tracker.held_before(key))
       news.pods[*kind].push_back(qualified_name(pod.metadata()));
   }
   return news;
@@ -60,85 +61,80 @@ Evictions new_evictions(const NodeState& node, HistoryTracker& tracker) {
 
 // The kubelet can meet a threshold and relieve it between two samples. Its condition lingers, and so does the last
 // forecast here, which then says who it was.
-const v1::Incident& follow_suspect(const NodeState& node, const SignalForecast* due, Pressure kind,
-                                   HistoryTracker& tracker) {
-  v1::Incident& suspect = tracker.suspect(kPressureNames[kind]);
-  if (node.now() - to_instant(suspect.ended()) > kLag) suspect.Clear();
+const Incident& follow_suspect(const NodeState& node, const SignalForecast* due, Pressure kind,
+                               HistoryTracker& tracker) {
+  Incident& suspect = tracker.suspect(kind);
+  if (node.now() - suspect.ended > kLag) suspect = {};
   if (due == nullptr) return suspect;
-  suspect.set_signal(due->signal.name());
-  *suspect.mutable_ended() = to_timestamp(node.now());
+  suspect.signal = due->signal.name();
+  suspect.ended = node.now();
   if (due->blame.kind != Blame::Kind::kUnknown) {
-    suspect.clear_culprit();
-    suspect.clear_drivers();
+    suspect.culprit.clear();
+    suspect.drivers.clear();
   }
   if (due->blame.kind == Blame::Kind::kPod || due->blame.kind == Blame::Kind::kSeveralPods) {
-    suspect.clear_outside_pods();
-    suspect.clear_host_growth();
+    suspect.outside_pods = false;
+    suspect.host_growth.clear();
   }
   take_blame(node, *due, suspect);
   return suspect;
 }
 
-bool has_cause(const v1::Incident& incident) {
-  return incident.has_culprit() || incident.outside_pods() || !incident.drivers().empty();
-}
-
-bool blames_another(const v1::Incident& suspect, const v1::Incident& incident) {
-  if (!has_cause(suspect) || !has_cause(incident)) return false;
-  if (suspect.has_culprit()) return suspect.culprit() != incident.culprit();
-  if (suspect.outside_pods()) return !incident.outside_pods();
-  return incident.drivers().empty() && std::ranges::count(suspect.drivers(), incident.culprit()) == 0;
+bool blames_another(const Incident& suspect, const Incident& incident) {
+  if (!suspect.has_cause() || !incident.has_cause()) return false;
+  if (!suspect.culprit.empty()) return suspect.culprit != incident.culprit;
+  if (suspect.outside_pods) return !incident.outside_pods;
+  return incident.drivers.empty() && std::ranges::count(suspect.drivers, incident.culprit) == 0;
 }
 
 // A condition lingers for 5 minutes, in which something else may use the room up again.
-bool begins_anew(const NodeState& node, const v1::Incident& last, const v1::Incident& suspect, bool met, bool was_met,
+bool begins_anew(const NodeState& node, const Incident& last, const Incident& suspect, bool met, bool was_met,
                  const std::vector<std::string>& evicted) {
-  if (!blames_another(suspect, last) || std::ranges::count(evicted, last.culprit()) > 0) return false;
+  if (!blames_another(suspect, last) || std::ranges::count(evicted, last.culprit) > 0) return false;
   if (met && !was_met) return true;
   const bool culprit_gone =
-      last.has_culprit() && !node.gap_of(Source::kPodList) && node.find_pod(last.culprit()) == nullptr;
-  return culprit_gone && suspect.has_culprit() && (met || !evicted.empty());
+      !last.culprit.empty() && !node.gap_of(Source::kPodList) && node.find_pod(last.culprit) == nullptr;
+  return culprit_gone && !suspect.culprit.empty() && (met || !evicted.empty());
 }
 
 void follow_kind(const NodeState& node, const std::vector<SignalForecast>& forecasts, Pressure kind,
-                 const std::vector<std::string>& evicted, std::vector<v1::Incident>& incidents,
-                 HistoryTracker& tracker) {
+                 const std::vector<std::string>& evicted, std::vector<Incident>& incidents, HistoryTracker& tracker) {
   const std::vector<const SignalForecast*> alerts = alerting(forecasts, kind);
   const SignalForecast* due = alerts.empty() ? nullptr : alerts.front();
-  const v1::Incident& suspect = follow_suspect(node, due, kind, tracker);
+  const Incident& suspect = follow_suspect(node, due, kind, tracker);
   const bool met = due != nullptr && due->met;
-  const std::string met_key = "met/" + kPressureNames[kind];
+  const HistoryKey met_key{Topic::kPressureMet, kPressureNames[kind]};
   if (met) tracker.since(met_key, node.now());
-  const auto last = std::find_if(incidents.rbegin(), incidents.rend(),
-                                 [&](const v1::Incident& each) { return is_of_kind(each, kind); });
-  if (last != incidents.rend()) last->set_ongoing(false);
+  const auto last =
+      std::find_if(incidents.rbegin(), incidents.rend(), [&](const Incident& each) { return is_of_kind(each, kind); });
+  if (last != incidents.rend()) last->ongoing = false;
   if (!met && (node.node.get() == nullptr || std::ranges::count(node.node.value().pressures, kind) == 0)) return;
 
-  const bool goes_on = last != incidents.rend() && std::chrono::abs(node.now() - to_instant(last->ended())) <= kLag &&
+  const bool goes_on = last != incidents.rend() && std::chrono::abs(node.now() - last->ended) <= kLag &&
                        !begins_anew(node, *last, suspect, met, tracker.held_before(met_key), evicted);
-  v1::Incident& incident = goes_on ? *last : incidents.emplace_back(suspect);
-  if (!goes_on) *incident.mutable_started() = to_timestamp(node.now());
-  if (incident.signal().empty())
-    incident.set_signal(kSignalNames[kind == Pressure::kDisk   ? Signal::kNodefsBytes
-                                     : kind == Pressure::kPids ? Signal::kPids
-                                                               : Signal::kMemoryBytes]);
-  *incident.mutable_ended() = to_timestamp(node.now());
-  incident.set_ongoing(true);
+  Incident& incident = goes_on ? *last : incidents.emplace_back(suspect);
+  if (!goes_on) incident.started = node.now();
+  if (incident.signal.empty())
+    incident.signal = kSignalNames[kind == Pressure::kDisk   ? Signal::kNodefsBytes
+                                   : kind == Pressure::kPids ? Signal::kPids
+                                                             : Signal::kMemoryBytes];
+  incident.ended = node.now();
+  incident.ongoing = true;
   // Growth that meets no threshold says nothing of an incident whose cause is known.
-  if (due != nullptr && (met || !has_cause(incident))) take_blame(node, *due, incident);
+  if (due != nullptr && (met || !incident.has_cause())) take_blame(node, *due, incident);
 }
 
 // To the last incident. Where several began while the pods could not be listed, nobody can tell whose they are.
-void add_evicted(const NodeState& node, Pressure kind, const Evictions& news, std::vector<v1::Incident>& incidents) {
+void add_evicted(const NodeState& node, Pressure kind, const Evictions& news, std::vector<Incident>& incidents) {
   const Instant last_look = news.unseen_since.value_or(node.now());
-  v1::Incident* last = nullptr;
-  for (v1::Incident& each : incidents) {
-    if (!is_of_kind(each, kind) || last_look - to_instant(each.ended()) > kLag) continue;
-    if (last != nullptr && news.unseen_since && to_instant(each.started()) >= last_look) return;
+  Incident* last = nullptr;
+  for (Incident& each : incidents) {
+    if (!is_of_kind(each, kind) || last_look - each.ended > kLag) continue;
+    if (last != nullptr && news.unseen_since && each.started >= last_look) return;
     last = &each;
   }
   for (const std::string& pod : news.pods.at(kind)) {
-    if (last != nullptr && last->evicted_size() < kMostEvicted) last->add_evicted(pod);
+    if (last != nullptr && last->evicted.size() < kMostEvicted) last->evicted.push_back(pod);
   }
 }
 
@@ -159,34 +155,30 @@ std::vector<OutsideGrowth> outside_growth(const NodeState& node, const SignalFor
   return parts;
 }
 
-std::string describe_incident(const v1::Incident& incident) {
-  const auto listed = [](const auto& names) { return join_some({names.begin(), names.end()}, 5); };
+std::string describe_incident(const Incident& incident) {
+  const auto listed = [](const std::vector<std::string>& names) { return join_some(names, 5); };
   const std::string cause =
-      incident.has_culprit() ? "driven by " + incident.culprit()
-      : incident.outside_pods()
-          ? "caused outside the pods" + (incident.host_growth().empty() ? "" : ", by " + listed(incident.host_growth()))
-      : !incident.drivers().empty() ? "driven by " + listed(incident.drivers()) + " together"
-                                    : "its cause was not seen";
-  return fmt::format("{}, {} {}: {}; evicted {}.", format_instant(to_instant(incident.started())), incident.signal(),
-                     incident.ongoing()
-                         ? "until now"
-                         : "for " + format_duration(to_instant(incident.ended()) - to_instant(incident.started())),
-                     cause, incident.evicted().empty() ? "nobody" : listed(incident.evicted()));
+      !incident.culprit.empty() ? "driven by " + incident.culprit
+      : incident.outside_pods
+          ? "caused outside the pods" + (incident.host_growth.empty() ? "" : ", by " + listed(incident.host_growth))
+      : !incident.drivers.empty() ? "driven by " + listed(incident.drivers) + " together"
+                                  : "its cause was not seen";
+  return fmt::format("{}, {} {}: {}; evicted {}.", format_instant(incident.started), incident.signal,
+                     incident.ongoing ? "until now" : "for " + format_duration(incident.ended - incident.started),
+                     cause, incident.evicted.empty() ? "nobody" : listed(incident.evicted));
 }
 
-std::vector<v1::Incident> record_incidents(const NodeState& node, const std::vector<SignalForecast>& forecasts,
-                                           HistoryTracker& tracker) {
-  const auto& past = node.readings().history().incidents();
-  std::vector<v1::Incident> incidents(past.begin(), past.end());
+std::vector<Incident> record_incidents(const NodeState& node, const std::vector<SignalForecast>& forecasts,
+                                       HistoryTracker& tracker) {
+  std::vector<Incident>& incidents = tracker.incidents();
   if (node.gap_of(Source::kAgent)) return incidents;
   Evictions news = new_evictions(node, tracker);
   for (const Pressure kind : {Pressure::kDisk, Pressure::kPids, Pressure::kMemoryUse}) {
     follow_kind(node, forecasts, kind, news.pods[kind], incidents, tracker);
     add_evicted(node, kind, news, incidents);
   }
-  std::erase_if(incidents, [&](const v1::Incident& each) { return node.now() - to_instant(each.ended()) > kKeptFor; });
+  std::erase_if(incidents, [&](const Incident& each) { return node.now() - each.ended > kKeptFor; });
   if (incidents.size() > kMostIncidents) incidents.erase(incidents.begin(), incidents.end() - kMostIncidents);
-  tracker.keep_incidents(incidents);
   return incidents;
 }
 

@@ -6,11 +6,11 @@
 namespace headroom {
 
 // Adds to those in the history. Oldest first, and bounded.
-std::vector<v1::Incident> record_incidents(const NodeState& node, const std::vector<SignalForecast>& forecasts,
-                                           HistoryTracker& tracker);
+std::vector<Incident> record_incidents(const NodeState& node, const std::vector<SignalForecast>& forecasts,
+                                       HistoryTracker& tracker);
 
 // "2026-01-31T08:00:00Z, memory.available for 2m: driven by a/b; evicted c/d."
-std::string describe_incident(const v1::Incident& incident);
+std::string describe_incident(const Incident& incident);
 
 // Outside the pods, the fastest growing first: "/var/crash", "images", "the journal".
 struct OutsideGrowth {

@@ -56,7 +56,7 @@ std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, HistoryTr
     MemoryLimit& each = limits[i];
     if (i < kMostFollowed) {
       each.trend =
-          tracker.follow(fmt::format("memory/{}/{}", each.pod->uid, each.container), node.read_at(Source::kCgroups),
+          tracker.follow({Topic::kMemoryLimit, each.pod->uid + "/" + each.container}, node.read_at(Source::kCgroups),
                          static_cast<double>(each.limit - each.unreclaimable), 0, node.horizon());
     }
     each.trend.alert = each.trend.alert || fullness(each) >= 0.99;

@@ -10,7 +10,9 @@ namespace {
 struct Forecaster {
   Seconds soft_met_for(const SignalState& signal) const {
     const Instant at = node.read_at(signal.source());
-    return signal.soft && signal.available < *signal.soft ? at - tracker.since("soft/" + signal.name(), at) : 0s;
+    return signal.soft && signal.available < *signal.soft
+               ? at - tracker.since({Topic::kSoftThresholdMet, signal.name()}, at)
+               : 0s;
   }
 
   // A threshold that the kubelet has acted on stands higher by the minimum reclaim, until that much is free.
@@ -23,7 +25,7 @@ struct Forecaster {
     for (const bool soft : {false, true}) {
       std::optional<std::int64_t>& threshold = soft ? signal.soft : signal.hard;
       if (!threshold) continue;
-      const std::string key = fmt::format("reclaim/{}/{}", soft ? "soft" : "hard", signal.name());
+      const HistoryKey key{Topic::kReclaiming, (soft ? "soft/" : "hard/") + signal.name()};
       if (noticed && tracker.held_before(key)) {
         threshold = (Quantity::from_value(*threshold) + Quantity::from_value(configured.minimum_reclaim)).value();
       }
@@ -38,15 +40,15 @@ struct Forecaster {
     const std::int64_t line = signal.threshold().value_or(0);
     // Collecting images can help only with a disk's bytes.
     const bool collects = signal.filesystem != nullptr && !counts_inodes(signal.id);
-    const Device& device = collects ? find_device(devices, signal.filesystem->device()) : Device::default_instance();
-    const std::int64_t reclaimable = device.reclaimable_image_bytes();
+    const Disk& disk = find_disk(disks, collects ? signal.filesystem->device() : "");
+    const std::int64_t reclaimable = disk.reclaimable_images;
     const double rate = pressure.lasting_per_second;
     Trend eviction{.consumption_per_second = pressure.consumption_per_second};
     const auto consider = [&](std::optional<std::int64_t> threshold, Seconds wait) {
       if (!threshold || !pressure.time_left) return;
       // Collection spares the pods only if it clears every threshold on the device, with the minimum reclaim on top.
       const bool cured = std::min(signal.available, *threshold) + reclaimable - signal.minimum_reclaim >=
-                         std::max(line, device.threshold_bytes());
+                         std::max(line, disk.threshold.value_or(0));
       const auto beyond_line =
           static_cast<double>(std::min(signal.available, line) + (cured ? reclaimable : 0) - *threshold);
       const bool due = !cured && signal.available < *threshold;
@@ -66,7 +68,7 @@ struct Forecaster {
 
   // Page cache moves the threshold rather than the series: it is room that is gone, but no growth.
   Trend follow(const std::string& key, const SignalState& signal, std::int64_t available) const {
-    return tracker.follow("signal/" + key, node.read_at(signal.source()),
+    return tracker.follow({Topic::kSignal, key}, node.read_at(signal.source()),
                           static_cast<double>(available + signal.reclaimable),
                           static_cast<double>(signal.threshold() ? *signal.threshold() + signal.reclaimable : 0),
                           node.horizon(), static_cast<double>(signal.unwritten));
@@ -98,7 +100,7 @@ struct Forecaster {
   std::optional<SignalForecast> kernel_outlook(const SignalState& signal) const {
     if (!signal.kernel_available) return std::nullopt;
     const std::int64_t left = *signal.kernel_available;
-    Trend trend = tracker.follow("signal/" + signal.name() + "/kernel", node.read_at(signal.source()),
+    Trend trend = tracker.follow({Topic::kSignal, signal.name() + "/kernel"}, node.read_at(signal.source()),
                                  static_cast<double>(left), 0, node.horizon());
     if (node.policy.get() == nullptr || (signal.threshold() && left >= signal.room() + signal.reclaimable))
       return std::nullopt;
@@ -107,7 +109,7 @@ struct Forecaster {
   }
 
   const NodeState& node;
-  const std::vector<Device>& devices;
+  const std::vector<Disk>& disks;
   HistoryTracker& tracker;
 };
 
@@ -123,8 +125,8 @@ bool is_troubled(const std::vector<SignalForecast>& forecasts, const SignalState
 }  // namespace
 
 std::vector<SignalForecast> forecast_pressure(const NodeState& node, const std::vector<SignalState>& signals,
-                                              const std::vector<Device>& devices, HistoryTracker& tracker) {
-  const Forecaster forecaster{node, devices, tracker};
+                                              const std::vector<Disk>& disks, HistoryTracker& tracker) {
+  const Forecaster forecaster{node, disks, tracker};
   std::vector<SignalForecast> forecasts;
   for (const SignalState& signal : signals) {
     forecasts.push_back(forecaster.outlook_of(signal));
@@ -138,7 +140,7 @@ std::vector<SignalForecast> forecast_pressure(const NodeState& node, const std::
   }
   for (SignalForecast& forecast : forecasts) {
     if (!forecast.pressure) continue;
-    Blame blame = assign_blame(node, forecast.signal, devices, is_troubled(forecasts, forecast.signal), tracker);
+    Blame blame = assign_blame(node, forecast.signal, disks, is_troubled(forecasts, forecast.signal), tracker);
     if (forecast.alerts()) forecast.blame = std::move(blame);
   }
   return forecasts;

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/storage/usage.h"
-#include "base/text.h"
-
 namespace headroom {
 namespace {
 
@@ -39,71 +36,64 @@ double collectable_share(const NodeState& node) {
   return all > 0 ? collectable / all : 0;
 }
 
-void split_used(const NodeState& node, const v1::Filesystem& filesystem, Device& device) {
+void split_used(const NodeState& node, Disk& disk) {
   const v1::Snapshot& snapshot = node.readings();
-  const auto set = [&](v1::StorageReport::Amount& amount, const UsageSum& sum) {
-    amount.set_bytes(sum.bytes);
-    if (filesystem.inodes() > 0) amount.set_inodes(sum.inodes);
-  };
-  UsageSum rest{filesystem.has_used_bytes() ? filesystem.used_bytes()
-                                            : filesystem.capacity_bytes() - filesystem.available_bytes(),
-                filesystem.inodes() - filesystem.inodes_free()};
-  set(*device.mutable_used(), rest);
   // What a pod that is not measured holds would pass for the host's.
   if (node.gap_of(Source::kUsage)) return;
-  const auto attribute = [&](v1::StorageReport::Amount& amount, const UsageSum& sum) {
-    set(amount, sum);
+  UsageSum& rest = disk.unattributed.emplace(disk.used);
+  const auto attribute = [&](const UsageSum& sum) {
     rest += {-sum.bytes, -sum.inodes};
+    return sum;
   };
-  const UsageSum pods = sum_all_pods(snapshot.usage(), kActualKinds, device.device());
-  attribute(*device.mutable_pods(), pods);
-  if (snapshot.origin() != v1::Snapshot::NODE_DIRECTORY) {  // the kubelet's summary leaves them out
-    attribute(*device.mutable_dead_containers(), sum_all_pods(snapshot.usage(), kDeadKinds, device.device()));
-  }
-  device.set_promised_bytes(pods.promised);
+  disk.pods = attribute(sum_all_pods(snapshot.usage(), kActualKinds, disk.device));
+  if (snapshot.origin() != v1::Snapshot::NODE_DIRECTORY)  // the kubelet's summary leaves them out
+    disk.dead_containers = attribute(sum_all_pods(snapshot.usage(), kDeadKinds, disk.device));
   const v1::Filesystem* imagefs = find_filesystem(snapshot, v1::Filesystem::IMAGEFS);
-  if (imagefs != nullptr && imagefs->device() == device.device() && snapshot.has_runtime()) {
-    UsageSum images = estimate_images(snapshot, device.device());
-    images.bytes = std::min(images.bytes, std::max<std::int64_t>(rest.bytes, 0));
-    images.inodes = std::min(images.inodes, std::max<std::int64_t>(rest.inodes, 0));
-    attribute(*device.mutable_images(), images);
-    device.set_reclaimable_image_bytes(
-        static_cast<std::int64_t>(static_cast<double>(images.bytes) * collectable_share(node)));
-  }
-  set(*device.mutable_unattributed(), rest);
+  if (imagefs == nullptr || imagefs->device() != disk.device || !snapshot.has_runtime()) return;
+  UsageSum images = estimate_images(snapshot, disk.device);
+  images.bytes = std::min(images.bytes, std::max<std::int64_t>(rest.bytes, 0));
+  images.inodes = std::min(images.inodes, std::max<std::int64_t>(rest.inodes, 0));
+  disk.images = attribute(images);
+  disk.reclaimable_images = static_cast<std::int64_t>(static_cast<double>(images.bytes) * collectable_share(node));
 }
 
 }  // namespace
 
-std::vector<Device> account_devices(const NodeState& node, const std::vector<SignalState>& signals) {
-  std::vector<Device> devices;
-  for (const v1::Filesystem& filesystem : node.readings().filesystems()) {
-    const auto known = std::ranges::find(devices, filesystem.device(), &Device::device);
-    Device& device = known != devices.end() ? *known : devices.emplace_back();
-    device.add_roles(lower(v1::Filesystem::Role_Name(filesystem.role())));
-    if (device.roles_size() > 1) continue;
-    device.set_device(filesystem.device());
-    device.set_capacity_bytes(filesystem.capacity_bytes());
-    device.set_available_bytes(filesystem.available_bytes());
-    if (const auto line = byte_line(signals, filesystem.device())) device.set_threshold_bytes(*line);
-    split_used(node, filesystem, device);
+std::vector<Disk> account_disks(const NodeState& node, const std::vector<SignalState>& signals) {
+  std::vector<Disk> disks;
+  for (const v1::Filesystem& each : node.readings().filesystems()) {
+    if (const auto known = std::ranges::find(disks, each.device(), &Disk::device); known != disks.end()) {
+      known->roles.push_back(each.role());
+      continue;
+    }
+    const UsageSum used{each.has_used_bytes() ? each.used_bytes() : each.capacity_bytes() - each.available_bytes(),
+                        each.inodes() - each.inodes_free()};
+    disks.push_back({each.device(),
+                     {each.role()},
+                     each.capacity_bytes(),
+                     each.available_bytes(),
+                     byte_line(signals, each.device()),
+                     each.inodes() > 0,
+                     used});
+    split_used(node, disks.back());
   }
-  return devices;
+  return disks;
 }
 
-const Device& find_device(const std::vector<Device>& devices, const std::string& name) {
-  const auto found = std::ranges::find(devices, name, &Device::device);
-  return found == devices.end() ? Device::default_instance() : *found;
+const Disk& find_disk(const std::vector<Disk>& disks, const std::string& device) {
+  static const Disk kNone;
+  const auto found = std::ranges::find(disks, device, &Disk::device);
+  return found == disks.end() ? kNone : *found;
 }
 
-Known<DiskRoom> disk_room(const NodeState& node, const std::vector<Device>& devices, v1::Filesystem::Role role) {
+Known<DiskRoom> disk_room(const NodeState& node, const std::vector<Disk>& disks, v1::Filesystem::Role role) {
   // Without imagefs, its thresholds may or may not apply to the same device.
   if (!layout_of(node.readings()))
     return node.gap_of(Source::kFilesystems).value_or(Gap{Source::kFilesystems, "nodefs is unknown"});
   if (const Gap* gap = node.policy.gap()) return *gap;
-  const Device& device = find_device(devices, find_filesystem(node.readings(), role)->device());
-  DiskRoom room{std::ranges::count(device.roles(), "nodefs") > 0 ? "nodefs" : "imagefs",
-                std::max<std::int64_t>(device.available_bytes() - device.threshold_bytes(), 0), 0};
+  const Disk& disk = find_disk(disks, find_filesystem(node.readings(), role)->device());
+  DiskRoom room{std::ranges::count(disk.roles, v1::Filesystem::NODEFS) > 0 ? "nodefs" : "imagefs",
+                std::max<std::int64_t>(disk.available - disk.threshold.value_or(0), 0), 0};
   if (const v1::Filesystem& own = *find_filesystem(node.readings(), role); own.has_quota_available_bytes())
     room.writable = std::min(room.writable, own.quota_available_bytes());
   const bool no_pods = node.requested.get() != nullptr && node.pods.empty();
@@ -112,15 +102,15 @@ Known<DiskRoom> disk_room(const NodeState& node, const std::vector<Device>& devi
     return room;
   }
   // Disk images lie in volumes. A layer's sparse files, such as /var/log/lastlog, do not fill.
-  UsageSum growth = sum_all_pods(node.readings().usage(), {UsageItem::VOLUME}, device.device());
+  UsageSum growth = sum_all_pods(node.readings().usage(), {UsageItem::VOLUME}, disk.device);
   for (const PodState& pod : node.pods) {
     const DiskNeed need(pod, pod.requests);
     if (need.bytes() == 0) continue;
     if (need.to_volume != (role == v1::Filesystem::NODEFS) && layout_of(node.readings()) == Layout::kSplitDisk)
       continue;
-    const std::int64_t counted = sum_usage(pod, kActualKinds, {device.device()}).bytes +
-                                 sum_usage(pod, {UsageItem::VOLUME}, {device.device()}).promised;
-    const std::int64_t declared = std::min(need.writes.value_or(0), device.capacity_bytes());
+    const std::int64_t counted =
+        sum_usage(pod, kActualKinds, {disk.device}).bytes + sum_usage(pod, {UsageItem::VOLUME}, {disk.device}).promised;
+    const std::int64_t declared = std::min(need.writes.value_or(0), disk.capacity);
     growth += {.promised = std::max<std::int64_t>(declared - counted, 0)};
     const std::int64_t request = std::min(need.request_beyond_writes(), 1024 * kMostDiskBytes - room.requested);
     room.requested += request;

@@ -3,19 +3,14 @@
 #include <algorithm>
 
 #include "analysis/pressure/signals.h"
-#include "analysis/storage/usage.h"
+#include "base/text.h"
 #include "model/releases.h"
 #include "model/requests.h"
 
 namespace headroom {
 namespace {
 
-using Limit = StorageLimit;
-
-struct ListedLimit {
-  Limit row;
-  std::int64_t unwritten = 0;  // of its use
-};
+using LimitKind = StorageLimit::Kind;
 
 // Only the fullest limits keep a history, which bounds it.
 constexpr std::size_t kMostFollowed = 64;
@@ -44,17 +39,10 @@ std::int64_t tmpfs_bytes(const NodeState& node, const PodState& pod, Quantity si
   return (std::min(size.value(), std::int64_t{1} << 62) + kPage - 1) / kPage * kPage;
 }
 
-void list_limits(const NodeState& node, const PodState& pod, std::vector<ListedLimit>& limits) {
-  const auto add = [&](Limit::Kind kind, const std::string& name, Quantity most, UsageSum used, std::string exemption) {
+void list_limits(const NodeState& node, const PodState& pod, std::vector<StorageLimit>& limits) {
+  const auto add = [&](LimitKind kind, const std::string& name, Quantity most, UsageSum used, std::string exemption) {
     if (auto general = pod_exemption(node, *pod.object); !general.empty()) exemption = std::move(general);
-    Limit& limit = limits.emplace_back(ListedLimit{.unwritten = used.unwritten}).row;
-    limit.set_pod(pod.name);
-    limit.set_kind(kind);
-    limit.set_name(name);
-    limit.set_limit_bytes(most.value());
-    limit.set_used_bytes(used.bytes);
-    limit.set_enforced(exemption.empty());
-    limit.set_note(exemption);
+    limits.push_back({pod.name, kind, name, most.value(), used, std::move(exemption)});
   };
   for (const v1::Volume& volume : pod.spec().volumes()) {
     const Quantity most = pod.size_limits[volume.name()];
@@ -62,49 +50,45 @@ void list_limits(const NodeState& node, const PodState& pod, std::vector<ListedL
     const UsageSum used = sum_usage(pod, {UsageItem::VOLUME, UsageItem::MEMORY_VOLUME}, {.name = volume.name()});
     const bool capped =
         volume.empty_dir().medium() == "Memory" && std::max(used.bytes, tmpfs_bytes(node, pod, most)) <= most.value();
-    add(Limit::EMPTY_DIR, volume.name(), most, used, capped ? "a full tmpfs refuses writes, and cannot pass it" : "");
+    add(LimitKind::kEmptyDir, volume.name(), most, used,
+        capped ? "a full tmpfs refuses writes, and cannot pass it" : "");
   }
   if (std::ranges::none_of(pod.containers,
                            [](const Container& each) { return each.wanted.limits.has(kEphemeralStorage); }))
     return;
-  add(Limit::POD, "", pod_limits(pod)[kEphemeralStorage], sum_usage(pod, kCountedKinds), "");
+  add(LimitKind::kPod, "", pod_limits(pod)[kEphemeralStorage], sum_usage(pod, kCountedKinds), "");
   for (const Container& container : pod.containers) {
     const Quantity most = container.wanted.limits[kEphemeralStorage];
     if (!most.positive() || container.role == PodContainer::Role::kInit) continue;
     const UsageFilter own{.name = container.name()};
-    add(Limit::CONTAINER, container.name(), most, sum_usage(pod, {UsageItem::LAYER, UsageItem::LOGS}, own),
+    add(LimitKind::kContainer, container.name(), most, sum_usage(pod, {UsageItem::LAYER, UsageItem::LOGS}, own),
         container_exemption(node, container, sum_usage(pod, {UsageItem::LOGS}, own).bytes, most.value()));
   }
 }
 
-double fullness(const ListedLimit* limit) {
-  return static_cast<double>(limit->row.used_bytes()) /
-         static_cast<double>(std::max<std::int64_t>(limit->row.limit_bytes(), 1));
+double fullness(const StorageLimit* each) {
+  return static_cast<double>(each->used.bytes) / static_cast<double>(std::max<std::int64_t>(each->limit, 1));
 }
 
 }  // namespace
 
 std::vector<StorageLimit> forecast_limits(const NodeState& node, HistoryTracker& tracker) {
-  std::vector<ListedLimit> limits;
+  std::vector<StorageLimit> limits;
   for (const PodState& pod : node.pods) {
     if (pod.usage != nullptr && !pod.usage->incomplete()) list_limits(node, pod, limits);
   }
-  std::vector<ListedLimit*> fullest;
+  std::vector<StorageLimit*> fullest;
   fullest.reserve(limits.size());
-  for (ListedLimit& limit : limits) fullest.push_back(&limit);
+  for (StorageLimit& limit : limits) fullest.push_back(&limit);
   std::ranges::stable_sort(fullest, std::greater(), fullness);
   for (std::size_t i = 0; i < fullest.size() && fullness(fullest[i]) >= kFollowedShare; ++i) {
-    Limit& limit = fullest[i]->row;
-    if (i >= kMostFollowed && limit.used_bytes() <= limit.limit_bytes()) break;
-    const std::string key = fmt::format("limit/{}/{}/{}", limit.pod(), Limit::Kind_Name(limit.kind()), limit.name());
-    const auto left = static_cast<double>(limit.limit_bytes() - limit.used_bytes());
-    *limit.mutable_forecast() = to_forecast(tracker.follow(key, node.read_at(Source::kUsage), left, 0, node.horizon(),
-                                                           static_cast<double>(fullest[i]->unwritten)));
+    StorageLimit& each = *fullest[i];
+    if (i >= kMostFollowed && each.used.bytes <= each.limit) break;
+    each.trend = tracker.follow({Topic::kStorageLimit, join({each.pod, kLimitKindNames[each.kind], each.name}, "/")},
+                                node.read_at(Source::kUsage), static_cast<double>(each.limit - each.used.bytes), 0,
+                                node.horizon(), static_cast<double>(each.used.unwritten));
   }
-  std::vector<Limit> rows;
-  rows.reserve(limits.size());
-  for (ListedLimit& limit : limits) rows.push_back(std::move(limit.row));
-  return rows;
+  return limits;
 }
 
 }  // namespace headroom

@@ -2,11 +2,24 @@
 #pragma once
 
 #include "analysis/forecast/history.h"
-#include "analysis/node_state.h"
+#include "analysis/storage/usage.h"
 
 namespace headroom {
 
-using StorageLimit = v1::StorageReport::Limit;
+struct StorageLimit {
+  enum class Kind { kEmptyDir, kPod, kContainer };
+
+  bool enforced() const { return exemption.empty(); }
+
+  std::string pod;
+  Kind kind = Kind::kPod;
+  std::string name;  // of the volume or the container
+  std::int64_t limit = 0;
+  UsageSum used;
+  std::string exemption;       // why the kubelet will not evict for all of that
+  std::optional<Trend> trend;  // of the fullest alone
+};
+inline constexpr Spellings<StorageLimit::Kind, 3> kLimitKindNames{{"EMPTY_DIR", "POD", "CONTAINER"}};
 
 // By pod.
 std::vector<StorageLimit> forecast_limits(const NodeState& node, HistoryTracker& tracker);

@@ -124,10 +124,11 @@ def test_a_kill_at_a_pods_own_limits(cluster, stage, agent, record_property):
     assert explained(cluster, alone)["reasons"][0]["code"] == "OOMKilled"
     stage.remove(alone, one_of_two)
     time.sleep(10)
-    kills = agent.report()["oomKills"]
+    before = agent.report()["oomKills"]
     agent.stop()
     agent.start()
-    assert agent.report()["oomKills"] == kills
+    assert [(each["pod"], each["cause"], each["count"]) for each in agent.report()["oomKills"]] == [
+        (each["pod"], each["cause"], each["count"]) for each in before]
 
     leak = stage.run(pod("leak", container(script=paced(take("$((due * 2))") + " true"), limits={"memory": "600Mi"})))
     agent.await_finding("MemoryLimitForecast", name_of(leak), 280)

@@ -1,0 +1,26 @@
+#include "model/incident.h"
+
+namespace headroom {
+
+Incident Incident::of(const v1::Incident& stored) {
+  const auto names = [](const auto& list) { return std::vector<std::string>(list.begin(), list.end()); };
+  return {stored.signal(),        to_instant(stored.started()), to_instant(stored.ended()), stored.ongoing(),
+          stored.culprit(),       names(stored.drivers()),      stored.outside_pods(),      names(stored.host_growth()),
+          names(stored.evicted())};
+}
+
+v1::Incident Incident::message() const {
+  v1::Incident out;
+  out.set_signal(signal);
+  *out.mutable_started() = to_timestamp(started);
+  *out.mutable_ended() = to_timestamp(ended);
+  out.set_ongoing(ongoing);
+  if (!culprit.empty()) out.set_culprit(culprit);
+  out.mutable_drivers()->Assign(drivers.begin(), drivers.end());
+  if (outside_pods) out.set_outside_pods(true);
+  out.mutable_host_growth()->Assign(host_growth.begin(), host_growth.end());
+  out.mutable_evicted()->Assign(evicted.begin(), evicted.end());
+  return out;
+}
+
+}  // namespace headroom
