@@ -19,7 +19,8 @@ class CommandLine {
 
     CLI::App& report =
         about_any_node(answering(add("report", "What a node can still take, and its findings", run_report)));
-    report.add_flag("-v,--verbose", options_.verbose, "List every pod, signal, source and kubelet setting");
+    report.add_flag("-v,--verbose", options_.verbose,
+                    "Show every finding, map, pod, signal, source and kubelet setting");
 
     CLI::App& capture = about_any_node(
         answering(add("capture", "A snapshot of the node with no secrets in it, for --from", run_capture)));
@@ -92,8 +93,7 @@ class CommandLine {
     CLI::App& preview =
         about_node(answering(add("preview", "What would this kubelet configuration do? Changes nothing", run_preview)));
     preview
-        .add_option("CONFIG", options_.file,
-                    "A KubeletConfiguration, a drop-in, a KubeletConfig or a PerformanceProfile")
+        .add_option("CONFIG", options_.file, "A kubelet configuration, drop-in, KubeletConfig or PerformanceProfile")
         ->required();
     preview.add_option("NODE", options_.nodes, "Only these nodes")
         ->check(refuse_empty)
@@ -118,8 +118,7 @@ class CommandLine {
 
   CLI::Option* add_objects(CLI::App& command) {
     return command
-        .add_option("--objects", options_.objects,
-                    "The output of `kubectl get … -A -o yaml`, or a support bundle, in place of a cluster")
+        .add_option("--objects", options_.objects, "Read a file of objects or a support bundle, not a cluster")
         ->check(refuse_empty);
   }
 

@@ -1,6 +1,8 @@
 // Each command's answer, for people. Pure.
 #pragma once
 
+#include <algorithm>
+
 #include "base/instant.h"
 #include "cli/page.h"
 #include "headroom/v1/fit.pb.h"
@@ -13,6 +15,10 @@ namespace headroom {
 void render_report(const v1::Report& report, bool verbose, Page& page);
 // One that holds only what the Node's annotation does.
 void render_published_report(const v1::Report& report, Page& page);
+void render_findings(const v1::Report& report, bool verbose, Page& page);
+void render_failed_sources(const v1::Report& report, Page& page);
+// With a reader's words in place of the sources' names.
+void render_not_checked(const google::protobuf::RepeatedPtrField<std::string>& lines, Page& page);
 void render_cpus(const v1::Report& report, bool verbose, Page& page);
 void render_storage(const v1::Report& report, bool verbose, Page& page);
 
@@ -32,6 +38,17 @@ Ink verdict_ink(v1::Fit::Verdict verdict);
 Ink severity_ink(v1::Finding::Severity severity);
 // "in 4m10s (3m30s to 5m)"
 std::string describe_time_left(double seconds, std::optional<double> earliest, std::optional<double> latest);
+
+// Each item joins the first group whose first item is like it.
+template <class Item, class Alike>
+std::vector<std::vector<const Item*>> group_alike(const google::protobuf::RepeatedPtrField<Item>& items, Alike alike) {
+  std::vector<std::vector<const Item*>> groups;
+  for (const Item& item : items) {
+    const auto group = std::ranges::find_if(groups, [&](const auto& each) { return alike(*each.front(), item); });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(&item);
+  }
+  return groups;
+}
 
 // "?" for a figure that is not known.
 inline std::string or_unknown(bool known, const std::string& text) { return known ? text : "?"; }

@@ -50,11 +50,7 @@ void render_numa_node(const v1::CpuReport::Numa& numa, const CpuLetters& letters
   }
 }
 
-}  // namespace
-
-void render_cpus(const v1::Report& report, bool verbose, Page& page) {
-  const v1::CpuReport& cpu = report.cpu();
-  if (cpu.numa().empty()) return;
+void render_map(const v1::CpuReport& cpu, Page& page) {
   std::vector<std::string> policies;
   if (cpu.has_policy()) policies.push_back("policy " + cpu.policy());
   if (cpu.full_pcpus_only()) policies.emplace_back("full-pcpus-only");
@@ -72,12 +68,20 @@ void render_cpus(const v1::Report& report, bool verbose, Page& page) {
              {" shared  ", Ink::kDim},
              {"x", Ink::kRed},
              {" lost", Ink::kDim}});
+}
+
+}  // namespace
+
+void render_cpus(const v1::Report& report, bool verbose, Page& page) {
+  const v1::CpuReport& cpu = report.cpu();
+  if (!cpu.numa().empty() && (verbose || !cpu.lost_cpus().empty())) render_map(cpu, page);
   if (const v1::CpuReport::HeldBack& held = cpu.held_back(); cpu.has_held_back()) {
     std::vector<std::string> holders;
     for (const auto& each : held.holders())
       holders.push_back(fmt::format("{} ({})", each.pod(), format_millis(each.millis())));
+    page.line({});
     page.paragraph(
-        "  ",
+        "",
         fmt::format("Shared requests keep {} from Guaranteed pods: {}. Taking {} of them off this node wins {} back.",
                     count_of(held.cpus(), "free CPU"), join_some(holders, 4), format_millis(held.millis_to_next_core()),
                     cpu.full_pcpus_only() ? "a core" : "one"));

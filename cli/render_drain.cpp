@@ -13,31 +13,38 @@ Span verdict_label(v1::Drain::Verdict verdict) {
                                                                                    : Ink::kYellow};
 }
 
+void render_blockers(const std::vector<const v1::Drain::Blocker*>& alike, Page& page) {
+  const v1::Drain::Blocker& first = *alike.front();
+  std::vector<std::string> subjects;
+  for (const v1::Drain::Blocker* each : alike) subjects.push_back(each->subject());
+  std::string title = join_some(subjects, 5);
+  if (alike.size() > 1) title = fmt::format("{} times: {}", alike.size(), title);
+  if (first.has_short_by()) title += fmt::format(": {} is {} short", first.resource(), first.short_by());
+  page.line({});
+  page.paragraph({first.code() + "  ", Ink::kRed}, {title, Ink::kBold});
+  if (alike.size() > 1) page.paragraph("  ", {"This is for " + first.subject() + "; -o json has each.", Ink::kDim});
+  page.paragraph("  ", first.message());
+  page.paragraph({"  Fix: ", Ink::kGreen}, first.fix());
+}
+
 void render_verdict(const v1::Drain& drain, Page& page) {
   const std::vector<std::string_view> nodes = split(drain.node(), ',');
-  page.paragraph(
-      verdict_label(drain.verdict()),
-      {"drain of " + join_some({nodes.begin(), nodes.end()}, 5) +
-           (drain.duration_seconds() > 0 ? ", in about " + format_duration(Seconds(drain.duration_seconds())) : ""),
-       Ink::kBold});
+  std::string title = "drain of " + join_some({nodes.begin(), nodes.end()}, 5);
+  if (drain.duration_seconds() > 0) title += ", in about " + format_duration(Seconds(drain.duration_seconds()));
+  if (!drain.blockers().empty()) title += ": " + count_of(drain.blockers_size(), "blocker");
+  page.paragraph(verdict_label(drain.verdict()), {title, Ink::kBold});
   page.list("Could not tell", drain.unknown(), Ink::kYellow);
-  for (const v1::Drain::Blocker& blocker : drain.blockers()) {
-    page.line({});
-    page.paragraph(
-        {blocker.code() + "  ", Ink::kRed},
-        {blocker.subject() +
-             (blocker.has_short_by() ? fmt::format(": {} is {} short", blocker.resource(), blocker.short_by()) : ""),
-         Ink::kBold});
-    page.paragraph("  ", blocker.message());
-    page.paragraph({"  Fix: ", Ink::kGreen}, blocker.fix());
-  }
+  const auto alike = [](const v1::Drain::Blocker& a, const v1::Drain::Blocker& b) {
+    return a.code() == b.code() && a.fix() == b.fix() && a.short_by() == b.short_by();
+  };
+  for (const auto& group : group_alike(drain.blockers(), alike)) render_blockers(group, page);
 }
 
 }  // namespace
 
 void render_drain(const v1::Drain& drain, Page& page) {
   render_verdict(drain, page);
-  page.list("Not checked", drain.not_checked(), Ink::kDim);
+  render_not_checked(drain.not_checked(), page);
   if (drain.verdict() == v1::Drain::COMPLETES && !drain.placements().empty()) {
     page.heading({{"Placement", Ink::kBold}});
     std::vector<Row> rows{{"pod", "how", "to"}};

@@ -16,12 +16,12 @@ void render_fit(const v1::Fit& fit, Page& page) {
   page.line({{v1::Fit::Verdict_Name(fit.verdict()), ink}, "  ", {fit.pod(), Ink::kBold}});
   for (const v1::Fit::Reason& reason : fit.reasons())
     page.paragraph({"  " + reason.code() + ": ", ink}, reason.message());
+  if (fit.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, fit.fix());
+  for (const std::string& warning : fit.warnings()) page.paragraph({"  Warning: ", Ink::kYellow}, warning);
   for (const auto& [container, cpus] : sorted(fit.cpus()))
     page.line({fmt::format("  Container {} would get CPUs {}.", container, cpus)});
   for (const auto& [container, nodes] : sorted(fit.memory_nodes()))
     page.line({fmt::format("  Container {} would get its memory on NUMA {}.", container, nodes)});
-  for (const std::string& warning : fit.warnings()) page.paragraph({"  Warning: ", Ink::kYellow}, warning);
-  if (fit.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, fit.fix());
 
   if (has_key(fit.demand().node_selector(), "kubevirt.io/schedulable")) {
     std::vector<std::string> requests;
@@ -46,7 +46,7 @@ void render_fit(const v1::Fit& fit, Page& page) {
     page.heading({{"The largest pod that fits", Ink::kBold}});
     page.paragraph("  ", join(sizes));
   }
-  page.list("Not checked", fit.not_checked(), Ink::kDim);
+  render_not_checked(fit.not_checked(), page);
 }
 
 }  // namespace headroom

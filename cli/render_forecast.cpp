@@ -80,7 +80,6 @@ class Chart {
 
 void render_forecast(const v1::SeriesForecast& forecast, Seconds horizon, Page& page) {
   const Point& last = *forecast.points().rbegin();
-  Chart(forecast, std::max<std::size_t>(page.width() - 28, 44)).draw(last.threshold_bytes(), page);
   std::string outlook = "Nothing lasting is heading for the threshold.";
   if (last.available_bytes() < last.threshold_bytes()) {
     outlook = "The threshold is met.";
@@ -100,6 +99,8 @@ void render_forecast(const v1::SeriesForecast& forecast, Seconds horizon, Page& 
                   count_of(forecast.points_size(), "row"), format_duration(horizon),
                   first == forecast.points().end() ? "" : ", the first at " + format_instant(from_unix(first->time()))),
               Ink::kDim}});
+  page.line({});
+  Chart(forecast, std::max<std::size_t>(page.width() - 28, 44)).draw(last.threshold_bytes(), page);
 }
 
 }  // namespace headroom

@@ -65,7 +65,7 @@ void render_plan(const v1::Plan& plan, Page& page) {
     page.line({});
     page.table("<<>>", rows, 0);
   }
-  page.list("Not checked", plan.not_checked(), Ink::kDim);
+  render_not_checked(plan.not_checked(), page);
 }
 
 }  // namespace headroom

@@ -126,7 +126,7 @@ void render_preview(const v1::Preview& preview, Page& page) {
     render_outcome(*nodes.front(), page);
   }
   page.list("Assumptions", preview.assumptions());
-  page.list("Not checked", preview.not_checked(), Ink::kDim);
+  render_not_checked(preview.not_checked(), page);
 }
 
 }  // namespace headroom

@@ -10,16 +10,21 @@
 namespace headroom {
 namespace {
 
+bool has_failed_source(const v1::Report& report) {
+  return std::ranges::count(report.sources(), v1::Source::FAILED, &v1::Source::state) > 0;
+}
+
 Span verdict_of(const v1::Report& report) {
   v1::Finding::Severity worst = v1::Finding::SEVERITY_UNSPECIFIED;
   for (const v1::Finding& each : report.findings()) worst = std::max(worst, each.severity());
   if (worst >= v1::Finding::WARNING) return {v1::Finding::Severity_Name(worst) + "  ", severity_ink(worst)};
-  const bool failed = std::ranges::count(report.sources(), v1::Source::FAILED, &v1::Source::state) > 0;
-  return failed ? Span("UNKNOWN  ", Ink::kYellow) : Span("OK  ", Ink::kGreen);
+  return has_failed_source(report) ? Span("UNKNOWN  ", Ink::kYellow) : Span("OK  ", Ink::kGreen);
 }
 
 void render_title(const v1::Report& report, std::vector<std::string> facts, Page& page) {
-  const std::string findings = report.findings().empty() ? "" : ": " + count_of(report.findings_size(), "finding");
+  const std::string findings = !report.findings().empty()  ? ": " + count_of(report.findings_size(), "finding")
+                               : has_failed_source(report) ? ": no findings in what could be read"
+                                                           : ": no findings";
   page.paragraph(verdict_of(report),
                  {(report.node_name().empty() ? "Node" : "Node " + report.node_name()) + findings, Ink::kBold});
   if (!report.kubernetes_version().empty()) facts.push_back("Kubernetes " + report.kubernetes_version());
@@ -137,21 +142,14 @@ void render_overheads(const v1::Report& report, Page& page) {
   for (const std::string& note : notes) page.paragraph("  ", {note, Ink::kDim});
 }
 
-void render_finding(const v1::Finding& finding, Page& page) {
-  page.line({});
-  page.paragraph({v1::Finding::Severity_Name(finding.severity()) + " ", severity_ink(finding.severity())},
-                 {finding.id() + " " + finding.pod(), Ink::kBold});
-  if (finding.message().empty()) return;
-  page.paragraph("  ", finding.message());
-  for (const std::string& fact : finding.evidence()) {
-    if (!contains(finding.message(), fact)) page.paragraph({"  - ", Ink::kDim}, {fact, Ink::kDim});
-  }
-  page.paragraph({"  Fix: ", Ink::kGreen}, finding.fix());
-}
-
 std::vector<std::string> finding_titles(const google::protobuf::RepeatedPtrField<v1::Finding>& findings) {
   std::vector<std::string> titles;
-  for (const v1::Finding& each : findings) titles.push_back(each.id() + " " + each.pod());
+  const auto same_id = [](const v1::Finding& a, const v1::Finding& b) { return a.id() == b.id(); };
+  for (const auto& group : group_alike(findings, same_id)) {
+    std::vector<std::string> pods;
+    for (const v1::Finding* each : group) pods.push_back(each->pod());
+    titles.push_back(group.front()->id() + " " + join_some(pods, 5));
+  }
   return titles;
 }
 
@@ -189,10 +187,6 @@ void render_provenance(const v1::Report& report, Page& page) {
 
 }  // namespace
 
-Ink severity_ink(v1::Finding::Severity severity) {
-  return severity == v1::Finding::CRITICAL ? Ink::kRed : severity == v1::Finding::WARNING ? Ink::kYellow : Ink::kBlue;
-}
-
 std::string describe_time_left(double seconds, std::optional<double> earliest, std::optional<double> latest) {
   if (seconds <= 0) return "now";
   std::string text = "in " + format_duration(Seconds(seconds));
@@ -203,40 +197,33 @@ std::string describe_time_left(double seconds, std::optional<double> earliest, s
 
 void render_published_report(const v1::Report& report, Page& page) {
   render_title(report, {"Only from the Node's annotation"}, page);
+  render_findings(report, false, page);
+  render_failed_sources(report, page);
   render_comparison(report, page);
   render_use(report, page);
-  for (const v1::Finding& finding : report.findings()) render_finding(finding, page);
   render_incidents(report, true, page);
-  std::vector<std::string> failures(static_cast<std::size_t>(report.sources_size()));
-  std::ranges::transform(report.sources(), failures.begin(), &v1::Source::name);
-  page.list("Could not be read", failures, Ink::kYellow);
   page.list("Notes", report.notes(), Ink::kYellow);
 }
 
 void render_report(const v1::Report& report, bool verbose, Page& page) {
   render_title(report, {}, page);
+  render_findings(report, verbose, page);
+  if (report.has_after_restart()) render_restart(report.after_restart(), page);
+  render_failed_sources(report, page);
+
   render_comparison(report, page);
   render_use(report, page);
   render_cpus(report, verbose, page);
-  render_numa(report, page);
+  if (verbose) render_numa(report, page);
   render_storage(report, verbose, page);
-  render_overheads(report, page);
-
-  std::vector<std::string> failures;
-  for (const v1::Source& each : report.sources()) {
-    if (each.state() == v1::Source::FAILED) failures.push_back(each.name() + ": " + each.detail());
-  }
-  if (report.findings().empty()) {
-    page.heading({failures.empty() ? Span("No findings.", Ink::kGreen) : Span("No findings in what could be read.")});
-  }
-  for (const v1::Finding& finding : report.findings()) render_finding(finding, page);
-  if (report.has_after_restart()) render_restart(report.after_restart(), page);
+  if (verbose || std::ranges::count(report.findings(), "OverheadMismatch", &v1::Finding::id) > 0)
+    render_overheads(report, page);
   render_incidents(report, verbose, page);
-  page.list("Could not be read", failures, Ink::kYellow);
+
   page.list("Seen, but not yet for long enough", finding_titles(report.pending_findings()));
   page.list("Silenced", finding_titles(report.silenced_findings()), Ink::kDim);
   page.list("Notes", report.notes(), Ink::kDim);
-  page.list("Not checked", report.not_checked(), Ink::kDim);
+  render_not_checked(report.not_checked(), page);
   if (verbose) render_provenance(report, page);
 }
 

@@ -84,40 +84,74 @@ Row signal_row(const v1::Signal& signal) {
           eviction.has_seconds_to_threshold() ? describe_time_left(eviction.seconds_to_threshold(), {}, {}) : ""};
 }
 
-// Without -v: the signal that decides the order of eviction, and those that are heading for a threshold.
+bool is_pressing(const v1::Signal& signal) {
+  return signal.met() || signal.pressure().alert() || signal.exhaustion().alert();
+}
+
+bool is_of_disk(const v1::Signal& signal) {
+  const auto known = kSignalNames.parse(signal.name());
+  return known && pressure_of(*known) == Pressure::kDisk;
+}
+
 void render_signals(const v1::Report& report, bool verbose, Page& page) {
   std::vector<Row> rows{{"signal", "available", "threshold", "trend", "pressure", "eviction"}};
   for (const v1::Signal& signal : report.signals()) {
-    const bool deciding =
-        signal.name() == report.storage().eviction_signal() && signal.pressure().has_rate_per_second();
     const bool repeated = signal.name().starts_with("containerfs");
-    if (verbose || deciding || ((signal.pressure().alert() || signal.exhaustion().alert()) && !repeated))
-      rows.push_back(signal_row(signal));
+    if (verbose || (is_pressing(signal) && !repeated)) rows.push_back(signal_row(signal));
   }
   if (rows.size() == 1) return;
   page.line({});
   page.table("<>>><<", rows);
 }
 
-void render_pod_list(const char* title, const std::string& subtitle, const std::vector<std::string>& names,
+Row byte_cells(const PodUsage& pod) {
+  const auto growth = static_cast<std::int64_t>(std::clamp(pod.growth_bytes_per_second(), 0.0, 1e15));
+  return {{format_bytes(pod.actual_bytes()), pod.hidden_bytes() > kMiB ? Ink::kYellow : Ink::kPlain},
+          format_bytes(pod.counted_bytes()),
+          growth > 0 ? "+" + format_bytes(growth) + "/s" : "",
+          pod.request_bytes() > 0 ? format_bytes(pod.request_bytes()) : "-"};
+}
+
+Row inode_cells(const PodUsage& pod) {
+  const double growth = pod.growth_inodes_per_second();
+  return {std::to_string(pod.actual_inodes()), std::to_string(pod.counted_inodes()),
+          growth >= 1 ? fmt::format("+{:.0f}/s", growth) : ""};
+}
+
+bool counts_inodes(const v1::StorageReport& storage) { return storage.eviction_signal().ends_with(".inodesFree"); }
+
+void render_pod_list(const Row& heading, const std::vector<std::string>& names, bool in_inodes,
                      const v1::StorageReport& storage, bool verbose, Page& page) {
   if (names.empty()) return;
-  page.heading({{title, Ink::kBold}, {"  " + subtitle, Ink::kDim}});
-  std::vector<Row> rows{{"", "pod", "actual", "counted", "request", "growth"}};
+  page.heading(heading);
+  std::vector<Row> rows{in_inodes ? Row{"", "pod", "inodes", "counted", "growth"}
+                                  : Row{"", "pod", "actual", "counted", "growth", "request"}};
   for (const std::string& name : names) {
     if (!verbose && rows.size() > kListedPods) break;
     Row& row = rows.emplace_back(Row{{std::to_string(rows.size()), Ink::kDim}, name});
     const auto pod = std::ranges::find(storage.pods(), name, &PodUsage::pod);
     if (pod == storage.pods().end()) continue;
-    const auto growth = static_cast<std::int64_t>(std::clamp(pod->growth_bytes_per_second(), 0.0, 1e15));
-    row.insert(row.end(), {{format_bytes(pod->actual_bytes()), pod->hidden_bytes() > kMiB ? Ink::kYellow : Ink::kPlain},
-                           format_bytes(pod->counted_bytes()),
-                           pod->request_bytes() > 0 ? format_bytes(pod->request_bytes()) : "-",
-                           growth > 0 ? "+" + format_bytes(growth) + "/s" : ""});
+    std::ranges::copy(in_inodes ? inode_cells(*pod) : byte_cells(*pod), std::back_inserter(row));
   }
-  page.table("><>>>>", rows);
+  page.table(in_inodes ? "><>>>" : "><>>>>", rows);
   if (const std::size_t more = names.size() - (rows.size() - 1); more > 0)
     page.line({{fmt::format("  and {} more; -v lists all", more), Ink::kDim}});
+}
+
+void render_disk_users(const v1::StorageReport& storage, bool verbose, Page& page) {
+  std::vector<std::string> filling(storage.growing().begin(), storage.growing().end());
+  const bool growing = !filling.empty();
+  for (const PodUsage& pod : storage.pods()) {
+    if (!growing && (verbose || pod.actual_bytes() >= kMiB)) filling.push_back(pod.pod());
+  }
+  if (verbose || !counts_inodes(storage)) {
+    render_pod_list({{growing ? "Filling the disk" : "Using the disk", Ink::kBold},
+                     {growing ? "  fastest first" : "  largest first", Ink::kDim}},
+                    filling, false, storage, verbose, page);
+  }
+  render_pod_list({{"Order of eviction", Ink::kBold}, {"  for " + storage.eviction_signal(), Ink::kDim}},
+                  {storage.eviction_order().begin(), storage.eviction_order().end()}, counts_inodes(storage), storage,
+                  verbose, page);
 }
 
 void render_promises(const v1::StorageReport& storage, Page& page) {
@@ -155,22 +189,16 @@ void render_limits(const v1::StorageReport& storage, bool verbose, Page& page) {
 
 void render_storage(const v1::Report& report, bool verbose, Page& page) {
   const v1::StorageReport& storage = report.storage();
-  for (const Device& device : storage.devices()) render_device(device, page);
+  const bool disk_shown = verbose || std::ranges::any_of(report.signals(), [](const v1::Signal& each) {
+                            return is_of_disk(each) && is_pressing(each);
+                          });
   render_signals(report, verbose, page);
-
-  std::vector<std::string> filling(storage.growing().begin(), storage.growing().end());
-  const bool growing = !filling.empty();
-  for (const PodUsage& pod : storage.pods()) {
-    if (!growing && (verbose || pod.actual_bytes() >= kMiB)) filling.push_back(pod.pod());
+  if (disk_shown) {
+    for (const Device& device : storage.devices()) render_device(device, page);
+    render_disk_users(storage, verbose, page);
   }
-  render_pod_list(growing ? "Filling the disk" : "Using the disk", growing ? "fastest first" : "largest first", filling,
-                  storage, verbose, page);
-  render_pod_list("Order of eviction", "for " + storage.eviction_signal(),
-                  {storage.eviction_order().begin(), storage.eviction_order().end()}, storage, verbose, page);
   for (const v1::Signal& signal : report.signals()) {
-    const bool shown = signal.pressure().alert() &&
-                       pressure_of(kSignalNames.parse(signal.name()).value_or(Signal())) != Pressure::kDisk;
-    if (!shown || signal.eviction_order().empty()) continue;
+    if (is_of_disk(signal) || !is_pressing(signal) || signal.eviction_order().empty()) continue;
     page.heading({{"Order of eviction", Ink::kBold}, {"  for " + signal.name(), Ink::kDim}});
     page.paragraph("  ", join_some({signal.eviction_order().begin(), signal.eviction_order().end()},
                                    verbose ? SIZE_MAX : kListedPods));

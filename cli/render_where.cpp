@@ -37,7 +37,7 @@ void render_where(const v1::Where& where, Page& page) {
     page.paragraph("  ", join_some({group.nodes().begin(), group.nodes().end()}, 5));
     if (group.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, group.fix());
   }
-  page.list("Not checked", where.not_checked(), Ink::kDim);
+  render_not_checked(where.not_checked(), page);
 }
 
 void render_explanation(const v1::PodExplanation& explanation, Page& page) {

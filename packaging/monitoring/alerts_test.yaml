@@ -29,6 +29,7 @@ tests:
             exp_annotations:
               summary: KubeletRestartUnsafe on a
               description: Run `headroom report` on the node for the evidence and the fix.
+              runbook_url: docs/findings.md#kubeletrestartunsafe
 
   - name: a forecast fires at once, and only once
     interval: 1m
@@ -42,6 +43,7 @@ tests:
             exp_annotations:
               summary: DiskPressureForecast on a
               description: Run `headroom report` on the node for the time left, the culprit and the victims.
+              runbook_url: docs/findings.md#diskpressureforecast
       - {alertname: HeadroomFinding, eval_time: 30m, exp_alerts: []}
 
   - name: a node that ran out fires at once and for 15 minutes, and a pod's own limit does not
@@ -57,6 +59,7 @@ tests:
             exp_annotations:
               summary: "The kernel killed in a pod on a: NodeMemory"
               description: Run `headroom report` on the node for who took the memory, and what to reserve.
+              runbook_url: docs/findings.md#oomkilled
       - {alertname: HeadroomNodeOutOfMemory, eval_time: 15m, exp_alerts: []}
 
   - name: a lasting warning names its pod, and ends with its series
@@ -73,6 +76,7 @@ tests:
             exp_annotations:
               summary: PhantomCpuRequest on a, pod infra/dns
               description: Run `headroom report` on the node for the evidence and the fix.
+              runbook_url: docs/findings.md#phantomcpurequest
       - {alertname: HeadroomFinding, eval_time: 22m, exp_alerts: []}
 
   - name: memory warns and does not page, even at its threshold
@@ -89,10 +93,12 @@ tests:
             exp_annotations:
               summary: MemoryPressureForecast on a
               description: Run `headroom report` on the node for the time left, the culprit and the victims.
+              runbook_url: docs/findings.md#memorypressureforecast
           - exp_labels: {instance: b, id: PidPressureForecast, severity: warning}
             exp_annotations:
               summary: PidPressureForecast on b
               description: Run `headroom report` on the node for the time left, the culprit and the victims.
+              runbook_url: docs/findings.md#pidpressureforecast
 
   - name: an agent is down, and another job is not ours
     interval: 1m
@@ -107,6 +113,7 @@ tests:
             exp_annotations:
               summary: The agent on a does not answer
               description: Nothing expires its Node conditions, so they may be out of date.
+              runbook_url: docs/metrics.md#headroomagentdown
 
   - name: an agent answers but has stopped sampling
     interval: 1m
@@ -121,6 +128,7 @@ tests:
             exp_annotations:
               summary: The agent on a has stopped sampling
               description: Its other metrics are as old as its last sample.
+              runbook_url: docs/metrics.md#headroomsamplingstalled
 
   - name: a source that fails on two nodes is one alert
     interval: 1m
@@ -136,6 +144,7 @@ tests:
             exp_annotations:
               summary: 2 agent(s) cannot read the source pods
               description: Query `headroom_source_up == 0` for the nodes; `headroom report` there gives the error.
+              runbook_url: docs/metrics.md#headroomsourcefailed
 
   - name: every write is refused
     interval: 1m
@@ -150,3 +159,4 @@ tests:
             exp_annotations:
               summary: 1 agent(s) cannot write to the API server
               description: The agents' logs give the refusal. Check their RBAC and admission policies.
+              runbook_url: docs/metrics.md#headroompublishingfailed

@@ -5,6 +5,7 @@ import pty
 import re
 import subprocess
 import termios
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from clikit.directory import cgroups, pods, static, summary, topology, usage, wr
 from clikit.objects import GI, container, guaranteed, kubevirt, listed, pod, quota, vm, with_report, worker
 from clikit.topology import machine
 
+RECORDED = Path(__file__).parent / "recorded"
 COLOUR = re.compile("\x1b\\[[0-9;]*m")
 COMMANDS = {
     "report": (["report", "--from", "."], ["PhantomCpuRequest", "400m", "Remove cpu"]),
@@ -81,3 +83,37 @@ def test_a_failed_write_is_not_all_well(tmp_path):
         done = subprocess.run([HEADROOM, "report", "--from", write(tmp_path, pods())], stdout=full,
                               stderr=subprocess.PIPE, text=True)
     assert done.returncode == 2 and "standard output" in done.stderr
+
+
+def test_a_report_gives_the_verdict_then_the_fix_then_the_figures(tmp_path):
+    text = run("report", "--from", write(tmp_path, files("dns"))).stdout
+    assert text.startswith("WARNING") and text.index("Fix:") < text.index("advertised") < text.index("NUMA 0")
+
+
+def test_like_findings_are_one_entry_unless_all_are_asked_for():
+    brief, whole = (run("report", "--from", RECORDED / "phantom-requests", *flags).stdout for flags in ([], ["-v"]))
+    assert "PhantomCpuRequest in 2 pods: infra/coredns-w0, infra/keepalived-w0" in brief
+    assert (brief.count("Fix:"), whole.count("Fix:")) == (1, 2)
+
+
+def test_like_blockers_are_one_entry_with_a_total(tmp_path):
+    stranded = [pod(f"p{index}", container("1")) for index in range(40)]
+    write(tmp_path, {"cluster.json": listed(worker("w0"), *stranded)})
+    text = run("drain", "w0", "--objects", tmp_path / "cluster.json").stdout
+    assert text.startswith("BLOCKED  drain of w0: 40 blockers\n") and "NoTarget  40 times: " in text
+    assert text.count("Fix:") == 1
+
+
+def test_what_was_not_checked_is_in_a_readers_words():
+    text = " ".join(run("report", "--from", RECORDED / "admit-single-numa").stdout.split())
+    assert "(without the list of pods: no pods.yaml)" in text and "checkpoint:" not in text.replace("'s checkpoint:", "")
+
+
+def test_the_order_of_eviction_is_shown_only_when_it_matters(tmp_path):
+    quiet = ["report", "--from", write(tmp_path, files("dns"))]
+    assert "Order of eviction" not in run(*quiet).stdout and "Disk " not in run(*quiet).stdout
+    assert "Order of eviction" in run(*quiet, "-v").stdout
+
+
+def test_a_forecast_gives_its_verdict_first(tmp_path):
+    assert run("forecast", "series.csv", cwd=write(tmp_path, files("dns"))).stdout.startswith("ALERT")

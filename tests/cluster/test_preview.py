@@ -94,3 +94,23 @@ def test_seeded_configurations(cluster, stage, agent, tmp_path, record_property)
         stage.await_kubelet()
     record_property("preview against the kubelet", dict(counts))
     assert counts["refused"] and counts["pods rejected"], "this seed tries too little"
+
+
+def test_a_pod_that_is_spared_goes_at_the_next_restart(cluster, stage, agent, tmp_path, record_property):
+    """The first start may admit by the old Node. By the second, the Node has the new figures."""
+    config = yaml.safe_load(stage.worker.output(f"cat {KUBELET_CONFIG}")) | {"maxPods": 1}
+    stage.reconfigure_kubelet()
+    agent.start()
+    older = stage.run(pod("older"))
+    time.sleep(2)
+    newer = stage.run(pod("newer"))
+    (tmp_path / "new.yaml").write_text(yaml.safe_dump(config))
+    until(lambda: answer(agent.ask("preview", tmp_path / "new.yaml", "-o", "json"))["nodes"][0]["displacedPods"]
+          == [name_of(newer)], 60, "the preview to name the newer pod")
+    assert restart(stage, config)
+    until(lambda: allocatable(cluster)["pods"] == "1", 60, "the new figures")
+    time.sleep(12)
+    record_property("the pod beyond maxPods, after one restart", stage.phase(newer))
+    assert restart(stage, config)
+    assert until(lambda: stage.current(newer)["status"].get("reason"), 60, "its rejection") == "OutOfpods"
+    assert stage.phase(older) == "Running"

@@ -1,11 +1,12 @@
 """The Helm chart, and the manifest rendered from it."""
 
 import json
+import re
 import subprocess
 
 import pytest
 import yaml
-from commands import PACKAGING, configuration_keys, output_of
+from commands import CHECKOUT, PACKAGING, configuration_keys, output_of
 from fakenode import wait
 from fakenode.agent import Agent, free_port, http_get
 from fakenode.extender import Extender
@@ -224,6 +225,25 @@ def test_the_prometheus_rule_is_the_rule_file(render):
     rule = render(EVERYTHING)["PrometheusRule"]
     assert rule["spec"] == yaml.safe_load((PACKAGING / "monitoring/alerts.yaml").read_text())
     assert rule["metadata"]["labels"]["release"] == "prometheus"
+
+
+@pytest.mark.parametrize("url", ["https://wiki.example/headroom", "https://wiki.example/headroom/"])
+def test_each_alert_links_to_the_manual_where_it_is_served(render, url):
+    groups = render({"prometheusRule": {"enabled": True, "manualUrl": url}})["PrometheusRule"]["spec"]["groups"]
+    pages = {rule["annotations"]["runbook_url"].partition("#")[0] for group in groups for rule in group["rules"]}
+    assert pages == {"https://wiki.example/headroom/findings.md", "https://wiki.example/headroom/metrics.md"}
+
+
+def test_the_users_role_reads_what_the_manual_says_and_is_bound_to_nobody(render_all):
+    objects = render_all({"userRole": {"enabled": True}})
+    (role,) = [item for item in objects if item["metadata"]["name"] == "fleet-headroom-user"]
+    granted = rights({"ClusterRole": role})
+    assert {right.split()[0] for right in granted} == {"get", "list"}
+    table = (CHECKOUT / "docs/privileges.md").read_text().partition("## Your rights")[2].partition("| `cleanup`")[0]
+    cells = [row.split("|", 2)[2] for row in table.splitlines() if row.startswith("| `")]
+    resources = set(re.findall(r"`([a-z-]+s)`", " ".join(cells)))
+    assert len(resources) > 20 and {f"list {resource}" for resource in resources} <= granted
+    assert "-user" not in json.dumps([item for item in objects if "roleRef" in item])
 
 
 def test_the_dashboard_is_the_dashboard_file(render):

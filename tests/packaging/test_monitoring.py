@@ -109,6 +109,13 @@ def test_the_manual_lists_the_alerts():
     assert set(listed) == {rule["alert"] for rule in RULES}
 
 
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule["alert"])
+def test_an_alert_links_to_its_entry(rule):
+    link = rule["annotations"]["runbook_url"].replace("{{ $labels.id | toLower }}", "phantomcpurequest")
+    page, anchor = link.split("#")
+    assert f"### {anchor}\n" in (CHECKOUT / page).read_text().lower()
+
+
 def test_the_real_findings_raise_their_alerts(query):
     raised = {(item["metric"]["alertname"], item["metric"].get("id")) for item in query("ALERTS")}
     assert raised == {("HeadroomFinding", "PhantomCpuRequest"), ("HeadroomCriticalFinding", "DiskPressureForecast"),

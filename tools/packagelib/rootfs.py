@@ -53,11 +53,3 @@ def populate(build: Build, root: Path) -> None:
         (root / "etc" / name).write_text(content)
     for directory in ("host", "run/headroom", "var/lib/headroom"):
         (root / directory).mkdir(parents=True)
-
-
-def write(build: Build, dist: Path) -> Path:
-    root = dist / "rootfs"
-    if root.exists():
-        shutil.rmtree(root)
-    populate(build, root)
-    return root

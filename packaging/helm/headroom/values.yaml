@@ -27,6 +27,10 @@ report:
   enabled: true
   port: 9479
 
+# The ClusterRole NAME-user, bound to nobody: what a person needs to read for `kubectl headroom`.
+userRole:
+  enabled: false
+
 # gRPC over TCP, with mutual TLS, and a headless Service through which to find each node's agent.
 grpc:
   enabled: false
@@ -106,6 +110,8 @@ podMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+  # Where you serve the folder docs/. Each alert's runbook_url then leads there.
+  manualUrl: ""
 
 # The dashboard, as a ConfigMap for Grafana's sidecar.
 dashboard:

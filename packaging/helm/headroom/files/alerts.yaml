@@ -1,4 +1,5 @@
 # Prometheus alert rules. They expect the job to be named "headroom", and `instance` to name the node.
+# Each runbook_url is a page of the manual: put the URL at which you serve it in place of "docs".
 groups:
   - name: headroom-nodes
     rules:
@@ -10,6 +11,7 @@ groups:
         annotations:
           summary: "{{ $labels.id }} on {{ $labels.instance }}{{ with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}"
           description: Run `headroom report` on the node for the evidence and the fix.
+          runbook_url: "docs/findings.md#{{ $labels.id | toLower }}"
 
       # A forecast looks only minutes ahead, so it cannot wait as other warnings do. Memory never pages: it comes
       # and goes, and an eviction relieves it.
@@ -20,6 +22,7 @@ groups:
         annotations:
           summary: "{{ $labels.id }} on {{ $labels.instance }}{{ with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}"
           description: Run `headroom report` on the node for the time left, the culprit and the victims.
+          runbook_url: "docs/findings.md#{{ $labels.id | toLower }}"
 
       # Such a kill can hit any pod of the node, and that pod's finding goes when the pod does.
       - alert: HeadroomNodeOutOfMemory
@@ -29,15 +32,7 @@ groups:
         annotations:
           summary: "The kernel killed in a pod on {{ $labels.instance }}: {{ $labels.cause }}"
           description: Run `headroom report` on the node for who took the memory, and what to reserve.
-
-      # Such a kill can hit any pod of the node, and that pod's finding goes when the pod does.
-      - alert: HeadroomNodeOutOfMemory
-        expr: time() - headroom_last_oom_kill_timestamp_seconds{cause=~"NodeMemory|PodsCgroup"} < 900
-        labels:
-          severity: warning
-        annotations:
-          summary: "The kernel killed in a pod on {{ $labels.instance }}: {{ $labels.cause }}"
-          description: Run `headroom report` on the node for who took the memory, and what to reserve.
+          runbook_url: docs/findings.md#oomkilled
 
       - alert: HeadroomFinding
         expr: headroom_finding{severity="warning", id!~".*Forecast"}
@@ -47,6 +42,7 @@ groups:
         annotations:
           summary: "{{ $labels.id }} on {{ $labels.instance }}{{ with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}"
           description: Run `headroom report` on the node for the evidence and the fix.
+          runbook_url: "docs/findings.md#{{ $labels.id | toLower }}"
 
   - name: headroom-agents
     rules:
@@ -58,6 +54,7 @@ groups:
         annotations:
           summary: "The agent on {{ $labels.instance }} does not answer"
           description: Nothing expires its Node conditions, so they may be out of date.
+          runbook_url: docs/metrics.md#headroomagentdown
 
       - alert: HeadroomSamplingStalled
         expr: time() - headroom_last_sample_timestamp_seconds > 300
@@ -67,6 +64,7 @@ groups:
         annotations:
           summary: "The agent on {{ $labels.instance }} has stopped sampling"
           description: Its other metrics are as old as its last sample.
+          runbook_url: docs/metrics.md#headroomsamplingstalled
 
       # One alert for each source, so that an API outage is not one alert for each node.
       - alert: HeadroomSourceFailed
@@ -77,6 +75,7 @@ groups:
         annotations:
           summary: "{{ $value }} agent(s) cannot read the source {{ $labels.source }}"
           description: Query `headroom_source_up == 0` for the nodes; `headroom report` there gives the error.
+          runbook_url: docs/metrics.md#headroomsourcefailed
 
       - alert: HeadroomPublishingFailed
         expr: |
@@ -90,3 +89,4 @@ groups:
         annotations:
           summary: "{{ $value }} agent(s) cannot write to the API server"
           description: The agents' logs give the refusal. Check their RBAC and admission policies.
+          runbook_url: docs/metrics.md#headroompublishingfailed

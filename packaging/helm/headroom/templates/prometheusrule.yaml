@@ -10,5 +10,7 @@ metadata:
     {{- toYaml . | nindent 4 }}
     {{- end }}
 spec:
-  {{- .Files.Get "files/alerts.yaml" | trim | nindent 2 }}
+  {{- $manual := .Values.prometheusRule.manualUrl | default "docs" | trimSuffix "/" }}
+  {{- $rules := .Files.Get "files/alerts.yaml" | trim }}
+  {{- regexReplaceAll "(runbook_url: \"?)docs/" $rules (printf "${1}%s/" $manual) | nindent 2 }}
 {{- end }}
