@@ -104,6 +104,7 @@ struct Forecaster {
                                  static_cast<double>(left), 0, node.horizon());
     if (node.policy.get() == nullptr || (signal.threshold() && left >= signal.room() + signal.reclaimable))
       return std::nullopt;
+    if (left == 0) trend.time_left = 0s;
     trend.alert = trend.alert || left < (signal.capacity - signal.hidden) / 100;
     return SignalForecast{.signal = signal, .pressure = trend, .unseen = true, .by_kernel = true};
   }

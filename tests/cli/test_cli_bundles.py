@@ -91,7 +91,8 @@ def test_an_unreadable_file(tmp_path, files, named, verdict):
 
 @table("files, verdict", {
     "no list": ({}, "UNKNOWN"),
-    "an empty one": ({"top/cluster-resources/pod-disruption-budgets/ns.json": typed("PodDisruptionBudget")}, "COMPLETES"),
+    "an empty one": ({"top/cluster-resources/pod-disruption-budgets/ns.json": typed("PodDisruptionBudget")},
+                     "COMPLETES"),
     "a budget": ({"top/config/pdbs/ns/a.json": bare(budget(selector={}))}, "BLOCKED"),
 })
 def test_budgets_that_were_not_collected_are_unknown(tmp_path, files, verdict):
@@ -155,7 +156,8 @@ def sysinfo():
 
 OPENSHIFT = merged(node(labels={"node.openshift.io/os_id": "rhcos", "du": ""},
                         allocatable={"cpu": "6", "memory": f"{14 * 1024 - 1100}Mi", "pods": "250"}),
-                   {"metadata": {"annotations": {"machineconfiguration.openshift.io/currentConfig": "rendered-a-du-1f"}},
+                   {"metadata": {"annotations": {
+                       "machineconfiguration.openshift.io/currentConfig": "rendered-a-du-1f"}},
                     "status": {"capacity": {"management.workload.openshift.io/cores": "8k"}}})
 PROFILE = {"kind": "PerformanceProfile", "metadata": {"name": "du"}, "spec": {
     "cpu": {"reserved": "0-1"}, "nodeSelector": {"du": ""}, "numa": {"topologyPolicy": "single-numa-node"}}}
@@ -176,7 +178,8 @@ def must_gather(settings, affinity=(0, 1), others=()):
             "image/nodes/w0/podresources.json": {"pod_resources": [
                 {"name": "db", "namespace": "ns", "containers": [{"name": "app", "cpu_ids": [2, 3], "memory": [
                     {"memory_type": "memory", "size": GI, "topology": {"nodes": [{"ID": 0}]}}]}]}]},
-            "image/nodes/w0/pods_info.json": [{"namespace": "ns", "name": each} for each in ("coredns-w0", "db", *others)],
+            "image/nodes/w0/pods_info.json": [{"namespace": "ns", "name": each} for each in ("coredns-w0", "db",
+                                                                                             *others)],
             "image/nodes/w0/cpu_affinities.json": [{"process": "/usr/bin/coredns", "affinity": affinity}]}
 
 

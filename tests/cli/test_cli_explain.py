@@ -217,7 +217,8 @@ def test_a_crash_that_is_long_over_is_no_reason():
     "stuck": ({"type": "PodResizeInProgress", "reason": "Error"}, "PodResizeInProgress"),
 })
 def test_a_resize_that_does_not_go_through(condition, code):
-    answer = explain(AT_NOON, pod("sick", status={"conditions": [condition | {"status": "True", "message": "as said"}]}))
+    answer = explain(AT_NOON,
+                     pod("sick", status={"conditions": [condition | {"status": "True", "message": "as said"}]}))
     answer.expect({"exit": 1, "state": "RUNNING", "reasons[].code": [code]})
     assert says(answer, "reasons[].message", "as said")
 

@@ -42,7 +42,8 @@ def pinned(annotations=None, kind="VirtualMachine", **cpu):
     "parity without the thread": ([pinned(PARITY, cores=4)], "2-5"),
     "parity for the whole cluster": (
         [pinned(cores=4, isolateEmulatorThread=True),
-         merged(kubevirt(developerConfiguration={"featureGates": ["AlignCPUs"]}), {"metadata": {"annotations": PARITY}})],
+         merged(kubevirt(developerConfiguration={"featureGates": ["AlignCPUs"]}),
+                {"metadata": {"annotations": PARITY}})],
         "2-7"),
     "shared CPUs": ([vm_manifest(cpu={"cores": 4})], None),
 })

@@ -101,7 +101,8 @@ def test_the_pressure_column_names_the_signal(summary, cell):
 
 def in_pool(name, role, **summary):
     node = worker(name, "16", labels={f"node-role.kubernetes.io/{role}": "", "zone": "a"})
-    return with_report(merged(node, {"status": {"allocatable": {"hugepages-1Gi": "8Gi", "a.test/gpu": "2"}}}), **summary)
+    return with_report(merged(node, {"status": {"allocatable": {"hugepages-1Gi": "8Gi", "a.test/gpu": "2"}}}),
+                       **summary)
 
 
 def test_totals_by_pool():

@@ -1,8 +1,9 @@
-"""`headroom plan --objects`. The answers are model-labelled; tests/cluster/test_plan_scheduler.py asks the scheduler."""
+"""`headroom plan --objects`. The answers are model-labelled; test_plan_scheduler.py asks the scheduler."""
 import pytest
 import yaml
 
-from clikit.cluster import FINISHED, HOST, as_input, required, says, spread, term, vm_manifest, with_cores, with_kvm, zoned
+from clikit.cluster import (FINISHED, HOST, as_input, required, says, spread, term, vm_manifest, with_cores, with_kvm,
+                            zoned)
 from clikit.command import Answer, refusal
 from clikit.objects import container, guaranteed, merged, namespaced, pod, quota, vm, worker
 from clikit.table import table
@@ -13,7 +14,8 @@ TWO = [worker("w0", "8"), worker("w1", "8")]
 def workload(name, replicas, main, kind="Deployment", **spec):
     count = {} if replicas is None else {"parallelism" if kind == "Job" else "replicas": replicas}
     return {"apiVersion": "batch/v1" if kind == "Job" else "apps/v1", "kind": kind, "metadata": {"name": name},
-            "spec": count | {"template": {"metadata": {"labels": {"app": name}}, "spec": {"containers": [main]} | spec}}}
+            "spec": count | {"template": {"metadata": {"labels": {"app": name}},
+                                          "spec": {"containers": [main]} | spec}}}
 
 
 @pytest.fixture
@@ -38,7 +40,8 @@ OWN_QUOTA = {"kind": "ResourceQuota", "metadata": {"name": "quota"}, "spec": {"h
     "each alone, but not together": ([workload("web", 6, container(2)), workload("db", 2, container(4))], TWO, [4, 2],
                                      ["OutOfcpu"]),
     "a daemon on each node that it tolerates": (
-        [AGENT], [worker("w0"), worker("w1", unschedulable=True), worker("cp", taints=[{"key": "a", "effect": "NoSchedule"}])],
+        [AGENT], [worker("w0"), worker("w1", unschedulable=True),
+                  worker("cp", taints=[{"key": "a", "effect": "NoSchedule"}])],
         [2], []),
     "a node with no room for it": ([AGENT], TWO + [pod("load", container(8))], [1], ["OutOfcpu"]),
     "a VM": ([vm_manifest(resources={"requests": {"cpu": "3"}}), workload("web", 1, container(8))],
@@ -48,10 +51,12 @@ OWN_QUOTA = {"kind": "ResourceQuota", "metadata": {"name": "quota"}, "spec": {"h
     "not a chart's tests": ([workload("web", 1, container(1)), HELM_TEST], TWO, [1], []),
     "one quota for both": ([workload("web", 2, container(2)), workload("db", 2, container(2))],
                            TWO + [quota("requests.cpu", "7", "1")], [2, 1], ["QuotaExceeded"]),
-    "a quota that the chart brings": ([workload("web", 3, container(1)), OWN_QUOTA], TWO + [quota("pods", "1", "0")], [2],
+    "a quota that the chart brings": ([workload("web", 3, container(1)), OWN_QUOTA], TWO + [quota("pods", "1", "0")],
+                                      [2],
                                       ["QuotaExceeded"]),
     "a LimitRange": ([workload("web", 1, container(2))],
-                     TWO + [namespaced("LimitRange", "a", spec={"limits": [{"type": "Container", "max": {"cpu": "1"}}]})],
+                     TWO + [namespaced("LimitRange", "a",
+                                       spec={"limits": [{"type": "Container", "max": {"cpu": "1"}}]})],
                      [0], ["LimitRange"]),
     "whole NUMA nodes": ([workload("du", 3, guaranteed(4))],
                          [with_cores(worker("w0"), 6, 6, topologyPolicy="single-numa-node")], [2],
@@ -69,14 +74,16 @@ ROOMY = [zoned(f"w{i}", "ab"[i % 2]) for i in range(6)]
 @table("manifests, items, matters", {
     "much room": ([workload("web", 4, container(2)), workload("db", 2, container(4)), AGENT], ROOMY, False),
     "like pods that fill the cluster": ([workload("web", 8, container(2))], TWO, False),
-    "one to a node": ([workload("web", 6, container(2), affinity=APART), workload("db", 2, container(4))], ROOMY, False),
+    "one to a node": ([workload("web", 6, container(2), affinity=APART), workload("db", 2, container(4))], ROOMY,
+                      False),
     "spread over roomy zones": ([workload("web", 4, container(2), topologySpreadConstraints=spread("zone")),
                                  workload("db", 2, container(4))], ROOMY, False),
     "small pods can close each node to a large one": (
         [workload("web", 2, container(2)), workload("db", 1, container(7))], TWO, True),
     "one pod can take another's only node": (
         [workload("web", 1, container(5)), workload("db", 1, container(4), nodeSelector={HOST: "w0"})], TWO, True),
-    "others can fill a daemon's node": ([workload("web", 1, container(8)), AGENT], [worker("w0", "8"), worker("w1")], True),
+    "others can fill a daemon's node": ([workload("web", 1, container(8)), AGENT], [worker("w0", "8"), worker("w1")],
+                                        True),
 })
 def test_whether_order_matters(plan, manifests, items, matters):
     answer = plan(manifests, items)
@@ -99,7 +106,8 @@ WEB = [workload("web", 3, container(3))]
     "a running pod": ([], TWO + [running("a", 5, "w0"), running("b", 5, "w1")], ["--lose", "1"], 1, ["ns/a"]),
     "a daemon's pod stays behind": ([], TWO + [running("a", 5, "w0", owner="DaemonSet"),
                                                running("b", 5, "w1", owner="DaemonSet")], ["--lose", "1"], 1, []),
-    "a VM that restarts": ([], [*TWO, *vm("a", container(5)), running("b", 1, "w1", owner=None), running("c", 4, "w1", owner="DaemonSet"),
+    "a VM that restarts": ([], [*TWO, *vm("a", container(5)), running("b", 1, "w1", owner=None),
+                                running("c", 4, "w1", owner="DaemonSet"),
                                 namespaced("VirtualMachine", "a", spec={"runStrategy": "Always"})],
                            ["--lose", "1"], 1, ["ns/virt-launcher-a"]),
 })

@@ -106,7 +106,8 @@ def test_like_blockers_are_one_entry_with_a_total(tmp_path):
 
 def test_what_was_not_checked_is_in_a_readers_words():
     text = " ".join(run("report", "--from", RECORDED / "admit-single-numa").stdout.split())
-    assert "(without the list of pods: no pods.yaml)" in text and "checkpoint:" not in text.replace("'s checkpoint:", "")
+    assert "(without the list of pods: no pods.yaml)" in text
+    assert "checkpoint:" not in text.replace("'s checkpoint:", "")
 
 
 def test_the_order_of_eviction_is_shown_only_when_it_matters(tmp_path):

@@ -5,7 +5,7 @@ from clikit.cluster import (FINISHED, HOST, as_input, required, says, spread, te
                             with_kvm, zoned)
 from clikit.command import Answer
 from clikit.directory import write
-from clikit.objects import GI, container, guaranteed, merged, namespaced, pod, with_report, worker
+from clikit.objects import GI, container, guaranteed, namespaced, pod, with_report, worker
 from clikit.table import table
 
 

@@ -33,7 +33,8 @@ def random_template(rng, name):
         {"affinity": {"podAntiAffinity": {REQUIRED: [own | {"topologyKey": rng.choice([HOSTNAME, HOSTNAME, ZONE])}]}}},
         {"affinity": {"podAffinity": {REQUIRED: [{"labelSelector": {"matchLabels": {"app": "app-0"}},
                                                   "topologyKey": ZONE}]}}},
-        {"topologySpreadConstraints": [own | {"topologyKey": ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}]},
+        {"topologySpreadConstraints": [own | {"topologyKey": ZONE, "maxSkew": 1,
+                                              "whenUnsatisfiable": "DoNotSchedule"}]},
         {"nodeSelector": {ZONE: rng.choice("ab")}},
         {"containers": [main | {"ports": [{"containerPort": 80, "hostPort": 8080}]}]}])
     spec = pod(name, main, node=None, hostNetwork=False)["spec"] | extras
@@ -90,4 +91,5 @@ def test_what_fits_is_placed_unless_order_matters(plane, record_property):
         print(index, *outcome)
     record_property("plan, and what the scheduler did", dict(outcomes))
     assert outcomes["FITS", "some Pending"] == 0
-    assert outcomes["FITS", "all placed"] >= 10 and outcomes["REJECTED", "some Pending"] >= 10, "this seed tries too little"
+    assert outcomes["FITS", "all placed"] >= 10, "this seed tries too little"
+    assert outcomes["REJECTED", "some Pending"] >= 10, "this seed tries too little"

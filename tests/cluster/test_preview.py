@@ -81,7 +81,8 @@ def test_seeded_configurations(cluster, stage, agent, tmp_path, record_property)
         counts["started" if said["kubeletStarts"] else "refused"] += 1
         if said["kubeletStarts"]:
             config = original | changes
-            until(lambda: allocatable(cluster).items() <= said["after"].items(), 60, f"allocatable to be {said['after']}")
+            until(lambda: allocatable(cluster).items() <= said["after"].items(), 60,
+                  f"allocatable to be {said['after']}")
             time.sleep(12)
             ended = {name_of(each) for each in running if stage.phase(each) != "Running"}
             print("   rejected:", ended, flush=True)

@@ -97,7 +97,8 @@ def test_preview_reads_each_capture_and_a_node_with_no_agent_is_unknown(node, tm
     done = ask(node, "preview", tmp_path / "more.conf", "-o", "json")
     node.api.store.delete("nodes", "w1")
     nodes = json.loads(done.stdout)["nodes"]
-    assert done.returncode == 3 and [(each["name"], each["verdict"]) for each in nodes] == [("w1", "UNKNOWN"), ("w0", "SAFE")]
+    assert done.returncode == 3
+    assert [(each["name"], each["verdict"]) for each in nodes] == [("w1", "UNKNOWN"), ("w0", "SAFE")]
     assert nodes[1]["after"]["pods"] == "7"
 
 

@@ -10,7 +10,7 @@ from fakenode.agent import Agent
 from fakenode.node import Node
 
 COMPLETER = PACKAGING / "completion/kubectl_complete-headroom"
-COMMANDS = ["report", "capture", "fit", "where", "explain", "forecast", "nodes", "drain", "cleanup"]
+COMMANDS = ["report", "capture", "fit", "where", "explain", "forecast", "nodes", "drain", "preview", "plan", "cleanup"]
 
 
 @pytest.fixture(scope="module")

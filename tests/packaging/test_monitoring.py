@@ -15,7 +15,7 @@ from fakenode import wait
 from fakenode.agent import Agent, free_port, http_get
 from fakenode.files import write
 from fakenode.node import Node
-from fakenode.pods import phantom
+from fakenode.pods import Pod, phantom
 
 MONITORING = PACKAGING / "monitoring"
 QUERIES = {f"{panel['title']} {target['refId']}": target["expr"]
@@ -27,22 +27,30 @@ RULES = [rule for group in yaml.safe_load((MONITORING / "alerts.yaml").read_text
 DISK_BYTES = shutil.disk_usage(tempfile.gettempdir()).total
 PRESSED = {"evictionHard": {"memory.available": "100Mi", "nodefs.available": str(DISK_BYTES)},
            "evictionSoft": {"memory.available": "200Mi"}, "evictionSoftGracePeriod": {"memory.available": "1m"}}
+VICTIM = Pod("victim")
 
 
 def exhaust_memory_behind_huge_pages(node):
-    """Of 256 GiB, 240 are huge pages, and 50 MiB of the rest are left."""
+    """Of 256 GiB, 240 are huge pages, and of the rest the kernel has taken the last 50 MiB."""
     item = node.object()
     item["status"]["capacity"]["hugepages-1Gi"] = item["status"]["allocatable"]["hugepages-1Gi"] = "240Gi"
     node.api.store.put("nodes", item)
     write(node.host.path("/sys/kernel/mm/hugepages/hugepages-1048576kB/nr_hugepages"), "240")
     node.host.cgroups.use_memory((16 << 30) - (50 << 20))
+    write(node.host.path("/proc/meminfo"),
+          f"MemTotal: {256 << 20} kB\nMemFree: 0 kB\nMemAvailable: 0 kB\nInactive(file): 0 kB")
 
 
 @pytest.fixture(scope="module")
 def node():
-    """Short of disk and of memory, so that the series of every forecast exist."""
-    with Node(phantom(), kubelet=PRESSED) as generated:
+    """Short of disk and of memory, and with a device, so that every series exists."""
+    with Node(phantom(), VICTIM, kubelet=PRESSED) as generated:
         exhaust_memory_behind_huge_pages(generated)
+        generated.host.cgroups.count_kills(VICTIM, 0)
+        generated.pod_resources.add_device("example.com/gpu", "gpu0", 1)
+        item = generated.object()
+        item["status"]["capacity"]["example.com/gpu"] = item["status"]["allocatable"]["example.com/gpu"] = "1"
+        generated.api.store.put("nodes", item)
         yield generated
 
 
@@ -51,6 +59,8 @@ def agent(node):
     with Agent(node) as running:
         running.wait_for_finding("PhantomCpuRequest", "infra/coredns")
         running.wait_for_finding("MemoryPressureForecast")
+        node.host.cgroups.count_kills(VICTIM, 1)
+        running.wait_for(lambda report: report["oomKills"] and "hostMillis" in report["cpu"], "a kill and a rate")
         yield running
 
 
@@ -101,7 +111,7 @@ def test_the_rules_the_dashboard_and_the_manual_name_the_metrics_that_exist(agen
     served = {sample.name for sample in agent.metrics()}
     assert named_in(MONITORING / "alerts.yaml") <= served
     assert named_in(MONITORING / "dashboard.json") <= served
-    assert named_in(CHECKOUT / "docs/metrics.md") == served
+    assert named_in(CHECKOUT / "docs/metrics.md") ^ served == set()
 
 
 def test_the_manual_lists_the_alerts():

@@ -68,6 +68,12 @@ class CgroupTree:
         """Sets the whole node's working set."""
         self._write(self.mount, self.cpus, [1], memory_bytes)
 
+    def count_kills(self, pod, kills):
+        """At the pod's own limit. They are the node's only ones."""
+        events = f"oom {kills}\noom_kill {kills}"
+        write_all(self.mount / self.layout.pod_path(pod), {"memory.events": events, "memory.events.local": events})
+        write_all(self.mount / self.layout.path("kubepods"), {"memory.events": events, "memory.events.local": "oom 0"})
+
     def place(self, pod, cpus_of):
         """`cpus_of(container)` gives each container's effective cpuset."""
         directory = self.mount / self.layout.pod_path(pod)
