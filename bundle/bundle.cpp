@@ -100,16 +100,22 @@ Status Bundle::read_objects(const std::string& path, const std::string& text, co
   const auto is_named = [&](const std::string& name) { return std::ranges::count(words, name) > 0; };
   std::set<std::string> spaces;
   bool selected = false;  // the file is one pod's own
+  int objects = 0;
   HEADROOM_TRY(for_each_object(text, [&](const std::string& stated, const Json& object) {
     const Json metadata = object["metadata"];
     const std::string kind = stated.empty() && implied != nullptr ? std::string(implied->kind) : stated;
     if (kind.empty() || metadata["name"].is_null()) return Status();
+    ++objects;
     if (kind == "Pod") spaces.insert(metadata["namespace"].text());
     selected =
         selected || (kind == "Pod" && is_named(metadata["name"].text()) && is_named(metadata["namespace"].text()));
     keep(kind, object);
     return visit(kind, object);
   }));
+  const std::string_view bare = trim(text);
+  const bool is_list = contains(text, "items") || bare.empty() || bare.starts_with('[') || bare == "null";
+  if (objects == 0 && !is_list && implied != nullptr && implied->kind == "Pod") return failure("it is no list of pods");
+  selected = selected || (objects == 1 && !is_list && !is_named("pods"));
   if (implied != nullptr) resources_.insert(implied->resource);
   if (selected || (spaces.empty() && (implied == nullptr || implied->kind != "Pod"))) return {};
   listed_across_ = listed_across_ || words.size() == 1 || !std::ranges::all_of(spaces, is_named);
@@ -201,7 +207,7 @@ void Bundle::finish(Cluster& cluster) const {
   if (cluster.missing_pods) cluster.notes.push_back(*cluster.missing_pods);
   for (const auto& [name, files] : nodes_) {
     if (files.pods && cluster.find_node(name) != nullptr)
-      cluster.site(name).has_all_pods = std::ranges::includes(pod_names_, *files.pods);
+      cluster.cluster_node(name).has_all_pods = std::ranges::includes(pod_names_, *files.pods);
   }
 }
 

@@ -21,7 +21,7 @@ class Bundle {
   bool empty() const { return !opened_; }
   bool has_topology(const std::string& node) const { return nodes_.contains(node) && nodes_.at(node).topology; }
   // As an agent would have read it. With no bundle, it has only the Node and its pods.
-  v1::Snapshot snapshot_of(const ClusterNode& site, const Cluster& cluster) const;
+  v1::Snapshot snapshot_of(const ClusterNode& cluster_node, const Cluster& cluster) const;
 
  private:
   void read_file(const std::string& path, const FileReader& read, const ObjectVisitor& visit);

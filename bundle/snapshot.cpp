@@ -90,27 +90,27 @@ Result<v1::Kubelet> Bundle::kubelet_of(const v1::Snapshot& node, const NodeFiles
   return config ? config->apply_to(node) : config.error().within(name);
 }
 
-v1::Snapshot Bundle::snapshot_of(const ClusterNode& site, const Cluster& cluster) const {
+v1::Snapshot Bundle::snapshot_of(const ClusterNode& cluster_node, const Cluster& cluster) const {
   const NodeFiles none;
-  const NodeFiles& files = nodes_.contains(site.name) ? nodes_.at(site.name) : none;
+  const NodeFiles& files = nodes_.contains(cluster_node.name) ? nodes_.at(cluster_node.name) : none;
   v1::Snapshot snapshot;
   snapshot.set_format_version(kSnapshotFormat);
   snapshot.set_origin(v1::Snapshot::DIRECT_READ);
-  snapshot.set_node_name(site.name);
+  snapshot.set_node_name(cluster_node.name);
   if (cluster.time) *snapshot.mutable_time() = to_timestamp(*cluster.time);
   for (const Source source :
        {Source::kTopology, Source::kCheckpoint, Source::kMemoryCheckpoint, Source::kDeviceCheckpoint,
         Source::kPodResources, Source::kCgroups, Source::kFilesystems, Source::kGauges, Source::kUsage})
     record_source(snapshot, source, absence("it is not among the files"));
-  *snapshot.mutable_node() = site.object();
+  *snapshot.mutable_node() = cluster_node.object();
   snapshot.mutable_node()->mutable_metadata()->clear_annotations();
   record_source(snapshot, Source::kNode, {});
   auto& pods = *snapshot.mutable_pods()->mutable_items();
-  for (const StoredPod* pod : site.pods) pods.Add(pod->object());
+  for (const StoredPod* pod : cluster_node.pods) pods.Add(pod->object());
   record_source(snapshot, Source::kPodList,
-                !cluster.has_read("pods")                    ? Status(Error{"no pods were listed"})
-                : cluster.missing_pods && !site.has_all_pods ? Status(Error{*cluster.missing_pods})
-                                                             : Status());
+                !cluster.has_read("pods")                            ? Status(Error{"no pods were listed"})
+                : cluster.missing_pods && !cluster_node.has_all_pods ? Status(Error{*cluster.missing_pods})
+                                                                     : Status());
   if (files.topology) {
     *snapshot.mutable_topology() = *files.topology;
     const Status checked = check_snapshot(snapshot);
@@ -121,7 +121,7 @@ v1::Snapshot Bundle::snapshot_of(const ClusterNode& site, const Cluster& cluster
                 store_in(kubelet_of(snapshot, files), [&] { return snapshot.mutable_kubelet(); }));
   if (snapshot.has_kubelet())
     snapshot.mutable_kubelet()->set_workload_partitioning(
-        site.node->capacity.has("management.workload.openshift.io/cores"));
+        cluster_node.node->capacity.has("management.workload.openshift.io/cores"));
   if (files.assignments) {
     *snapshot.mutable_pod_resources() = *files.assignments;
     record_source(snapshot, Source::kPodResources, {});

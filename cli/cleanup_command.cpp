@@ -62,7 +62,7 @@ Exit run_cleanup(const Options& options) {
     list_cluster(client, {.node_labels = options.selector, .node_name = name}, found);
     if (!found.unreadable.empty()) return complain(Exit::kUnknown, Error{found.unreadable.front()});
     if (found.nodes().empty() && !name.empty()) return complain(Exit::kBadInput, no_such_node(name));
-    for (const ClusterNode* site : found.nodes()) nodes.push_back(site->object());
+    for (const ClusterNode* cluster_node : found.nodes()) nodes.push_back(cluster_node->object());
   }
   Exit status = Exit::kWell;
   for (const v1::Node& node : nodes) {

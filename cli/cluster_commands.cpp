@@ -48,12 +48,12 @@ Exit run_nodes(const Options& options) {
   if (const Status read = source.read({.node_labels = options.selector}); !read)
     return complain(Exit::kBadInput, read.error());
   std::vector<v1::Fleet::Node> nodes;
-  for (const ClusterNode* site : source.cluster.nodes()) {
-    if (!selects(*selector, site->node->labels())) continue;
-    v1::Fleet::Node& row = nodes.emplace_back(source.report_of(*site));
+  for (const ClusterNode* cluster_node : source.cluster.nodes()) {
+    if (!selects(*selector, cluster_node->node->labels())) continue;
+    v1::Fleet::Node& row = nodes.emplace_back(source.report_of(*cluster_node));
     if (source.is_bundle() && row.agent() == v1::Fleet::Node::MISSING)
-      *row.mutable_report() = summarize(Analysis(source.snapshot_of(*site)));
-    add_pool(*site->node, options.pool_label, row);
+      *row.mutable_report() = summarize(Analysis(source.snapshot_of(*cluster_node)));
+    add_pool(*cluster_node->node, options.pool_label, row);
   }
   v1::Fleet fleet;
   if (source.cluster.unreadable.empty()) {

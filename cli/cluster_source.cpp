@@ -97,33 +97,35 @@ Status ClusterSource::read(ClusterQuery query, const ObjectVisitor& peek) {
 Result<std::vector<const ClusterNode*>> ClusterSource::chosen_nodes(const v1::LabelSelector& selector) const {
   std::vector<const ClusterNode*> nodes;
   for (const std::string& argument : options_.nodes) {
-    const ClusterNode* site = cluster.find_node(node_named(argument));
-    if (site == nullptr && cluster.unreadable.empty()) return no_such_node(node_named(argument));
-    if (site != nullptr && std::ranges::count(nodes, site) == 0) nodes.push_back(site);
+    const ClusterNode* cluster_node = cluster.find_node(node_named(argument));
+    if (cluster_node == nullptr && cluster.unreadable.empty()) return no_such_node(node_named(argument));
+    if (cluster_node != nullptr && std::ranges::count(nodes, cluster_node) == 0) nodes.push_back(cluster_node);
   }
   if (!options_.nodes.empty()) return nodes;
-  std::ranges::copy_if(cluster.nodes(), std::back_inserter(nodes),
-                       [&](const ClusterNode* site) { return selects(selector, site->node->labels()); });
+  std::ranges::copy_if(cluster.nodes(), std::back_inserter(nodes), [&](const ClusterNode* cluster_node) {
+    return selects(selector, cluster_node->node->labels());
+  });
   if (nodes.empty() && cluster.unreadable.empty())
     return failure("no Node matches {}", options_.selector.empty() ? "its selector" : in_quotes(options_.selector));
   return nodes;
 }
 
-bool ClusterSource::is_judged_from_files(const ClusterNode& site) const {
+bool ClusterSource::is_judged_from_files(const ClusterNode& cluster_node) const {
   return !options_.objects.empty() &&
-         (bundle_.has_topology(site.name) || report_of(site).agent() != v1::Fleet::Node::FRESH);
+         (bundle_.has_topology(cluster_node.name) || report_of(cluster_node).agent() != v1::Fleet::Node::FRESH);
 }
 
-v1::Fleet::Node ClusterSource::report_of(const ClusterNode& site) const {
-  return read_report(*site.node, cluster.time.value_or(Instant()));
+v1::Fleet::Node ClusterSource::report_of(const ClusterNode& cluster_node) const {
+  return read_report(*cluster_node.node, cluster.time.value_or(Instant()));
 }
 
 ClusterView ClusterSource::view() const {
   std::map<std::string, NodeCapacity> assessed;
-  for (const ClusterNode* site : cluster.nodes()) {
-    if (!bundle_.has_topology(site->name) || report_of(*site).agent() == v1::Fleet::Node::FRESH) continue;
-    const Analysis node(snapshot_of(*site));
-    if (node.facts.capacity.policy.get() != nullptr) assessed.emplace(site->name, node.facts.capacity);
+  for (const ClusterNode* cluster_node : cluster.nodes()) {
+    if (!bundle_.has_topology(cluster_node->name) || report_of(*cluster_node).agent() == v1::Fleet::Node::FRESH)
+      continue;
+    const Analysis node(snapshot_of(*cluster_node));
+    if (node.facts.capacity.policy.get() != nullptr) assessed.emplace(cluster_node->name, node.facts.capacity);
   }
   return ClusterView(cluster, assessed);
 }

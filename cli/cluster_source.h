@@ -31,11 +31,11 @@ class ClusterSource {
 
   // Those that are named, or else those that the selector selects. Where the Nodes were not read, they are left out.
   Result<std::vector<const ClusterNode*>> chosen_nodes(const v1::LabelSelector& selector) const;
-  v1::Fleet::Node report_of(const ClusterNode& site) const;
+  v1::Fleet::Node report_of(const ClusterNode& cluster_node) const;
   bool is_bundle() const { return !bundle_.empty(); }
   // The files say more of it than its annotation does.
-  bool is_judged_from_files(const ClusterNode& site) const;
-  v1::Snapshot snapshot_of(const ClusterNode& site) const { return bundle_.snapshot_of(site, cluster); }
+  bool is_judged_from_files(const ClusterNode& cluster_node) const;
+  v1::Snapshot snapshot_of(const ClusterNode& cluster_node) const { return bundle_.snapshot_of(cluster_node, cluster); }
   ClusterView view() const;
 
   Cluster cluster;

@@ -152,12 +152,12 @@ void ask_about(const std::string& name, ClusterSource& source, Api* api, Evidenc
     if (failed)
       node.system_ooms = failure("the Events of namespace default could not be listed: {}", failed->problem());
   }
-  const ClusterNode* site = source.cluster.find_node(name);
-  if (site == nullptr) {
+  const ClusterNode* cluster_node = source.cluster.find_node(name);
+  if (cluster_node == nullptr) {
     node.unheard = failure("its Node was not read");
     return;
   }
-  const RemoteAgent agent(source, *site);
+  const RemoteAgent agent(source, *cluster_node);
   if (const Status heard = agent.report().to(node.report); !heard) {
     node.unheard = heard.error();
     *node.report.mutable_incidents() = agent.summary().incidents();

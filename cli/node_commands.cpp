@@ -76,6 +76,7 @@ Exit answer_about_node(const Options& options, Ask ask, Work work, Present prese
 Exit report_status(const v1::Report& report) {
   if (std::ranges::any_of(report.findings(), [](const auto& each) { return each.severity() >= v1::Finding::WARNING; }))
     return Exit::kFound;
+  if (report.after_restart().verdict() == v1::NodePreview::BREAKS) return Exit::kFound;
   const bool failed =
       std::ranges::any_of(report.sources(), [](const auto& each) { return each.state() == v1::Source::FAILED; });
   return failed ? Exit::kUnknown : Exit::kWell;
@@ -118,8 +119,8 @@ Exit answer_about_named_node(const Options& options, Answer answer) {
   const ClusterQuery query{.reach = options.objects.empty() ? Reach::kNodes : Reach::kPlacement, .node_name = name};
   if (const Status read = source.read(query); !read) return complain(Exit::kBadInput, read.error());
   if (!source.cluster.unreadable.empty()) return complain(Exit::kUnknown, Error{source.cluster.unreadable.front()});
-  const ClusterNode* site = source.cluster.find_node(name);
-  return site == nullptr ? complain(Exit::kBadInput, no_such_node(name)) : answer(source, *site);
+  const ClusterNode* cluster_node = source.cluster.find_node(name);
+  return cluster_node == nullptr ? complain(Exit::kBadInput, no_such_node(name)) : answer(source, *cluster_node);
 }
 
 }  // namespace
@@ -137,13 +138,13 @@ Exit run_report(const Options& options) {
         [](const v1::Snapshot& snapshot) { return Analysis(snapshot).report; },
         [&](const v1::Report& report) { return print_report(options, report); });
   }
-  return answer_about_named_node(options, [&](ClusterSource& source, const ClusterNode& site) {
-    if (source.is_judged_from_files(site)) {
-      v1::Report report = Analysis(source.snapshot_of(site)).report;
+  return answer_about_named_node(options, [&](ClusterSource& source, const ClusterNode& cluster_node) {
+    if (source.is_judged_from_files(cluster_node)) {
+      v1::Report report = Analysis(source.snapshot_of(cluster_node)).report;
       report.mutable_notes()->Add(source.cluster.notes.begin(), source.cluster.notes.end());
       return print_report(options, report);
     }
-    const RemoteAgent agent(source, site);
+    const RemoteAgent agent(source, cluster_node);
     const auto full = agent.report();
     if (full) return print_report(options, *full);
     const auto brief = agent.published_report(full.error());
@@ -156,8 +157,9 @@ Exit run_report(const Options& options) {
 Exit run_capture(const Options& options) {
   if (options.nodes.empty())
     return with_snapshot(options, [&](const v1::Snapshot& snapshot) { return print_capture(options, snapshot); });
-  return answer_about_named_node(options, [&](ClusterSource& source, const ClusterNode& site) {
-    const auto snapshot = options.objects.empty() ? RemoteAgent(source, site).snapshot() : source.snapshot_of(site);
+  return answer_about_named_node(options, [&](ClusterSource& source, const ClusterNode& cluster_node) {
+    const auto snapshot =
+        options.objects.empty() ? RemoteAgent(source, cluster_node).snapshot() : source.snapshot_of(cluster_node);
     return snapshot ? print_capture(options, *snapshot)
                     : complain(Exit::kUnknown, snapshot.error().within("a capture needs the agent itself"));
   });

@@ -46,7 +46,9 @@ Result<v1::Plan> make_plan(const Options& options) {
   ClusterSource source(options);
   HEADROOM_TRY(source.read({.reach = has_vms ? Reach::kVms : Reach::kQuotas, .with_vms = loses}));
   Cluster& cluster = source.cluster;
-  const auto has_label = [&](const ClusterNode* site) { return has_key(site->node->labels(), options.lose_label); };
+  const auto has_label = [&](const ClusterNode* cluster_node) {
+    return has_key(cluster_node->node->labels(), options.lose_label);
+  };
   if (!options.lose_label.empty() && cluster.unreadable.empty() && std::ranges::none_of(cluster.nodes(), has_label))
     return failure("no Node has the label {}", in_quotes(options.lose_label));
   std::vector<Manifest> manifests;
@@ -60,9 +62,14 @@ Result<v1::Plan> make_plan(const Options& options) {
     workloads.push_back({each.kind, each.pod, each.replicas.value_or(1)});
     caveats.insert(each.caveats.begin(), each.caveats.end());
   }
+  const CustomResources custom = custom_resources_in(*objects);
+  if (!custom.other_kinds.empty())
+    caveats.insert("pods that an operator makes of " +
+                   join_some({custom.other_kinds.begin(), custom.other_kinds.end()}, 10));
   Progress progress;
-  v1::Plan plan = check_plan(source.view(), workloads,
-                             {options.lose, options.lose_label, [&](const std::string& text) { progress.show(text); }});
+  v1::Plan plan = check_plan(
+      source.view(), workloads,
+      {options.lose, options.lose_label, [&](const std::string& text) { progress.show(text); }, custom.with_pods});
   plan.mutable_not_checked()->Add(caveats.begin(), caveats.end());
   return plan;
 }

@@ -44,6 +44,8 @@ v1::NodePreview preview_node(const ConfigChange& config, const v1::Snapshot& sna
   if (!config.is_openshifts() &&
       (no_settings || snapshot.kubelet().flags_hidden() || lookup(sources, "maxPods") == "configz"))
     preview.add_not_checked("the kubelet's flags and drop-ins, which would win over this file: they were not read");
+  if (config.replaces_drop_in_of(snapshot.kubelet()))
+    preview.add_not_checked("settings that this file drops from the node's drop-in of the same name: they are kept");
   return preview;
 }
 
@@ -84,6 +86,7 @@ Status preview_cluster(const Options& options, const ConfigChange& config, v1::P
   const auto nodes = source.chosen_nodes(*selector);
   if (!nodes) return nodes.error();
   answer.mutable_unknown()->Add(source.cluster.unreadable.begin(), source.cluster.unreadable.end());
+  if (source.cluster.unlisted.contains("nodes")) answer.add_unknown(source.cluster.unread("nodes"));
   answer.mutable_not_checked()->Add(source.cluster.notes.begin(), source.cluster.notes.end());
   if (options.objects.empty()) {
     for (v1::NodePreview& each : preview_agents(config, source, *nodes, source.credentials()))
@@ -91,9 +94,9 @@ Status preview_cluster(const Options& options, const ConfigChange& config, v1::P
     return {};
   }
   Progress progress;
-  for (const ClusterNode* site : *nodes) {
+  for (const ClusterNode* cluster_node : *nodes) {
     progress.show(fmt::format("Node {} of {}", answer.nodes_size() + 1, nodes->size()));
-    *answer.add_nodes() = preview_node(config, source.snapshot_of(*site));
+    *answer.add_nodes() = preview_node(config, source.snapshot_of(*cluster_node));
   }
   return {};
 }
@@ -101,16 +104,18 @@ Status preview_cluster(const Options& options, const ConfigChange& config, v1::P
 Exit print_preview(const Options& options, const ConfigChange& config, v1::Preview answer) {
   constexpr Spellings<Kind, 4> kTakenAs{
       {"It is taken as a whole file, which replaces the node's. Flags and drop-ins stay on top. See --drop-in.",
-       "It is taken as a drop-in, merged last into the node's configuration. Flags stay on top. See --replace.",
+       "It is taken as a drop-in. Flags, and drop-ins with later names, stay on top. See --replace.",
        "A KubeletConfig replaces the pool's settings. Each node is drained and rebooted, and loses its checkpoints.",
        "A PerformanceProfile replaces the pool's settings. Each node is drained and rebooted, and loses its "
-       "checkpoints."}};
+       "checkpoints. CPUs that are offline stay so, and so do its huge pages if the profile names none."}};
   answer.add_assumptions(kTakenAs[config.kind]);
   if (!config.other_fields.empty())
     answer.add_not_checked("settings that Headroom does not read: " + join_some(config.other_fields, 10));
   std::stable_sort(answer.mutable_nodes()->pointer_begin(), answer.mutable_nodes()->pointer_end(),
                    [](const auto* left, const auto* right) { return left->verdict() > right->verdict(); });
   answer.set_verdict(answer.nodes().empty() ? v1::NodePreview::UNKNOWN : answer.nodes(0).verdict());
+  if (answer.verdict() == v1::NodePreview::SAFE && !answer.unknown().empty())
+    answer.set_verdict(v1::NodePreview::UNKNOWN);
   const Exit status = answer.verdict() == v1::NodePreview::SAFE     ? Exit::kWell
                       : answer.verdict() == v1::NodePreview::BREAKS ? Exit::kFound
                                                                     : Exit::kUnknown;

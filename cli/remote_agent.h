@@ -8,8 +8,8 @@ namespace headroom {
 class RemoteAgent {
  public:
   RemoteAgent(Api* api, v1::Fleet::Node row) : api_(api), row_(std::move(row)) {}
-  RemoteAgent(ClusterSource& source, const ClusterNode& site)
-      : RemoteAgent(source.api().value_or(nullptr), source.report_of(site)) {}
+  RemoteAgent(ClusterSource& source, const ClusterNode& cluster_node)
+      : RemoteAgent(source.api().value_or(nullptr), source.report_of(cluster_node)) {}
 
   // A failure names the rights that are missing.
   Result<v1::Report> report() const;

@@ -16,15 +16,17 @@ bool has_failed_source(const v1::Report& report) {
 
 Span verdict_of(const v1::Report& report) {
   v1::Finding::Severity worst = v1::Finding::SEVERITY_UNSPECIFIED;
+  if (report.after_restart().verdict() == v1::NodePreview::BREAKS) worst = v1::Finding::WARNING;
   for (const v1::Finding& each : report.findings()) worst = std::max(worst, each.severity());
   if (worst >= v1::Finding::WARNING) return {v1::Finding::Severity_Name(worst) + "  ", severity_ink(worst)};
   return has_failed_source(report) ? Span("UNKNOWN  ", Ink::kYellow) : Span("OK  ", Ink::kGreen);
 }
 
 void render_title(const v1::Report& report, std::vector<std::string> facts, Page& page) {
-  const std::string findings = !report.findings().empty()  ? ": " + count_of(report.findings_size(), "finding")
-                               : has_failed_source(report) ? ": no findings in what could be read"
-                                                           : ": no findings";
+  const std::string findings = !report.findings().empty()   ? ": " + count_of(report.findings_size(), "finding")
+                               : report.has_after_restart() ? ": an edit waits for the kubelet's restart"
+                               : has_failed_source(report)  ? ": no findings in what could be read"
+                                                            : ": no findings";
   page.paragraph(verdict_of(report),
                  {(report.node_name().empty() ? "Node" : "Node " + report.node_name()) + findings, Ink::kBold});
   if (!report.kubernetes_version().empty()) facts.push_back("Kubernetes " + report.kubernetes_version());

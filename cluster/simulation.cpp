@@ -43,13 +43,13 @@ class Simulation::Search {
     }
     if (choice_.rejecting && rejecting_merit_ < merit(*best)) choice_.rejecting.reset();
     if (choice_.rejecting) choice_.rejecting->preferred = rejecting_merit_ > merit(*best);
-    return {.host = simulation_.view_.find(best->site), .rejecting = std::move(choice_.rejecting)};
+    return {.host = simulation_.view_.find(best->cluster_node), .rejecting = std::move(choice_.rejecting)};
   }
 
  private:
   double merit(const NodeWithReport& host) const { return packs_ ? -host.free_share : host.free_share; }
   bool is_unchanged_target(const NodeWithReport& host) const {
-    return !simulation_.changed_.contains(&host) && simulation_.is_target(*host.site);
+    return !simulation_.changed_.contains(&host) && simulation_.is_target(*host.cluster_node);
   }
 
   // Most pods fit on one of the first few nodes, and need no survey of them all.
@@ -65,7 +65,7 @@ class Simulation::Search {
     filtered_ = survey.refused;
     const auto leave_out = [&](const NodeWithReport& host) {
       const auto why = filter_node(candidate_, host, simulation_.view_);
-      if (why && selects(simulation_.targets_, host.site->node->labels())) --filtered_[*why];
+      if (why && selects(simulation_.targets_, host.cluster_node->node->labels())) --filtered_[*why];
     };
     for (const auto& [original, host] : simulation_.changed_) leave_out(*original);
     for (const ClusterNode* node : simulation_.cordoned_) leave_out(*simulation_.view_.find(node));
@@ -82,7 +82,7 @@ class Simulation::Search {
     if (packs_ || std::holds_alternative<reason::UnderPressure>(reason) ||
         (choice_.rejecting && merit(host) <= rejecting_merit_))
       return;
-    choice_.rejecting = {simulation_.view_.find(host.site), reason, rejects};
+    choice_.rejecting = {simulation_.view_.find(host.cluster_node), reason, rejects};
     rejecting_merit_ = merit(host);
   }
 
@@ -163,7 +163,7 @@ std::vector<reason::Filtered> Simulation::own_refusals(const Candidate& candidat
 std::optional<reason::Filtered> Simulation::filter(const Candidate& candidate, const NodeWithReport& host,
                                                    const Neighbourhood& neighbours) const {
   const auto why = filter_node(candidate, host, view_);
-  return why ? why : neighbours.judge(*host.site);
+  return why ? why : neighbours.judge(*host.cluster_node);
 }
 
 const FilterCache::Survey& Simulation::survey(const Candidate& candidate) const {
@@ -172,7 +172,7 @@ const FilterCache::Survey& Simulation::survey(const Candidate& candidate) const 
   const auto [entry, added] = cache_.surveys_.try_emplace(filter_key(candidate));
   if (!added) return entry->second;
   for (const NodeWithReport& host : view_.hosts) {
-    if (!selects(targets_, host.site->node->labels())) continue;
+    if (!selects(targets_, host.cluster_node->node->labels())) continue;
     if (const auto why = filter_node(candidate, host, view_)) {
       ++entry->second.refused[*why];
     } else {
@@ -200,13 +200,13 @@ void Simulation::bind(const Candidate& candidate, const NodeWithReport& host) {
   for (const Attachment& each : candidate.attachments) {
     if (each.second.empty() || std::ranges::count(own.attachments, each) == 0) own.attachments.push_back(each);
   }
-  placed_.emplace_back(&candidate, host.site);
+  placed_.emplace_back(&candidate, host.cluster_node);
 }
 
 NodeChoice Simulation::place(const Candidate& candidate, Strategy strategy, bool avoids_risks) {
   if (const std::vector<reason::Filtered> own = own_refusals(candidate); !own.empty()) {
     const auto nodes =
-        std::ranges::count_if(view_.hosts, [&](const NodeWithReport& each) { return is_target(*each.site); });
+        std::ranges::count_if(view_.hosts, [&](const NodeWithReport& each) { return is_target(*each.cluster_node); });
     return {.refusals = {{own.front(), static_cast<int>(nodes)}}};
   }
   NodeChoice choice = Search(*this, candidate, strategy, avoids_risks).run();
@@ -226,7 +226,7 @@ std::vector<NodeChoice> Simulation::place_on(const Candidate& candidate,
       continue;
     }
     bind(candidate, *host);
-    neighbours.add(candidate.object(), *host->site);
+    neighbours.add(candidate.object(), *host->cluster_node);
     choices.push_back({.host = host});
   }
   return choices;
@@ -240,12 +240,12 @@ int Simulation::place_replicas(const Candidate& candidate, int most) {
   for (int before = -1; replicas > before;) {
     before = replicas;
     std::erase_if(open, [&](const NodeWithReport* host) {
-      if (replicas == most || !is_target(*host->site)) return true;
+      if (replicas == most || !is_target(*host->cluster_node)) return true;
       const Admission admission = judge(candidate, *host, neighbours);
       if (admission.verdict() != Verdict::kFits)
         return admission.filtered() == nullptr || !admission.filtered()->is_about_neighbours();
       bind(candidate, *host);
-      neighbours.add(candidate.object(), *host->site);
+      neighbours.add(candidate.object(), *host->cluster_node);
       ++replicas;
       return false;
     });

@@ -10,9 +10,9 @@
 namespace headroom {
 namespace {
 
-std::vector<Attachment> attachments_of(const ClusterNode& site, const Cluster& cluster) {
+std::vector<Attachment> attachments_of(const ClusterNode& cluster_node, const Cluster& cluster) {
   std::set<Attachment> all;
-  for (const auto& [space, name] : site.claims) {
+  for (const auto& [space, name] : cluster_node.claims) {
     const auto claim = cluster.ns(space).claims.find(name);
     if (claim == cluster.ns(space).claims.end()) continue;
     if (const auto volume = cluster.volumes.find(claim->second.volume); volume != cluster.volumes.end())
@@ -25,7 +25,7 @@ void charge_uncounted(const ClusterView& view, NodeWithReport& host) {
   const CountedPods counted(*host.report);
   const AdmissionPolicy* policy = host.capacity.policy.get();
   std::vector<Footprint> writers;
-  for (auto [stored, pod] : host.site->footprints) {
+  for (auto [stored, pod] : host.cluster_node->footprints) {
     if (policy != nullptr && pod.concerns(policy->cpu, policy->memory) && !counted.has_placed(pod)) {
       v1::Pod object = stored->object();
       object.clear_status();
@@ -43,7 +43,7 @@ void charge_uncounted(const ClusterView& view, NodeWithReport& host) {
 void NodeWithReport::weigh() {
   free_share = 0;
   for (const std::string_view resource : {kCpu, kMemory}) {
-    const auto all = static_cast<double>(site->node->allocatable[resource].millis());
+    const auto all = static_cast<double>(cluster_node->node->allocatable[resource].millis());
     if (const ResourceList* requested = capacity.requested.get(); all > 0 && requested != nullptr)
       free_share += 1 - static_cast<double>((*requested)[resource].millis()) / all;
   }
@@ -54,18 +54,19 @@ ClusterView::ClusterView(const Cluster& objects, const std::map<std::string, Nod
   AdmissionReader reader;
   std::deque<NodeWithReport> all;
   std::vector<std::pair<double, NodeWithReport*>> order;
-  for (const ClusterNode* site : cluster.nodes()) {
-    v1::Fleet::Node row = read_report(*site->node, cluster.time.value_or(Instant()));
-    NodeWithReport& host = all.emplace_back(NodeWithReport{site, published_capacity(*site->node, row, reader)});
+  for (const ClusterNode* cluster_node : cluster.nodes()) {
+    v1::Fleet::Node row = read_report(*cluster_node->node, cluster.time.value_or(Instant()));
+    NodeWithReport& host =
+        all.emplace_back(NodeWithReport{cluster_node, published_capacity(*cluster_node->node, row, reader)});
     if (row.agent() == v1::Fleet::Node::FRESH) host.report.reset(row.release_report());
-    if (const auto own = assessed.find(site->name); own != assessed.end()) host.capacity = own->second;
-    host.capacity.requested = site->requested;
+    if (const auto own = assessed.find(cluster_node->name); own != assessed.end()) host.capacity = own->second;
+    host.capacity.requested = cluster_node->requested;
     if (!cluster.has_read("pods")) host.capacity.requested = Gap{Source::kPodList, "no pods were listed", true};
-    host.capacity.ports = site->ports;
-    if (!site->attach_limits.empty()) host.attachments = attachments_of(*site, cluster);
-    declares_features = declares_features || site->node->minor >= since::kDeclaredFeatures;
-    host.kubelet_known = host.report != nullptr || assessed.contains(site->name);
-    if (cluster.missing_pods && !site->has_all_pods)
+    host.capacity.ports = cluster_node->ports;
+    if (!cluster_node->attach_limits.empty()) host.attachments = attachments_of(*cluster_node, cluster);
+    declares_features = declares_features || cluster_node->node->minor >= since::kDeclaredFeatures;
+    host.kubelet_known = host.report != nullptr || assessed.contains(cluster_node->name);
+    if (cluster.missing_pods && !cluster_node->has_all_pods)
       host.missing_pods = Gap{Source::kPodList, *cluster.missing_pods, true};
     host.weigh();
     order.emplace_back(host.free_share, &host);
@@ -73,21 +74,22 @@ ClusterView::ClusterView(const Cluster& objects, const std::map<std::string, Nod
   std::ranges::stable_sort(order, std::greater(), &std::pair<double, NodeWithReport*>::first);
   hosts.reserve(all.size());
   for (const auto& [share, host] : order) {
-    index_[host->site] = hosts.size();
+    index_[host->cluster_node] = hosts.size();
     hosts.push_back(std::move(*host));
   }
   for (NodeWithReport& host : hosts) {
-    if (host.report != nullptr && !assessed.contains(host.site->name)) charge_uncounted(*this, host);
+    if (host.report != nullptr && !assessed.contains(host.cluster_node->name)) charge_uncounted(*this, host);
   }
 }
 
-const NodeWithReport* ClusterView::find(const ClusterNode* site) const {
-  const auto found = index_.find(site);
+const NodeWithReport* ClusterView::find(const ClusterNode* cluster_node) const {
+  const auto found = index_.find(cluster_node);
   return found == index_.end() ? nullptr : &hosts[found->second];
 }
 
-std::optional<std::int64_t> ClusterView::vm_disk_bytes(const ClusterNode* site, const std::string& launcher) const {
-  const NodeWithReport* host = find(site);
+std::optional<std::int64_t> ClusterView::vm_disk_bytes(const ClusterNode* cluster_node,
+                                                       const std::string& launcher) const {
+  const NodeWithReport* host = find(cluster_node);
   if (host == nullptr || host->report == nullptr) return std::nullopt;
   for (const v1::NodeSummary::VmDisk& disk : host->report->vm_disks()) {
     if (disk.pod() == launcher) return disk.actual_bytes() + disk.promised_bytes();
@@ -100,7 +102,7 @@ std::optional<std::int64_t> ClusterView::source_disk_bytes(const v1::Pod& target
   if (!is_migration_target(target)) return bytes;
   for (const StoredPod* launcher : cluster.launchers_of(vm_name_of(target))) {
     const std::string name = qualified_name(launcher->object().metadata());
-    if (name != qualified_name(target.metadata())) bytes = std::max(bytes, vm_disk_bytes(launcher->site, name));
+    if (name != qualified_name(target.metadata())) bytes = std::max(bytes, vm_disk_bytes(launcher->cluster_node, name));
   }
   return bytes;
 }

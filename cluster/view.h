@@ -10,7 +10,7 @@ struct NodeWithReport {
   // Works `free_share` out anew.
   void weigh();
 
-  const ClusterNode* site = nullptr;
+  const ClusterNode* cluster_node = nullptr;
   NodeCapacity capacity;
   std::shared_ptr<const v1::NodeSummary> report;  // null unless it is fresh
   std::vector<Attachment> attachments;            // only where it has a limit
@@ -25,9 +25,9 @@ struct ClusterView {
   explicit ClusterView(const Cluster& objects, const std::map<std::string, NodeCapacity>& assessed = {});
 
   // Null if the Node was not read.
-  const NodeWithReport* find(const ClusterNode* site) const;
+  const NodeWithReport* find(const ClusterNode* cluster_node) const;
   // What the disks of that launcher can grow to, if its node's report tells.
-  std::optional<std::int64_t> vm_disk_bytes(const ClusterNode* site, const std::string& launcher) const;
+  std::optional<std::int64_t> vm_disk_bytes(const ClusterNode* cluster_node, const std::string& launcher) const;
   // The same for the source of a migration's target. Nothing for any other pod.
   std::optional<std::int64_t> source_disk_bytes(const v1::Pod& target) const;
 

@@ -16,7 +16,7 @@ struct Judged {
 
 Judged describe_node(const Candidate& candidate, const NodeWithReport& host, const Admission& admission) {
   Judged judged;
-  judged.row.set_name(host.site->name);
+  judged.row.set_name(host.cluster_node->name);
   judged.row.set_verdict(public_verdict(admission.verdict()));
   const bool never_arrives = admission.filtered() != nullptr && admission.filtered()->is_about_pod();
   for (const Reason& each : admission.reasons()) {
@@ -98,9 +98,9 @@ Places find_places(const ClusterView& view, const Pod& pod, Origin origin, std::
   std::vector<Judged> all;
   std::vector<std::string> unreported;
   for (const NodeWithReport& host : view.hosts) {
-    if (!simulation.is_target(*host.site)) continue;
+    if (!simulation.is_target(*host.cluster_node)) continue;
     all.push_back(describe_node(candidate, host, simulation.judge(candidate, host, neighbours)));
-    if (!host.kubelet_known && all.back().row.verdict() == v1::Fit::FITS) unreported.push_back(host.site->name);
+    if (!host.kubelet_known && all.back().row.verdict() == v1::Fit::FITS) unreported.push_back(host.cluster_node->name);
   }
   std::ranges::stable_sort(all, {}, [](const Judged& each) { return rank_of(each.row.verdict()); });
   places.groups = group_nodes(all);

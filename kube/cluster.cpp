@@ -48,8 +48,8 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
 // Not the newest, which one node whose clock is ahead would set.
 std::optional<Instant> median_heartbeat(const Cluster& cluster) {
   std::vector<Instant> heartbeats;
-  for (const ClusterNode* site : cluster.nodes()) {
-    const auto& conditions = site->object().status().conditions();
+  for (const ClusterNode* cluster_node : cluster.nodes()) {
+    const auto& conditions = cluster_node->object().status().conditions();
     std::optional<Instant> newest;
     for (const v1::Condition& condition : conditions)
       newest = std::max(newest, parse_instant(condition.last_heartbeat_time()));

@@ -96,7 +96,7 @@ Status add_storage_class(const Json& object, Cluster& cluster) {
 Status add_attach_limits(const Json& object, Cluster& cluster) {
   for (const Json& driver : object["spec"]["drivers"].items()) {
     if (const auto count = parse_int(driver["allocatable"]["count"].text()))
-      cluster.site(name_in(object)).attach_limits[driver["name"].text()] = *count;
+      cluster.cluster_node(name_in(object)).attach_limits[driver["name"].text()] = *count;
   }
   return {};
 }
@@ -108,7 +108,7 @@ Status add_runtime_class(const Json& object, Cluster& cluster) {
 Status add_priority_class(const Json& object, Cluster& cluster) {
   const auto value = static_cast<int>(parse_int(object["value"].text()).value_or(0));
   cluster.priority_classes[name_in(object)] = value;
-  if (object["globalDefault"].text() == "true") cluster.priority_classes[""] = value;
+  if (object["globalDefault"].text() == "true") cluster.default_priority_class = name_in(object);
   return {};
 }
 
@@ -118,7 +118,7 @@ Status add_device_class(const Json& object, Cluster& cluster) {
 }
 
 Status add_maintenance(const Json& object, Cluster& cluster) {
-  cluster.site(object["spec"]["nodeName"].text()).in_maintenance = true;
+  cluster.cluster_node(object["spec"]["nodeName"].text()).in_maintenance = true;
   return {};
 }
 
@@ -144,22 +144,27 @@ Status add_for_vms(const Json& object, Cluster& cluster) {
   return add_to_kubevirt(object["kind"].view(), object, namespace_in(object), cluster.kubevirt);
 }
 
+Status read_size(const Json& resources, Resources& size) {
+  v1::Resources stated;
+  if (!resources.is_null()) HEADROOM_TRY(resources.decode(stated));
+  HEADROOM_TRY(size.requests.read("requests", stated.requests()));
+  HEADROOM_TRY(size.limits.read("limits", stated.limits()));
+  size.requests.fill(size.limits);
+  return {};
+}
+
 Status add_template(const char* kind, const Json& object, Cluster& cluster) {
   if (object["spec"]["replicas"].text() == "0") return {};
   auto& sizes = cluster.templates[fmt::format("{}/{}/{}", kind, namespace_in(object), name_in(object))];
+  const Json spec = object["spec"]["template"]["spec"];
+  HEADROOM_TRY(read_size(spec["resources"], sizes[""]));
   for (const char* list : {"initContainers", "containers"}) {
-    for (const Json& each : object["spec"]["template"]["spec"][list].items()) {
-      v1::Resources stated;
-      Resources& size = sizes[each["name"].text()];
-      if (!each["resources"].is_null()) HEADROOM_TRY(each["resources"].decode(stated));
-      HEADROOM_TRY(size.requests.read("requests", stated.requests()));
-      HEADROOM_TRY(size.limits.read("limits", stated.limits()));
-      size.requests.fill(size.limits);
-    }
+    for (const Json& each : spec[list].items()) HEADROOM_TRY(read_size(each["resources"], sizes[each["name"].text()]));
   }
   return {};
 }
 
+Status add_job(const Json& object, Cluster& cluster) { return add_template("Job", object, cluster); }
 Status add_replica_set(const Json& object, Cluster& cluster) { return add_template("ReplicaSet", object, cluster); }
 Status add_stateful_set(const Json& object, Cluster& cluster) { return add_template("StatefulSet", object, cluster); }
 
@@ -236,6 +241,7 @@ constexpr auto kClusterKinds = std::to_array<ClusterKind>({
      never, add_for_vms},
     {"ReplicaSet", "/apis/apps/v1", "replicasets", Reach::kDrain, false, with_resizes, add_replica_set},
     {"StatefulSet", "/apis/apps/v1", "statefulsets", Reach::kDrain, false, with_resizes, add_stateful_set},
+    {"Job", "/apis/batch/v1", "jobs", Reach::kDrain, false, with_resizes, add_job},
     {"Setting", kLonghornPath, "settings", Reach::kDrain, false, with_longhorn, add_longhorn_setting},
     {"Replica", kLonghornPath, "replicas", Reach::kDrain, false, with_longhorn, add_longhorn_replica},
     {"VirtualMachine", kKubeVirtPath, "virtualmachines", Reach::kDrain, false, with_vms, add_run_strategy},

@@ -87,6 +87,15 @@ void add_claims(const std::string& kind, const Json& object, Manifest& manifest)
         claim_to_come(each["spec"][each["spec"]["pvc"].is_null() ? "storage" : "pvc"]);
 }
 
+// A new workload's revision is like no other's.
+void add_controller_labels(const std::string& kind, v1::ObjectMeta& pod) {
+  StringMap& labels = *pod.mutable_labels();
+  if (kind == "Job" || kind == "CronJob")
+    labels.insert({{"job-name", pod.name()}, {"batch.kubernetes.io/job-name", pod.name()}});
+  if (kind == "Deployment") labels.insert({"pod-template-hash", pod.name() + "-new"});
+  if (kind == "StatefulSet" || kind == "DaemonSet") labels.insert({"controller-revision-hash", pod.name() + "-new"});
+}
+
 Result<v1::Pod> pod_of_workload(const Json& object, const Json& pod_template) {
   constexpr std::size_t kMostValues = 30'000;
   v1::Pod pod;
@@ -115,8 +124,8 @@ Result<std::optional<int>> count_in(const Json& value, const char* field) {
   return std::optional(static_cast<int>(*count));
 }
 
-// A chart leaves `replicas` out where an autoscaler sets them.
-Result<std::optional<int>> replicas_in(const std::string& kind, const Json& object, const Objects& others) {
+Result<std::optional<int>> replicas_in(const std::string& kind, const Json& object, const Objects& others,
+                                       const Destination& to) {
   const Json spec = kind == "CronJob" ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
   if (spec["running"].text() == "false" || spec["runStrategy"].text() == "Halted") return std::optional(0);
   if (kind == "Job" || kind == "CronJob") {
@@ -126,13 +135,19 @@ Result<std::optional<int>> replicas_in(const std::string& kind, const Json& obje
     if (!parallelism || !*parallelism || !*completions) return parallelism;
     return std::min(*parallelism, *completions);
   }
+  auto replicas = count_in(spec["replicas"], "replicas");
+  if (!replicas || *replicas == 0) return replicas;
+  // An autoscaler raises them to its minimum at once.
   for (const auto& [other_kind, other] : others) {
     const Json target = other["spec"]["scaleTargetRef"];
-    if (spec["replicas"].is_null() && other_kind == "HorizontalPodAutoscaler" && target["kind"].text() == kind &&
-        target["name"].text() == object["metadata"]["name"].text())
-      return count_in(other["spec"]["minReplicas"], "minReplicas");
+    if (other_kind != "HorizontalPodAutoscaler" || target["kind"].text() != kind ||
+        target["name"].text() != object["metadata"]["name"].text() || space_of(other, to) != space_of(object, to))
+      continue;
+    const auto least = count_in(other["spec"]["minReplicas"], "minReplicas");
+    HEADROOM_TRY(least);
+    return std::max(*replicas, *least);
   }
-  return count_in(spec["replicas"], "replicas");
+  return replicas;
 }
 
 // `manifest` has what the file brings along.
@@ -146,9 +161,13 @@ Result<Manifest> read_workload(const std::string& kind, const Json& object, cons
     if (to.cluster != nullptr) set_automatic_limits(pod, *vm, kubevirt, *to.cluster);
     manifest.injected = injected_requests(*vm, kubevirt);
     std::ranges::move(launcher_caveats(*vm, kubevirt), std::back_inserter(manifest.caveats));
+    if (!virtual_machine_spec(kind, object)["instancetype"]["revisionName"].is_null() ||
+        !object["status"]["instancetypeRef"]["controllerRevisionRef"].is_null())
+      manifest.caveats.emplace_back("the revision of its instancetype that the VM is pinned to: today's is used");
   } else {
     HEADROOM_TRY(pod_of_workload(object, pod_template_of(kind, object)).to(pod));
     pod.mutable_metadata()->set_namespace_(space_of(object, to));
+    add_controller_labels(kind, *pod.mutable_metadata());
   }
   if (const auto own = manifest.runtime_classes.find(pod.spec().runtime_class_name());
       own != manifest.runtime_classes.end())
@@ -205,9 +224,27 @@ Result<std::vector<Manifest>> read_manifests(const Objects& objects, const Desti
   for (const auto& [kind, object] : workloads) {
     Manifest& added = manifests.emplace_back();
     HEADROOM_TRY(named(read_workload(kind, object, kubevirt, to, shared).to(added), kind, object));
-    HEADROOM_TRY(named(replicas_in(kind, object, objects).to(added.replicas), kind, object));
+    HEADROOM_TRY(named(replicas_in(kind, object, objects, to).to(added.replicas), kind, object));
   }
   return manifests;
+}
+
+CustomResources custom_resources_in(const Objects& objects) {
+  CustomResources found;
+  for (const auto& [kind, object] : objects) {
+    const std::string version = object["apiVersion"].text();
+    const std::string_view group = split_once(version, '/').first;
+    const bool known = !contains(group, ".") || group.ends_with(".k8s.io") || group.ends_with("kubevirt.io");
+    if (known || !pod_template_of(kind, object).is_null()) continue;
+    const std::string text = object.minified();
+    const auto has_field = [&](const char* name) { return contains(text, fmt::format("\"{}\":", name)); };
+    if (has_field("containers") || has_field("replicas") || has_field("requests")) {
+      found.with_pods.push_back(printable(kind) + " " + in_quotes(object["metadata"]["name"].text()));
+    } else {
+      found.other_kinds.insert(printable(kind));
+    }
+  }
+  return found;
 }
 
 Status apply_policies(const Objects& objects, const Destination& to, Cluster& cluster) {
@@ -219,7 +256,7 @@ Status apply_policies(const Objects& objects, const Destination& to, Cluster& cl
     } else if (kind == "LimitRange") {
       std::erase_if(cluster.namespaces[space].limits,
                     [&](const Limits& each) { return each.range == space + "/" + name; });
-    } else if (kind != "PriorityClass" && kind != "StorageClass") {
+    } else if (kind != "Namespace" && kind != "PriorityClass" && kind != "StorageClass") {
       continue;
     }
     JsonValue placed = JsonValue::parse(object.minified());

@@ -136,6 +136,8 @@ Claim decode_claim(const Json& spec) {
   Claim claim{.volume = spec["volumeName"].text()};
   if (!spec["storageClassName"].is_null()) claim.storage_class = spec["storageClassName"].text();
   claim.for_one_pod = std::ranges::count(spec["accessModes"].items(), "ReadWriteOncePod", &Json::text) > 0;
+  claim.for_one_node =
+      spec["accessModes"].items().size() == 1 && spec["accessModes"].items()[0].text() == "ReadWriteOnce";
   claim.for_many_nodes = std::ranges::count(spec["accessModes"].items(), "ReadWriteMany", &Json::text) > 0;
   return claim;
 }

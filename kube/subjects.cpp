@@ -26,19 +26,21 @@ ReasonAndMessage reason_in(const Json& condition) {
   return {shorten(condition["reason"].text(), 64), shorten(trim(condition["message"].view()), 1000)};
 }
 
-void add_container_status(const Json& status, PodToExplain& subject) {
+void add_container_status(const Json& status, bool may_finish, PodToExplain& subject) {
   const Json state = status["state"];
   const std::string waiting = shorten(state["waiting"]["reason"].text(), 64);
   if (subject.waiting.empty()) subject.waiting = waiting;
   const Json ended = (state["terminated"].is_null() ? status["lastState"] : state)["terminated"];
   if (ended.is_null() && waiting != "CrashLoopBackOff") return;
+  const int restarts = count_in(status["restartCount"], 0);
   subject.terminations.push_back({.container = status["name"].text(),
                                   .reason = shorten(ended["reason"].text(), 64),
                                   .exit_code = parse_int(ended["exitCode"].text()).value_or(0),
                                   .finished = parse_instant(ended["finishedAt"].view()),
-                                  .restarts = count_in(status["restartCount"], 0),
+                                  .restarts = restarts,
                                   .runs_again = !state["running"].is_null(),
-                                  .backs_off = waiting == "CrashLoopBackOff"});
+                                  .backs_off = waiting == "CrashLoopBackOff",
+                                  .loops = restarts >= 3 && !(may_finish && !state["terminated"].is_null())});
 }
 
 int replicas_of(const WorkloadToExplain& workload, const Json& spec, const Json& status) {
@@ -70,15 +72,19 @@ Result<PodToExplain> decode_subject(const Json& pod) {
   for (const Json& condition : status["conditions"].items()) {
     const std::string type = condition["type"].text();
     if (type == "PodScheduled") subject.scheduler_message = condition["message"].text();
+    if (type == "DisruptionTarget" && condition["status"].text() == "True" &&
+        condition["reason"].text() != "TerminationByKubelet")
+      subject.disruption = reason_in(condition);
     if (type.starts_with("PodResize") && !condition["reason"].text().empty())
       subject.resizes.push_back(reason_in(condition));
   }
   if (const std::string before_1_33 = status["resize"].text();
       subject.resizes.empty() && (before_1_33 == "Deferred" || before_1_33 == "Infeasible"))
     subject.resizes.push_back({before_1_33, ""});
-  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
-    for (const Json& each : status[list].items()) add_container_status(each, subject);
-  }
+  const std::string policy = pod["spec"]["restartPolicy"].text();
+  for (const Json& each : status["initContainerStatuses"].items()) add_container_status(each, true, subject);
+  for (const Json& each : status["containerStatuses"].items())
+    add_container_status(each, policy == "OnFailure" || policy == "Never", subject);
   return subject;
 }
 
@@ -92,7 +98,12 @@ void decode_workload(const Json& object, WorkloadToExplain& workload) {
     if (holds && type == "Complete") workload.complete = true;
     if (holds && type == "Failed") workload.failed = reason_in(condition);
     if (condition["reason"].text() == "FailedCreate") workload.refusal_now = reason_in(condition).message;
+    if (condition["reason"].text() == "ProgressDeadlineExceeded") workload.stalled = true;
   }
+  // With these a VM has no pod that could tell.
+  if (const std::string shown = status["printableStatus"].text();
+      shown == "CrashLoopBackOff" || shown == "DataVolumeError" || shown == "ErrorPvcNotFound")
+    workload.failed = ReasonAndMessage{shown, "KubeVirt cannot start it: see its conditions and its Events"};
   workload.replicas = replicas_of(workload, object["spec"], status);
 }
 

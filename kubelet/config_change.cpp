@@ -1,5 +1,7 @@
 #include "kubelet/config_change.h"
 
+#include <functional>
+
 #include "base/text.h"
 #include "kubelet/performance_profile.h"
 #include "model/names.h"
@@ -16,7 +18,33 @@ ConfigFile layer_of(const char* name, JsonValue settings) {
   return {name, json_text(settings)};
 }
 
-JsonValue settings_from(const v1::Kubelet& kubelet, bool (*is_source)(std::string_view)) {
+std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+// Headroom takes 1 for "1", and the kubelet does not.
+Status check_types(const Json& document) {
+  using Field = google::protobuf::FieldDescriptor;
+  if (const std::string version = document["apiVersion"].text();
+      !version.empty() && version != "kubelet.config.k8s.io/v1beta1")
+    return failure("its apiVersion is not kubelet.config.k8s.io/v1beta1");
+  const auto check = [](const std::string& name, const Json& value, const Field& field) -> Status {
+    const bool wants_string = field.cpp_type() == Field::CPPTYPE_STRING;
+    if (value.is_null() || value.is_array() || value.is_string() == wants_string) return {};
+    return failure("{} must {}be in quotes", name, wants_string ? "" : "not ");
+  };
+  const auto& type = *v1::KubeletConfiguration::descriptor();
+  for (int i = 0; i < type.field_count(); ++i) {
+    const Field& field = *type.field(i);
+    const Json given = document[field.json_name()];
+    if (!field.is_map()) HEADROOM_TRY(check(field.json_name(), given, field));
+    for (const auto& [key, value] : (field.is_map() ? given : Json()).members()) {
+      HEADROOM_TRY(check(fmt::format("the value of {}[{}]", field.json_name(), printable(shorten(key, 80))), value,
+                         *field.message_type()->map_value()));
+    }
+  }
+  return {};
+}
+
+JsonValue settings_from(const v1::Kubelet& kubelet, const std::function<bool(std::string_view)>& is_source) {
   const JsonValue all = JsonValue::parse(to_json(kubelet.config(), JsonStyle::kCompact));
   JsonValue settings = JsonValue::object();
   for (const auto& [name, source] : kubelet.value_sources()) {
@@ -78,9 +106,14 @@ Result<ConfigChange> ConfigChange::parse(ConfigFile file, std::optional<bool> dr
 Result<v1::Kubelet> ConfigChange::apply_to(const v1::Snapshot& node) const {
   const v1::Kubelet& running = node.kubelet();
   ConfigLayers layers{.file = file};
+  if (!is_openshifts()) HEADROOM_TRY(check_types(document));
   if (kind == Kind::kDropIn) {
     const auto& on_disk = running.has_config_after_restart() ? running.config_after_restart() : running.config();
     layers = {.drop_ins = {layer_of("the node's", JsonValue::parse(to_json(on_disk, JsonStyle::kAnswerLine))), file}};
+    const auto comes_later = [&](std::string_view source) {
+      return is_drop_in(file.name) && is_drop_in(source) && file_name_of(source) > file_name_of(file.name);
+    };
+    layers.drop_ins.push_back(layer_of("the node's later drop-ins", settings_from(running, comes_later)));
   } else if (kind == Kind::kWholeFile) {
     layers.drop_ins.push_back(layer_of("the node's drop-ins", settings_from(running, is_drop_in)));
   }
@@ -89,6 +122,12 @@ Result<v1::Kubelet> ConfigChange::apply_to(const v1::Snapshot& node) const {
   if (next && is_openshifts() && has_key(node.node().metadata().labels(), kOpenShiftLabel))
     add_openshift_defaults(*next);
   return next;
+}
+
+bool ConfigChange::replaces_drop_in_of(const v1::Kubelet& kubelet) const {
+  return kind == Kind::kDropIn && std::ranges::any_of(kubelet.value_sources(), [&](const auto& each) {
+           return is_drop_in(each.second) && file_name_of(each.second) == file_name_of(file.name);
+         });
 }
 
 Result<v1::Topology> ConfigChange::apply_to(v1::Topology topology) const {

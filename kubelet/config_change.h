@@ -14,6 +14,8 @@ struct ConfigChange {
 
   // OpenShift drains and reboots a node for these, and removes its checkpoints.
   bool is_openshifts() const { return kind >= Kind::kKubeletConfig; }
+  // The node has a drop-in of the same name.
+  bool replaces_drop_in_of(const v1::Kubelet& kubelet) const;
   // In effect once the kubelet has loaded it, or why it cannot.
   Result<v1::Kubelet> apply_to(const v1::Snapshot& node) const;
   // Its CPUs and huge pages under a profile.

@@ -17,7 +17,7 @@ struct FlagField {
   FlagShape shape = FlagShape::kText;
 };
 
-constexpr std::array<FlagField, 27> kFlagFields{{
+constexpr std::array<FlagField, 31> kFlagFields{{
     {"cpu-manager-policy", "cpuManagerPolicy"},
     {"cpu-manager-policy-options", "cpuManagerPolicyOptions", FlagShape::kPairs},
     {"cpu-manager-reconcile-period", "cpuManagerReconcilePeriod"},
@@ -42,6 +42,10 @@ constexpr std::array<FlagField, 27> kFlagFields{{
     {"pods-per-core", "podsPerCore"},
     {"feature-gates", "featureGates", FlagShape::kSwitches},
     {"cgroup-root", "cgroupRoot"},
+    {"system-reserved-cgroup", "systemReservedCgroup"},
+    {"kube-reserved-cgroup", "kubeReservedCgroup"},
+    {"image-gc-high-threshold", "imageGCHighThresholdPercent"},
+    {"image-gc-low-threshold", "imageGCLowThresholdPercent"},
     {"container-runtime-endpoint", "containerRuntimeEndpoint"},
     {"pod-manifest-path", "staticPodPath"},
     {"pod-logs-dir", "podLogsDir"},

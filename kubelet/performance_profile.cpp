@@ -43,6 +43,11 @@ std::vector<std::string> unknown_profile_fields(const Json& profile) {
       if (!row.has(key)) unknown.push_back(printable(shorten(key, 80)));
     }
   }
+  for (const Json& each : profile["spec"]["additionalKernelArgs"].items()) {
+    const std::string_view name = split_once(each.view(), '=').first;
+    if (contains(name, "hugepages") || name == "maxcpus" || name == "nr_cpus" || name == "mem" || name == "crashkernel")
+      unknown.push_back("kernel argument " + printable(shorten(name, 80)));
+  }
   return unknown;
 }
 
@@ -59,11 +64,16 @@ Status apply_profile(const Json& profile, v1::Topology& topology) {
                             }),
              cpus.end());
   if (cpus.empty()) return failure("spec.cpu.offlined leaves no CPU");
-  if (std::any_of(topology.hugepages().begin(), topology.hugepages().end(),
-                  [](const auto& each) { return each.second > 0; }))
-    return {};
+  v1::Topology asked = topology;
+  asked.clear_hugepages();
+  for (v1::Topology::Numa& numa : *asked.mutable_numa()) numa.clear_hugepages();
   for (const Json& pages : spec["hugepages"]["pages"].items())
-    HEADROOM_TRY(add_pages(pages, spec["hugepages"]["defaultHugepagesSize"], topology));
+    HEADROOM_TRY(add_pages(pages, spec["hugepages"]["defaultHugepagesSize"], asked));
+  for (const auto& [size, bytes] : asked.hugepages()) {
+    if (std::exchange((*topology.mutable_hugepages())[size], bytes) == bytes) continue;
+    for (int i = 0; i < topology.numa_size(); ++i)
+      (*topology.mutable_numa(i)->mutable_hugepages())[size] = (*asked.mutable_numa(i)->mutable_hugepages())[size];
+  }
   return {};
 }
 
@@ -79,7 +89,9 @@ Result<Json> config_of_profile(const Json& profile) {
   const std::string topology = profile["spec"]["numa"]["topologyPolicy"].text();
   config.set_cpu_manager_policy("static");
   config.set_cpu_manager_reconcile_period("5s");
-  config.set_reserved_system_cpus(reserved);
+  const std::string shared = profile["spec"]["cpu"]["shared"].text();
+  const bool mixes = profile["spec"]["workloadHints"]["mixedCpus"].text() == "true" && !shared.empty();
+  config.set_reserved_system_cpus(mixes ? reserved + "," + shared : reserved);
   config.set_topology_manager_policy(topology.empty() ? "best-effort" : topology);
   config.mutable_kube_reserved()->insert({"memory", "500Mi"});
   config.mutable_system_reserved()->insert({"memory", "500Mi"});

@@ -30,6 +30,8 @@ Status apply_size(const Instancetype& type, Domain& domain) {
         return has_key(domain.resources().requests(), resource) || has_key(domain.resources().limits(), resource);
       }))
     return failure("the VM states CPUs or memory beside its instancetype, which KubeVirt refuses");
+  if (!type.cpu().model().empty() && !cpu.model().empty())
+    return failure("both the VM and its instancetype state a CPU model, which KubeVirt refuses");
   // A preference only shares them out between sockets, cores and threads.
   cpu.set_sockets(type.cpu().guest());
   if (!type.cpu().model().empty()) cpu.set_model(type.cpu().model());
@@ -116,6 +118,12 @@ Status expand_vm(const Instancetype* instancetype, const Preference* preference,
     annotations.insert(instancetype->annotations().begin(), instancetype->annotations().end());
   }
   if (preference == nullptr) return {};
+  if (const Preference::Requirements& least = preference->requirements();
+      instancetype != nullptr &&
+      (parse_int(least.cpu().guest()) > instancetype->cpu().guest() ||
+       Quantity::parse(least.memory().guest()) > Quantity::parse(instancetype->memory().guest())))
+    return failure(
+        "the VM's preference requires more CPUs or memory than its instancetype has, which KubeVirt refuses");
   apply_preference(*preference, spec);
   annotations.insert(preference->annotations().begin(), preference->annotations().end());
   return {};

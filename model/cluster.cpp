@@ -7,18 +7,18 @@
 namespace headroom {
 namespace {
 
-void charge_node(ClusterNode& site, const StoredPod& stored, const v1::Pod& object) {
+void charge_node(ClusterNode& cluster_node, const StoredPod& stored, const v1::Pod& object) {
   if (is_finished(object)) return;
   const auto pod = Pod::view(object);
-  if (!pod) site.requested = Gap{Source::kPodList, pod.error().message, true};
-  ResourceList* requested = site.requested.get();
+  if (!pod) cluster_node.requested = Gap{Source::kPodList, pod.error().message, true};
+  ResourceList* requested = cluster_node.requested.get();
   if (requested == nullptr) return;
-  const ResourceList requests = node_charge(*pod, site.node->minor);
+  const ResourceList requests = node_charge(*pod, cluster_node.node->minor);
   requested->add(requests);
   if (const Footprint footprint(*pod, requests);
       footprint.guaranteed || footprint.extended || footprint.disk.bytes() > 0 || footprint.migration_target)
-    site.footprints.emplace_back(&stored, footprint);
-  std::ranges::move(host_ports_of(*pod), std::back_inserter(site.ports));
+    cluster_node.footprints.emplace_back(&stored, footprint);
+  std::ranges::move(host_ports_of(*pod), std::back_inserter(cluster_node.ports));
 }
 
 }  // namespace
@@ -29,14 +29,14 @@ v1::Pod StoredPod::object() const {
   return pod;
 }
 
-ClusterNode& Cluster::site(const std::string& name) {
+ClusterNode& Cluster::cluster_node(const std::string& name) {
   const auto [entry, added] = by_name_.try_emplace(name);
   if (added) entry->second.name = name;
   return entry->second;
 }
 
 void Cluster::add_node(Node node) {
-  ClusterNode& added = site(node.name());
+  ClusterNode& added = cluster_node(node.name());
   if (added.node) return;
   read.emplace("nodes");
   added.node = std::move(node);
@@ -76,22 +76,22 @@ void Cluster::add_pod(const v1::Pod& pod) {
   StoredPod& stored = pods_.emplace_back(
       StoredPod{pod.SerializeAsString(), nullptr, terminating, condition_holds(pod.status().conditions(), "Ready")});
   if (!pod.spec().node_name().empty()) {
-    ClusterNode& home = site(pod.spec().node_name());
-    stored.site = &home;
+    ClusterNode& home = cluster_node(pod.spec().node_name());
+    stored.cluster_node = &home;
     home.pods.push_back(&stored);
     if (home.node) charge_node(home, stored, pod);
   }
   if (is_finished(pod)) return;
   for (const v1::Volume& volume : pod.spec().volumes()) {
-    const std::string claim = stored.site != nullptr ? claim_name_of(pod, volume) : "";
+    const std::string claim = stored.cluster_node != nullptr ? claim_name_of(pod, volume) : "";
     if (claim.empty()) continue;
     const std::string space(namespace_of(pod.metadata()));
-    site(pod.spec().node_name()).claims.emplace_back(space, claim);
+    cluster_node(pod.spec().node_name()).claims.emplace_back(space, claim);
     namespaces[space].claim_users.emplace(claim, &stored);
   }
-  if (const std::string& node = pod.status().nominated_node_name(); !node.empty() && stored.site == nullptr) {
+  if (const std::string& node = pod.status().nominated_node_name(); !node.empty() && stored.cluster_node == nullptr) {
     if (const auto parsed = Pod::view(pod))
-      site(node).nominated.push_back(
+      cluster_node(node).nominated.push_back(
           {pod.metadata().uid(), priority_of(pod), node_charge(*parsed, kAssumedKubernetesMinor)});
   }
   group_of(pod).members.push_back(&stored);

@@ -51,7 +51,7 @@ struct StoredPod {
   v1::Pod object() const;
 
   std::string bytes;
-  const ClusterNode* site = nullptr;  // null until it is scheduled
+  const ClusterNode* cluster_node = nullptr;  // null until it is scheduled
   bool terminating = false;
   bool ready = false;
 };
@@ -87,7 +87,7 @@ class Cluster {
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
-  ClusterNode& site(const std::string& name);
+  ClusterNode& cluster_node(const std::string& name);
   void add_node(Node node);
   void add_pod(const v1::Pod& pod);
 
@@ -112,7 +112,8 @@ class Cluster {
   std::map<std::string, PersistentVolume> volumes;
   std::map<std::string, StorageClass> storage_classes;
   std::map<std::string, RuntimeClass> runtime_classes;
-  std::map<std::string, int> priority_classes;        // the default also has no name
+  std::map<std::string, int> priority_classes;
+  std::string default_priority_class;
   std::set<std::string> device_class_resources;       // the extended resources that DeviceClasses serve
   std::map<std::string, Vm> vms;                      // by "namespace/name"
   std::map<std::string, std::string> run_strategies;  // of VirtualMachines, likewise

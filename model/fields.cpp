@@ -81,10 +81,10 @@ constexpr auto kVmFields = std::to_array<FieldClasses>({
 
 // Likewise.
 constexpr auto kProfileFields = std::to_array<FieldClasses>({
-    {"PerformanceProfileSpec", "", "additionalKernelArgs cpu hugepages numa",
+    {"PerformanceProfileSpec", "", "additionalKernelArgs cpu hugepages numa workloadHints",
      "globallyDisableIrqLoadBalancing hardwareTuning kernelPageSize machineConfigLabel machineConfigPoolSelector net "
-     "nodeSelector realTimeKernel workloadHints"},
-    {"CPU", "cpu", "offlined reserved", "balanceIsolated isolated shared"},
+     "nodeSelector realTimeKernel"},
+    {"CPU", "cpu", "offlined reserved shared", "balanceIsolated isolated"},
     {"HugePages", "hugepages", "defaultHugepagesSize pages"},
     {"NUMA", "numa", "topologyPolicy"},
 });

@@ -15,6 +15,7 @@ struct Termination {
   std::int64_t restarts = 0;
   bool runs_again = false;
   bool backs_off = false;  // CrashLoopBackOff
+  bool loops = false;      // it is meant to keep running, and has been restarted often
 };
 
 // A condition's, or an Event's.
@@ -29,7 +30,8 @@ struct PodToExplain {
   std::string scheduler_message;
   std::string waiting;  // the reason of a container that does
   std::vector<Termination> terminations;
-  std::vector<ReasonAndMessage> resizes;  // that wait, or have failed
+  std::optional<ReasonAndMessage> disruption;  // the control plane ended it
+  std::vector<ReasonAndMessage> resizes;       // that wait, or have failed
 };
 
 struct WorkloadToExplain {
@@ -39,6 +41,7 @@ struct WorkloadToExplain {
   int replicas = 0;  // that it should have now
   bool complete = false;
   std::optional<ReasonAndMessage> failed;  // it has given up
+  bool stalled = false;                    // its rollout has passed its deadline
   // What its controller got from the API server. A condition goes when it is over, and an Event stays.
   std::string refusal_now;
   std::string last_refusal;

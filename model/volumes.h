@@ -12,6 +12,7 @@ struct Claim {
   std::string volume;  // empty until it is bound
   std::optional<std::string> storage_class;
   bool for_one_pod = false;     // ReadWriteOncePod
+  bool for_one_node = false;    // ReadWriteOnce alone
   bool for_many_nodes = false;  // ReadWriteMany
   bool stored = true;           // otherwise it is made with the pod
 };

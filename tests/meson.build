@@ -41,3 +41,12 @@ test_programs = {
   'disk-bench': {'sources': files('bench/disk_bench.cpp'), 'dependencies': storage},
   'fit-bench': {'sources': files('bench/fit_bench.cpp'), 'dependencies': scene},
 }
+
+if cpp.get_id() == 'clang'
+  test_programs += {'fuzz': {
+    'sources': files('fuzz/main.cpp', 'fuzz/targets.cpp'),
+    'dependencies': [agent, cli],
+    'link_args': '-fsanitize=fuzzer',
+    'build_by_default': false,
+  }}
+endif

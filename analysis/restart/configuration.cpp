@@ -52,6 +52,45 @@ void check_option_names(const v1::KubeletConfiguration& config, const AdmissionP
     check("topologyManagerPolicyOptions", config.topology_manager_policy_options(), kTopologyManagerOptions);
 }
 
+std::vector<std::string> invalid_settings(const v1::KubeletConfiguration& config) {
+  constexpr std::string_view kEnforceable =
+      "pods none system-reserved kube-reserved system-reserved-compressible kube-reserved-compressible";
+  std::vector<std::string> invalid;
+  if (config.cpu_manager_policy() == "none" && !config.cpu_manager_policy_options().empty())
+    invalid.emplace_back("cpuManagerPolicy is none, which takes no cpuManagerPolicyOptions");
+  if (!config.reserved_system_cpus().empty() &&
+      (!config.system_reserved_cgroup().empty() || !config.kube_reserved_cgroup().empty()))
+    invalid.emplace_back("reservedSystemCPUs cannot go with systemReservedCgroup or kubeReservedCgroup");
+  for (const std::string& each : config.enforce_node_allocatable()) {
+    const auto refuse = [&](const char* why) {
+      invalid.push_back(fmt::format("enforceNodeAllocatable has {}, {}", in_quotes(each), why));
+    };
+    if (std::ranges::count(split_whitespace(kEnforceable), each) == 0) refuse("which is no such level");
+    if (each == "none" && config.enforce_node_allocatable_size() > 1) refuse("which must stand alone");
+    if (each.starts_with("system-reserved") && config.system_reserved_cgroup().empty())
+      refuse("which needs systemReservedCgroup");
+    if (each.starts_with("kube-reserved") && config.kube_reserved_cgroup().empty())
+      refuse("which needs kubeReservedCgroup");
+    if (config.has_cgroups_per_qos() && !config.cgroups_per_qos()) refuse("which needs cgroupsPerQOS");
+  }
+  const int high = config.has_image_gc_high_threshold_percent() ? config.image_gc_high_threshold_percent() : 85;
+  const int low = config.has_image_gc_low_threshold_percent() ? config.image_gc_low_threshold_percent() : 80;
+  if (low < 0 || low >= high || high > 100) {
+    invalid.push_back(fmt::format(
+        "imageGCLowThresholdPercent is {} and imageGCHighThresholdPercent {}: they must rise, within 0 to 100", low,
+        high));
+  }
+  return invalid;
+}
+
+// What seems invalid in the running kubelet too rests on something that was not read.
+void check_settings(const NodeState& node, const v1::KubeletConfiguration& config, std::vector<StartFault>& faults) {
+  const std::vector<std::string> running = invalid_settings(node.readings().kubelet().config());
+  for (const std::string& each : invalid_settings(config)) {
+    if (std::ranges::count(running, each) == 0) faults.push_back({"InvalidConfiguration", each, "Correct the file."});
+  }
+}
+
 // An option that the running kubelet has is available, whatever its gates seem to be.
 void check_alpha_options(const NodeState& node, const v1::KubeletConfiguration& config,
                          std::vector<StartFault>& faults) {
@@ -130,6 +169,7 @@ void check_reserved_memory(const NodeState& node, const v1::KubeletConfiguration
 void check_configuration(const NodeState& node, const v1::KubeletConfiguration& config, const KubeletPolicy& next,
                          std::vector<StartFault>& faults) {
   const Machine* machine = node.machine.get() != nullptr ? node.machine.value().get() : nullptr;
+  check_settings(node, config, faults);
   check_cpu_settings(machine, next, faults);
   if (node.minor <= since::kNewestKnown) check_option_names(config, next.admission, faults);
   check_alpha_options(node, config, faults);

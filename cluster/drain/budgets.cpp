@@ -41,8 +41,9 @@ bool has_ready_replica_elsewhere(const DrainPlan& plan, const v1::ObjectMeta& pr
     const StringMap& labels = group->sample.metadata().labels();
     return lookup(labels, kDatabase) == lookup(primary.labels(), kDatabase) &&
            lookup(labels, "cnpg.io/podRole") != "pooler" &&
-           std::ranges::any_of(group->members,
-                               [&](const StoredPod* each) { return is_healthy(each) && !plan.drains(each->site); });
+           std::ranges::any_of(group->members, [&](const StoredPod* each) {
+             return is_healthy(each) && !plan.drains(each->cluster_node);
+           });
   });
 }
 
@@ -118,8 +119,9 @@ void check_budget(DrainPlan& plan, const Budget& budget, const std::vector<const
   }
   if (held.empty()) return;
   const std::string lifted = lifted_by_operator(plan, budget, covered.front()->pod.metadata());
-  const auto last = guards_instance_manager(budget) ? last_longhorn_replicas(plan, covered.front()->stored->site->name)
-                                                    : std::vector<std::string>();
+  const auto last = guards_instance_manager(budget)
+                        ? last_longhorn_replicas(plan, covered.front()->stored->cluster_node->name)
+                        : std::vector<std::string>();
   if (!last.empty()) {
     plan.block("DisruptionBudget", name,
                fmt::format("Longhorn keeps it while this node has the last healthy replica of {}.", join_some(last, 5)),

@@ -62,18 +62,18 @@ bool follow_vm(DrainPlan& plan, Departure& departure) {
     return false;
   }
   const Vm& vm = found->second;
-  const ClusterNode* here = departure.stored->site;
+  const ClusterNode* here = departure.stored->cluster_node;
   const std::string& at = vm.object.status().node_name();
   const bool arrives = !at.empty() && at != here->name;
   if (arrives && vm.migrating_to() != here->name) return false;  // what a migration left behind
   departure.vm = &vm;
   departure.outcome = outcome_for_vm(plan, vm);
   for (const StoredPod* other : plan.cluster.launchers_of(found->first)) {
-    if (other->site == here || other->terminating) continue;
+    if (other->cluster_node == here || other->terminating) continue;
     departure.charged = true;
     if (arrives) plan.superseded.insert(other);
     if (!arrives) departure.target = other;
-    if (!arrives && other->site != nullptr && departure.outcome == EvictionOutcome::kMigrates)
+    if (!arrives && other->cluster_node != nullptr && departure.outcome == EvictionOutcome::kMigrates)
       departure.outcome = EvictionOutcome::kMigrating;
   }
   if (arrives)
@@ -82,10 +82,10 @@ bool follow_vm(DrainPlan& plan, Departure& departure) {
   return true;
 }
 
-void find_podless_vms(DrainPlan& plan, const ClusterNode& site) {
+void find_podless_vms(DrainPlan& plan, const ClusterNode& cluster_node) {
   for (const auto& [name, vm] : plan.cluster.vms) {
-    if (vm.object.status().node_name() != site.name ||
-        std::ranges::count(plan.cluster.launchers_of(name), &site, &StoredPod::site) > 0)
+    if (vm.object.status().node_name() != cluster_node.name ||
+        std::ranges::count(plan.cluster.launchers_of(name), &cluster_node, &StoredPod::cluster_node) > 0)
       continue;
     // One that has stopped outlives its pod.
     if (!plan.cluster.has_read("pods") || condition_holds(vm.object.status().conditions(), "Ready"))
@@ -96,7 +96,7 @@ void find_podless_vms(DrainPlan& plan, const ClusterNode& site) {
 void add_departure(DrainPlan& plan, const StoredPod& stored) {
   v1::Pod object = stored.object();
   if (is_static(object) || !selects(plan.query.pods, object.metadata().labels())) return;
-  if (is_daemon(object, stored.site->node->minor)) {
+  if (is_daemon(object, stored.cluster_node->node->minor)) {
     plan.has_daemon_sets = true;
     return;
   }
@@ -117,9 +117,9 @@ bool is_nodes_own(const Departure& departure) {
 }  // namespace
 
 void list_departures(DrainPlan& plan) {
-  for (const ClusterNode* site : plan.nodes) {
-    find_podless_vms(plan, *site);
-    for (const StoredPod* stored : site->pods) add_departure(plan, *stored);
+  for (const ClusterNode* cluster_node : plan.nodes) {
+    find_podless_vms(plan, *cluster_node);
+    for (const StoredPod* stored : cluster_node->pods) add_departure(plan, *stored);
   }
   std::vector<std::string> unowned;
   std::vector<std::string> tied;
@@ -133,7 +133,7 @@ void list_departures(DrainPlan& plan) {
     if (each.outcome != EvictionOutcome::kRecreated && each.outcome != EvictionOutcome::kMigrates) continue;
     derive_successor(plan, each, unsized);
     if (each.outcome == EvictionOutcome::kMigrates ||
-        !(is_nodes_own(each) || each.successor->is_tied_to(*each.stored->site, plan.cluster)))
+        !(is_nodes_own(each) || each.successor->is_tied_to(*each.stored->cluster_node, plan.cluster)))
       continue;
     tied.push_back(each.name);
     each.outcome = EvictionOutcome::kEnds;

@@ -33,8 +33,8 @@ int urgency_of(v1::Drain::Verdict verdict) {
 
 v1::Drain follow_drain(DrainPlan plan) {
   v1::Drain& answer = plan.answer;
-  for (const ClusterNode* site : plan.nodes)
-    answer.mutable_node()->append(answer.node().empty() ? "" : ",").append(site->name);
+  for (const ClusterNode* cluster_node : plan.nodes)
+    answer.mutable_node()->append(answer.node().empty() ? "" : ",").append(cluster_node->name);
   answer.mutable_unknown()->Add(plan.cluster.unreadable.begin(), plan.cluster.unreadable.end());
   answer.set_verdict(v1::Drain::UNKNOWN);
   if (!plan.cluster.has_read("pods") && answer.unknown().empty())
@@ -113,8 +113,8 @@ v1::Drains check_each_drain(const ClusterView& view, const std::vector<const Clu
   all.set_verdict(v1::Drain::UNKNOWN);
   if (!all.unknown().empty()) return all;
   FilterCache filters;
-  for (const ClusterNode* site : nodes) {
-    v1::Drain drain = follow_drain({view, view.cluster, query, filters, {site}});
+  for (const ClusterNode* cluster_node : nodes) {
+    v1::Drain drain = follow_drain({view, view.cluster, query, filters, {cluster_node}});
     drain.clear_placements();
     all.add_drains()->CopyFrom(drain);
   }

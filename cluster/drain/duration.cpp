@@ -31,7 +31,7 @@ double bytes_to_copy(const DrainPlan& plan, const Departure& departure) {
   for (const auto& [resource, amount] : pod_requests(departure.pod, kAssumedKubernetesMinor)) {
     if (resource == kMemory || is_hugepages(resource)) bytes += amount;
   }
-  if (const auto& report = plan.view.find(departure.stored->site)->report) {
+  if (const auto& report = plan.view.find(departure.stored->cluster_node)->report) {
     for (const v1::NodeSummary::VmDisk& disk : report->vm_disks()) {
       if (disk.pod() == departure.name) bytes += Quantity::from_value(disk.actual_bytes());
     }

@@ -5,16 +5,17 @@ namespace headroom {
 
 std::vector<std::string> last_longhorn_replicas(const DrainPlan& plan, std::string_view node) {
   const std::string& policy = plan.cluster.longhorn.drain_policy;
-  // Under the second it moves the replicas itself.
-  if (policy == "always-allow" || policy.starts_with("block-for-eviction")) return {};
+  const auto stays = [&](const ClusterNode* each) {
+    return each != nullptr && !plan.drains(each) && !each->object().spec().unschedulable();
+  };
+  const bool moves_them = policy.starts_with("block-for-eviction") && std::ranges::any_of(plan.cluster.nodes(), stays);
+  if (policy == "always-allow" || moves_them) return {};
   const auto must_be_kept = [&](const Longhorn::Replica& each) {
     return each.node == node && (each.was_healthy || each.failed) &&
            !(each.stopped && policy == "allow-if-replica-is-stopped");
   };
   const auto stays_healthy = [&](const Longhorn::Replica& each) {
-    const ClusterNode* site = plan.cluster.find_node(each.node);
-    return each.was_healthy && !each.failed && site != nullptr && !plan.drains(site) &&
-           !site->object().spec().unschedulable();
+    return each.was_healthy && !each.failed && stays(plan.cluster.find_node(each.node));
   };
   std::vector<std::string> volumes;
   for (const auto& [name, replicas] : plan.cluster.longhorn.volumes) {

@@ -100,13 +100,14 @@ void block_for_no_target(DrainPlan& plan, const Outcome& outcome) {
 void warn_of_rejecting_node(DrainPlan& plan, const Outcome& outcome) {
   const Outcome::RejectingNode& rejecting = *outcome.rejecting;
   const std::string& name = outcome.departure->name;
-  const std::string where = fmt::format("{}, a node {}", rejecting.host->site->name, text_of(rejecting.reason).brief);
+  const std::string where =
+      fmt::format("{}, a node {}", rejecting.host->cluster_node->name, text_of(rejecting.reason).brief);
   const std::string& scheduler = outcome.departure->pod.spec().scheduler_name();
   if (rejecting.rejects && rejecting.preferred && (scheduler.empty() || scheduler == "default-scheduler")) {
     return plan.answer.add_unknown(fmt::format(
         "whether {} ever gets to {}: without headroom-extender the scheduler prefers {}, whose kubelet rejects it each "
         "time; cordon that node for the drain",
-        name, outcome.host->site->name, where));
+        name, outcome.host->cluster_node->name, where));
   }
   plan.answer.add_warnings(fmt::format("Without headroom-extender the scheduler may send {} to {}.", name, where));
 }
@@ -139,7 +140,7 @@ void place_departures(DrainPlan& plan) {
     if (outcome.rejecting) warn_of_rejecting_node(plan, outcome);
     v1::Drain::Placement& placement = *plan.answer.add_placements();
     placement.set_pod(departure.name);
-    placement.set_node(outcome.host->site->name);
+    placement.set_node(outcome.host->cluster_node->name);
     placement.set_live_migration(departure.migrates());
     if (!outcome.host->kubelet_known) unreported.insert(placement.node());
   }

@@ -38,7 +38,7 @@ struct DrainPlan {
   // Says so if that resource could not be listed.
   void note_unlisted(const char* resource);
   int parallel_migrations() const;
-  bool drains(const ClusterNode* site) const { return std::ranges::count(nodes, site) > 0; }
+  bool drains(const ClusterNode* cluster_node) const { return std::ranges::count(nodes, cluster_node) > 0; }
 
   const ClusterView& view;
   const Cluster& cluster;

@@ -11,7 +11,7 @@ namespace {
 // By the source's agent, which sees the files, or else by the sizes in the VM's spec.
 std::int64_t vm_disk_bytes(const DrainPlan& plan, const Departure& departure, std::vector<std::string>& unsized) {
   const std::int64_t declared = departure.vm->empty_disks.value();
-  if (const auto seen = plan.view.vm_disk_bytes(departure.stored->site, departure.name))
+  if (const auto seen = plan.view.vm_disk_bytes(departure.stored->cluster_node, departure.name))
     return std::max(declared, *seen);
   if (std::ranges::any_of(departure.vm->spec().volumes(),
                           [](const auto& each) { return each.has_container_disk() || each.has_ephemeral(); }))
@@ -21,7 +21,8 @@ std::int64_t vm_disk_bytes(const DrainPlan& plan, const Departure& departure, st
 
 bool has_attachment_pod(const StoredPod& launcher) {
   const std::string name = qualified_name(launcher.object().metadata());
-  return launcher.site != nullptr && std::ranges::any_of(launcher.site->pods, [&](const StoredPod* other) {
+  return launcher.cluster_node != nullptr &&
+         std::ranges::any_of(launcher.cluster_node->pods, [&](const StoredPod* other) {
            const v1::ObjectMeta metadata = other->object().metadata();
            const v1::OwnerReference* owner = controller_of(metadata);
            return lookup(metadata.labels(), "kubevirt.io") == "hotplug-disk" && owner != nullptr &&
@@ -50,7 +51,7 @@ v1::Pod next_launcher(DrainPlan& plan, const Departure& departure) {
     assume_once(plan, fmt::format("Not known: {}.", *doubt));
   }
   v1::Pod pod = render_successor(vm, source, kubevirt);
-  if (departure.migrates()) confine_to_like_cpus(pod, vm, source, departure.stored->site->object(), kubevirt);
+  if (departure.migrates()) confine_to_like_cpus(pod, vm, source, departure.stored->cluster_node->object(), kubevirt);
   set_automatic_limits(pod, vm, kubevirt, plan.cluster);
   return pod;
 }
@@ -71,13 +72,20 @@ v1::Pod at_owners_size(DrainPlan& plan, const Departure& departure) {
   v1::Pod pod = *departure.pod.object;
   const v1::OwnerReference* owner = controller_of(pod.metadata());
   if (owner == nullptr || pod.metadata().generation() == 1 ||
-      departure.stored->site->node->minor < since::kResizeInPlace)
+      departure.stored->cluster_node->node->minor < since::kResizeInPlace)
     return pod;
   const auto sizes =
       plan.cluster.templates.find(fmt::format("{}/{}/{}", owner->kind(), namespace_of(pod.metadata()), owner->name()));
   const bool has_template = sizes != plan.cluster.templates.end();
+  if (!has_template && pod.metadata().generation() > 1)
+    assume_once(plan, "A pod that may have been resized, and whose owner was not read, keeps the size that it has.");
   if (!has_template && !resize_is_infeasible(departure.pod)) return pod;
   bool changed = false;
+  if (has_template && pod.spec().has_resources()) {
+    v1::Resources& stated = *pod.mutable_spec()->mutable_resources();
+    changed = take_size(sizes->second.at("").requests, *stated.mutable_requests());
+    take_size(sizes->second.at("").limits, *stated.mutable_limits());
+  }
   for (auto* containers : {pod.mutable_spec()->mutable_init_containers(), pod.mutable_spec()->mutable_containers()}) {
     for (v1::Container& each : *containers) {
       Resources size = std::ranges::find(departure.pod.containers, each.name(), &Container::name)->granted;

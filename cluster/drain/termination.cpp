@@ -5,19 +5,19 @@
 namespace headroom {
 namespace {
 
-void check_kubelet(DrainPlan& plan, const ClusterNode& site) {
-  const v1::Condition* ready = find_condition(site.object().status().conditions(), "Ready");
+void check_kubelet(DrainPlan& plan, const ClusterNode& cluster_node) {
+  const v1::Condition* ready = find_condition(cluster_node.object().status().conditions(), "Ready");
   const bool waited_for = std::ranges::any_of(plan.departures, [&](const Departure& each) {
-    return each.stored->site == &site && (plan.query.patience <= 0s || each.migrates());
+    return each.stored->cluster_node == &cluster_node && (plan.query.patience <= 0s || each.migrates());
   });
   const bool lingering = plan.query.patience <= 0s && std::ranges::any_of(plan.terminating, [&](const v1::Pod& each) {
-                           return each.spec().node_name() == site.name;
+                           return each.spec().node_name() == cluster_node.name;
                          });
   if (ready == nullptr || ready->status() == "True" || (!waited_for && !lingering)) return;
   if (ready->status() == "False")
     return plan.answer.add_unknown(
-        fmt::format("whether pods can stop or migrate on {}, which is not ready", site.name));
-  plan.block("NodeUnreachable", site.name,
+        fmt::format("whether pods can stop or migrate on {}, which is not ready", cluster_node.name));
+  plan.block("NodeUnreachable", cluster_node.name,
              "Its kubelet does not answer, so no pod there can stop and no VM can migrate.",
              "Bring the node back. If it is powered off, taint it node.kubernetes.io/out-of-service:NoExecute.");
 }
@@ -47,7 +47,7 @@ void check_terminating(DrainPlan& plan, const v1::Pod& pod) {
 }  // namespace
 
 void check_termination(DrainPlan& plan) {
-  for (const ClusterNode* site : plan.nodes) check_kubelet(plan, *site);
+  for (const ClusterNode* cluster_node : plan.nodes) check_kubelet(plan, *cluster_node);
   if (plan.query.patience > 0s) return;
   for (const v1::Pod& pod : plan.terminating) check_terminating(plan, pod);
 }

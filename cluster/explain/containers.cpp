@@ -89,7 +89,7 @@ void explain_exit(const Termination& ended, Answer& answer) {
     return give_reason(answer, code, describe_end(ended, "was found gone, as after a restart of its node,"), "");
   if (ended.exit_code == kSigTerm)
     return give_reason(answer, code, exited + " It was told to stop.", "See the pod's Events for a failed probe.");
-  give_reason(answer, code, exited + " The cause is the program's own: nothing killed it.", logs);
+  give_reason(answer, code, exited + " The cause is the program's own, unless its Events show a failed probe.", logs);
 }
 
 void explain_throttling(const Pod& pod, const NodeEvidence& node, Answer& answer) {
@@ -120,7 +120,9 @@ void explain_resize(const ReasonAndMessage& resize, Answer& answer) {
 
 }  // namespace
 
-bool has_failed(const Termination& ended) { return ended.backs_off || ended.exit_code != 0 || was_killed(ended); }
+bool has_failed(const Termination& ended) {
+  return ended.backs_off || ended.loops || ended.exit_code != 0 || was_killed(ended);
+}
 
 void explain_containers(const PodToExplain& subject, const NodeEvidence& node, std::optional<Instant> now,
                         Answer& answer) {
@@ -133,6 +135,8 @@ void explain_containers(const PodToExplain& subject, const NodeEvidence& node, s
     if (has_failed(ended) && !was_killed(ended) && !long_over) explain_exit(ended, answer);
   }
   if (subject.pod.status().phase() != "Running") return;
+  if (subject.waiting == "ImagePullBackOff" || subject.waiting.starts_with("Err") || subject.waiting.ends_with("Error"))
+    give_reason(answer, subject.waiting, "A container cannot be started again.", "See the pod's Events.");
   for (const ReasonAndMessage& resize : subject.resizes) explain_resize(resize, answer);
   explain_throttling(pod, node, answer);
 }

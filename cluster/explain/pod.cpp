@@ -69,6 +69,8 @@ Answer explain_pod(const PodToExplain& subject, const ClusterView& view, const E
     explain_rejection(subject, view, answer);
   } else if (answer.state() == Answer::EVICTED) {
     explain_eviction(subject, node, answer);
+  } else if (subject.disruption) {
+    give_reason(answer, subject.disruption->reason, "The control plane stopped it: " + subject.disruption->message, "");
   } else if (answer.state() != Answer::SUCCEEDED && !explain_shutdown(subject.pod.status().reason(), answer)) {
     explain_containers(subject, node, view.cluster.time, answer);
   }

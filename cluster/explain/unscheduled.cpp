@@ -33,11 +33,45 @@ bool is_older_replica(const v1::ObjectMeta& other, const v1::ObjectMeta& pod) {
          other.creation_timestamp() <= pod.creation_timestamp() && other.deletion_timestamp().empty();
 }
 
+Explanation describe_rollout(const std::string& node, const std::vector<std::string>& old_replicas, const Pod& pod) {
+  return {fmt::format(" On {} it is held by {}, which this pod is to replace, and which the rollout keeps until "
+                      "this pod is ready.",
+                      node, join_some(old_replicas, 3)),
+          fmt::format("Give the Deployment {} the strategy Recreate, or maxSurge 0 with maxUnavailable 1.",
+                      workload_name_of(pod.metadata(), "Deployment"))};
+}
+
+// A port, a claim, or a place that anti-affinity keeps for one pod.
+bool is_for_one_pod(const Reason& reason) {
+  using enum reason::Filtered::By;
+  if (const auto* wrong = std::get_if<reason::WrongNode>(&reason))
+    return wrong->test == reason::WrongNode::Test::kPorts;
+  const auto* filtered = std::get_if<reason::Filtered>(&reason);
+  return filtered != nullptr && std::set{kPorts, kClaimInUse, kPodAntiAffinity}.contains(filtered->by);
+}
+
+// An older replica needs the same.
+Explanation describe_sole_holder(const ClusterView& view, const NodeGroup& nodes, const Pod& pod) {
+  if (!is_for_one_pod(nodes.reason)) return {};
+  for (const std::string& name : nodes.group.nodes()) {
+    for (const StoredPod* stored : view.cluster.find_node(name)->pods) {
+      const v1::Pod other = stored->object();
+      if (!is_finished(other) && is_older_replica(other.metadata(), pod.metadata()))
+        return describe_rollout(name, {qualified_name(other.metadata())}, pod);
+    }
+  }
+  return {};
+}
+
+bool has_none_of(const std::string& resource, const ClusterNode& node) {
+  return (is_extended(resource) || is_hugepages(resource)) && !node.node->allocatable[resource].positive();
+}
+
 // Of one resource on one node.
 struct Holders {
   Holders(const NodeWithReport& host, const std::string& resource, const Pod& waiting) {
     std::multimap<Quantity, std::string, std::greater<>> by_amount;
-    for (const StoredPod* stored : host.site->pods) {
+    for (const StoredPod* stored : host.cluster_node->pods) {
       const auto pod = Pod::parse(stored->object());
       if (!pod || is_finished(*pod->object)) continue;
       const Quantity amount = pod_requests(*pod, host.capacity.minor)[resource];
@@ -60,26 +94,21 @@ struct Holders {
 // What follows the count of the nodes that lack `resource`, and a fix where it is better than that for one node.
 Explanation describe_holders(const ClusterView& view, const v1::Where::Group& group, const std::string& resource,
                              const Pod& pod) {
-  if (is_extended(resource) && std::ranges::none_of(view.cluster.nodes(), [&](const ClusterNode* each) {
-        return each->node->allocatable[resource].positive();
-      })) {
+  if (std::ranges::all_of(view.cluster.nodes(),
+                          [&](const ClusterNode* each) { return has_none_of(resource, *each); })) {
     return {fmt::format(" No node has any {}.", resource),
-            fmt::format("Check the name, and that the device plugin for {} runs.", resource)};
+            is_hugepages(resource) ? "Set such huge pages aside on a node, or ask for a size that the nodes have."
+                                   : fmt::format("Check the name, and that the device plugin for {} runs.", resource)};
   }
   Explanation text;
   for (const std::string& name : group.nodes()) {
     const NodeWithReport& host = *view.find(view.cluster.find_node(name));
-    const Quantity all = host.site->node->allocatable[resource];
+    const Quantity all = host.cluster_node->node->allocatable[resource];
     const Quantity needed = pod_requests(pod, host.capacity.minor)[resource];
     if (needed > all) continue;
     const Holders holders(host, resource, pod);
-    if (!holders.old_replicas.empty() && needed + holders.held_by_others <= all) {
-      return {fmt::format(" On {} it is held by {}, which this pod is to replace, and which the rollout keeps until "
-                          "this pod is ready.",
-                          name, join_some(holders.old_replicas, 3)),
-              fmt::format("Give the Deployment {} the strategy Recreate, or maxSurge 0 with maxUnavailable 1.",
-                          workload_name_of(pod.metadata(), "Deployment"))};
-    }
+    if (!holders.old_replicas.empty() && needed + holders.held_by_others <= all)
+      return describe_rollout(name, holders.old_replicas, pod);
     if (text.message.empty() && !holders.largest.empty())
       text.message = fmt::format(" On {} it is held by {}.", name, join_some(holders.largest, 3));
   }
@@ -90,7 +119,8 @@ void give_group(const ClusterView& view, const NodeGroup& nodes, const Pod& pod,
                 Answer& answer) {
   const auto& [reason, group] = nodes;
   const std::string resource = lacking_resource(reason);
-  Explanation more = resource.empty() ? Explanation() : describe_holders(view, group, resource, pod);
+  Explanation more =
+      resource.empty() ? describe_sole_holder(view, nodes, pod) : describe_holders(view, group, resource, pod);
   if (more.fix.empty() && group.has_fix())
     more.fix = group.nodes_size() > 1 ? fmt::format("For {}: {}", group.nodes(0), group.fix()) : group.fix();
   give_reason(answer, group.code(),
@@ -144,6 +174,16 @@ void explain_unscheduled(const PodToExplain& subject, const ClusterView& view, A
     give_reason(answer, "NoNodes", "The cluster has no nodes.", "Add a node.");
   // The nodes that it may run on say more than those that it was never meant for.
   std::ranges::stable_partition(groups, [](const NodeGroup& each) { return is_meant_for(each.reason); });
+  // Nor was it meant for those that never had its device, if others have it.
+  const auto could_ever_fit = [&](const NodeGroup& each) {
+    const auto lacks = [resource = lacking_resource(each.reason)](const ClusterNode* node) {
+      return has_none_of(resource, *node);
+    };
+    return std::ranges::all_of(view.cluster.nodes(), lacks) ||
+           !std::ranges::all_of(each.group.nodes(), lacks,
+                                [&](const auto& name) { return view.cluster.find_node(name); });
+  };
+  std::ranges::stable_partition(groups, could_ever_fit);
   for (const NodeGroup& each : groups) {
     const v1::Where::Group& group = each.group;
     const std::string counted = fmt::format("{} {} ({})", count_of(group.nodes_size(), "node"), group.message(),

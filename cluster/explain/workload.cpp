@@ -96,16 +96,18 @@ Answer explain_workload(const WorkloadToExplain& workload, const ClusterView& vi
   counts.set_created(static_cast<int>(std::ranges::count_if(workload.pods, counts_as_replica)));
   const bool unread = !workload.pod_template && workload.pod_template.error().absent;
   if (!unread) counts.set_replicas(workload.replicas);
-  const int missing = std::max(workload.replicas - counts.created(), workload.refusal_now.empty() ? 0 : 1);
+  int missing = std::max(workload.replicas - counts.created(), workload.refusal_now.empty() ? 0 : 1);
   const Answer* worst = nullptr;
   for (const PodToExplain* each : worst_pods(workload)) {
     Answer pod = explain_pod(*each, view, evidence);
     if (is_well(pod)) continue;
     const Answer& listed = *counts.add_pods() = std::move(pod);
     // One that has ended, and has been replaced, is only listed.
-    if (worst == nullptr && (counts_as_replica(*each) || missing > 0 || workload.failed || counts.created() == 0))
+    const bool tells_more = worst == nullptr || (worst->reasons().empty() && !listed.reasons().empty());
+    if (tells_more && (counts_as_replica(*each) || missing > 0 || workload.failed || counts.created() == 0))
       worst = &listed;
   }
+  if (workload.stalled && worst == nullptr) missing = std::max(missing, 1);
   if (!workload.pod_template && (unread || missing > 0))
     answer.add_unknown("whether new pods are refused: " + workload.pod_template.error().message);
   if (missing > 0) explain_missing(workload, view.cluster, missing, answer);

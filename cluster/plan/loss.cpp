@@ -15,8 +15,9 @@ struct Loss {
 
 std::vector<Loss> losses_by_label(const Cluster& cluster, const std::string& key) {
   std::map<std::string, Nodes> domains;
-  for (const ClusterNode* site : cluster.nodes()) {
-    if (has_key(site->node->labels(), key)) domains[site->node->labels().at(key)].push_back(site);
+  for (const ClusterNode* cluster_node : cluster.nodes()) {
+    if (has_key(cluster_node->node->labels(), key))
+      domains[cluster_node->node->labels().at(key)].push_back(cluster_node);
   }
   std::vector<Loss> losses;
   losses.reserve(domains.size());
@@ -42,17 +43,18 @@ std::vector<Loss> combinations_of(const Nodes& nodes, std::size_t count, std::si
 // Nodes that the scheduler can hardly tell apart: they differ only in labels that one node alone has.
 std::vector<Nodes> pools_of(const Nodes& nodes) {
   std::map<std::pair<std::string, std::string>, int> holders;
-  for (const ClusterNode* site : nodes) {
-    for (const auto& [key, value] : site->node->labels()) ++holders[{key, value}];
+  for (const ClusterNode* cluster_node : nodes) {
+    for (const auto& [key, value] : cluster_node->node->labels()) ++holders[{key, value}];
   }
   std::map<std::string, Nodes> by_likeness;
-  for (const ClusterNode* site : nodes) {
+  for (const ClusterNode* cluster_node : nodes) {
     std::string likeness;
-    for (const auto& [key, value] : sorted(site->node->labels()))
+    for (const auto& [key, value] : sorted(cluster_node->node->labels()))
       likeness += holders[{key, value}] > 1 ? key + value : key;
-    for (const v1::Taint& taint : site->object().spec().taints()) likeness += taint.key();
-    for (const auto& [resource, amount] : site->node->allocatable) likeness += amount.positive() ? resource : "";
-    by_likeness[likeness].push_back(site);
+    for (const v1::Taint& taint : cluster_node->object().spec().taints()) likeness += taint.key();
+    for (const auto& [resource, amount] : cluster_node->node->allocatable)
+      likeness += amount.positive() ? resource : "";
+    by_likeness[likeness].push_back(cluster_node);
   }
   std::vector<Nodes> pools;
   pools.reserve(by_likeness.size());
@@ -74,18 +76,19 @@ std::vector<Loss> likely_losses(const Nodes& nodes, const Placing& placed, std::
     if (std::ranges::count(losses, among, &Loss::nodes) == 0) losses.push_back({std::move(among)});
   };
   const auto requested = [](std::string_view resource) {
-    return [resource](const ClusterNode* site) {
-      return site->requested.get() != nullptr ? site->requested.value()[resource] : Quantity();
+    return [resource](const ClusterNode* cluster_node) {
+      return cluster_node->requested.get() != nullptr ? cluster_node->requested.value()[resource] : Quantity();
     };
   };
   for (const std::string_view resource : {kCpu, kMemory, kPods}) {
-    add_top(nodes, [&](const ClusterNode* site) { return site->node->allocatable[resource]; });
+    add_top(nodes, [&](const ClusterNode* cluster_node) { return cluster_node->node->allocatable[resource]; });
     add_top(nodes, requested(resource));
   }
   for (const Placing::Outcome& outcome : placed.outcomes) {
     std::map<const ClusterNode*, int> pods;
-    for (const NodeWithReport* host : outcome.hosts) ++pods[host->site];
-    add_top(nodes, [&](const ClusterNode* site) { return pods.contains(site) ? pods.at(site) : 0; });
+    for (const NodeWithReport* host : outcome.hosts) ++pods[host->cluster_node];
+    add_top(nodes,
+            [&](const ClusterNode* cluster_node) { return pods.contains(cluster_node) ? pods.at(cluster_node) : 0; });
   }
   for (const Nodes& pool : pools_of(nodes)) {
     add_top(pool, requested(kCpu));
@@ -109,13 +112,18 @@ Aftermath try_loss(const ClusterView& view, const Placing& placed, const std::ve
   Aftermath after{.ended = std::move(successors.ended), .unknown = std::move(successors.unknown)};
   if (loss.domain) after.loss.set_domain(*loss.domain);
   std::map<const Candidate*, int> lost;
-  for (const ClusterNode* site : loss.nodes) {
-    after.loss.add_nodes(site->name);
-    for (const Candidate* each : simulation.lose(*site)) ++lost[each];
+  for (const ClusterNode* cluster_node : loss.nodes) {
+    after.loss.add_nodes(cluster_node->name);
+    for (const Candidate* each : simulation.lose(*cluster_node)) ++lost[each];
   }
   std::vector<Replicas> moving;
   for (const Replicas& each : planned) {
-    if (!each.hosts && lost.contains(each.candidate)) moving.push_back({each.candidate, lost[each.candidate]});
+    if (each.hosts || !lost.contains(each.candidate)) continue;
+    moving.push_back({each.candidate, lost[each.candidate]});
+    if (each.candidate->makes_local_volume) {
+      after.unknown.push_back(fmt::format("whether {} can reach the volume that was made for it",
+                                          qualified_name(each.candidate->object().metadata())));
+    }
   }
   for (const Candidate& each : successors.pods) moving.push_back({&each, 1});
   const Placing again = place_together(simulation, moving, {});
@@ -153,10 +161,12 @@ void find_worst_loss(const ClusterView& view, const Placing& placed, const std::
 
   std::optional<Aftermath> worst;
   std::set<std::string> unknown;
+  std::set<std::string> ended;
   for (std::size_t i = 0; i < losses.size(); ++i) {
     query.progress(fmt::format("Trying loss {} of {}", i + 1, losses.size()));
     Aftermath after = try_loss(view, placed, all, losses[i]);
     unknown.insert(after.unknown.begin(), after.unknown.end());
+    ended.insert(after.ended.begin(), after.ended.end());
     const auto badness = [](const Aftermath& each) {
       return std::tuple(each.stranded, each.packed, each.loss.moved());
     };
@@ -176,8 +186,9 @@ void find_worst_loss(const ClusterView& view, const Placing& placed, const std::
     plan.set_order_matters(true);
     plan.add_warnings("After that loss, order matters: the pods fit only when packed, and the scheduler spreads them.");
   }
-  if (!worst->ended.empty())
-    plan.add_warnings(fmt::format("Nothing would start {} on another node.", join_some(worst->ended, 5)));
+  if (!ended.empty())
+    plan.add_warnings(
+        fmt::format("Nothing would start {} on another node.", join_some({ended.begin(), ended.end()}, 5)));
 }
 
 }  // namespace headroom

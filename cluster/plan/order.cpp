@@ -28,7 +28,7 @@ class LastPod {
       : pod_(*own.candidate), needs_all_(own.hosts.has_value()) {
     const Neighbourhood neighbours = start.neighbours_of(pod_);
     for (const NodeWithReport& host : view.hosts) {
-      const auto why = neighbours.judge(*host.site);
+      const auto why = neighbours.judge(*host.cluster_node);
       if (!filter_node(pod_, host, view) && (!why || why->by != reason::Filtered::By::kPodAntiAffinity) &&
           admit(host.capacity, pod_.demand, Detail::kVerdict).refusals.empty())
         hosts_.push_back(&host);
@@ -68,8 +68,9 @@ class LastPod {
     if (other.hosts) on_each_node_.add(demand.requests);
     for (int each = 0; each < count && !other.hosts; ++each) total_.add(demand.requests);
     const Neighbourhood::AffinityEffect effect = neighbours.effect_of(other.candidate->object());
-    bool closes_node = !pod_.attachments.empty() && !other.candidate->attachments.empty() &&
-                       std::ranges::any_of(hosts_, [](const auto* each) { return !each->site->attach_limits.empty(); });
+    bool closes_node =
+        !pod_.attachments.empty() && !other.candidate->attachments.empty() &&
+        std::ranges::any_of(hosts_, [](const auto* each) { return !each->cluster_node->attach_limits.empty(); });
     for (const HostPort& port : demand.ports) {
       closes_node = closes_node || std::ranges::any_of(pod_.demand.ports,
                                                        [&](const HostPort& own) { return own.conflicts_with(port); });
@@ -96,8 +97,8 @@ class LastPod {
       std::vector<Quantity> costs;
       for (const NodeWithReport* host : hosts_) {
         const ResourceList* requested = host->capacity.requested.get();
-        const Quantity spare =
-            host->site->node->allocatable[resource] - (requested != nullptr ? (*requested)[resource] : Quantity());
+        const Quantity spare = host->cluster_node->node->allocatable[resource] -
+                               (requested != nullptr ? (*requested)[resource] : Quantity());
         costs.push_back(std::max(spare - on_each_node_[resource] - amount + Quantity::from_millis(1), Quantity()));
       }
       filled += most_affordable(std::move(costs), total_[resource]);
@@ -108,7 +109,7 @@ class LastPod {
   std::vector<int> domain_sizes(const std::string& key) const {
     std::map<std::string_view, int> nodes;
     for (const NodeWithReport* host : hosts_) {
-      if (has_key(host->site->node->labels(), key)) ++nodes[lookup(host->site->node->labels(), key)];
+      if (has_key(host->cluster_node->node->labels(), key)) ++nodes[lookup(host->cluster_node->node->labels(), key)];
     }
     std::vector<int> sizes;
     sizes.reserve(nodes.size());

@@ -16,6 +16,7 @@ v1::Pod with_daemon_tolerations(v1::Pod pod) {
     v1::Toleration& toleration = *pod.mutable_spec()->add_tolerations();
     toleration.set_key(fmt::format("node.kubernetes.io/{}", name));
     toleration.set_operator_("Exists");
+    toleration.set_effect(name == "not-ready" || name == "unreachable" ? "NoExecute" : "NoSchedule");
   }
   return pod;
 }
@@ -23,7 +24,8 @@ v1::Pod with_daemon_tolerations(v1::Pod pod) {
 std::vector<const NodeWithReport*> daemon_hosts(const ClusterView& view, const v1::Pod& pod) {
   std::vector<const NodeWithReport*> hosts;
   for (const NodeWithReport& host : view.hosts) {
-    if (matches_node(pod, host.site->object()) && untolerated_taint(pod, host.site->object()) == nullptr)
+    if (matches_node(pod, host.cluster_node->object()) &&
+        untolerated_taint(pod, host.cluster_node->object()) == nullptr)
       hosts.push_back(&host);
   }
   return hosts;
@@ -80,15 +82,20 @@ void describe_outcome(const Replicas& replicas, const Placing::Outcome& outcome,
                       v1::Plan& plan) {
   const std::string name = qualified_name(replicas.candidate->object().metadata());
   row.set_placed(static_cast<int>(outcome.hosts.size()));
-  for (const NodeWithReport* host : outcome.hosts) ++(*row.mutable_nodes())[host->site->name];
+  for (const NodeWithReport* host : outcome.hosts) ++(*row.mutable_nodes())[host->cluster_node->name];
   if (row.placed() < replicas.count) describe_obstacles(outcome, *row.mutable_obstacles());
   if (row.placed() < replicas.count && outcome.doubtful)
     plan.add_unknown(fmt::format("whether the rest of {} fit", name));
+  if (const auto& claims = replicas.candidate->single_node_claims; !claims.empty() && row.nodes_size() > 1) {
+    plan.add_warnings(fmt::format(
+        "The pods of {} share the ReadWriteOnce claim {}: only those on one node would start.", name, join(claims)));
+  }
   if (outcome.risk)
     plan.add_warnings(fmt::format("Some of {} fit only on a node {}.", name, text_of(*outcome.risk).brief));
   if (outcome.rejecting) {
     plan.add_warnings(fmt::format("Without headroom-extender the scheduler may send {} to {}, a node {}.", name,
-                                  outcome.rejecting->host->site->name, text_of(outcome.rejecting->reason).brief));
+                                  outcome.rejecting->host->cluster_node->name,
+                                  text_of(outcome.rejecting->reason).brief));
   }
 }
 
@@ -97,7 +104,7 @@ void note_unchecked(const ClusterView& view, const std::deque<Candidate>& candid
   std::set<std::string> unreported;
   for (const Placing::Outcome& outcome : placed.outcomes) {
     for (const NodeWithReport* host : outcome.hosts) {
-      if (!host->kubelet_known) unreported.insert(host->site->name);
+      if (!host->kubelet_known) unreported.insert(host->cluster_node->name);
     }
   }
   if (!unreported.empty())
@@ -135,6 +142,7 @@ v1::Plan check_plan(const ClusterView& view, const std::vector<NewWorkload>& wor
   if (plan.unknown().empty() && !view.cluster.has_read("pods")) plan.add_unknown("no pods were listed");
   if (!plan.unknown().empty()) return plan;
 
+  if (!query.not_modelled.empty()) plan.add_unknown("which pods come of " + join_some(query.not_modelled, 5));
   std::deque<Candidate> candidates;
   std::vector<Replicas> all;
   QuotaLedger quotas(view.cluster);

@@ -20,6 +20,7 @@ struct PlanQuery {
   int lose = 0;
   std::string lose_label;
   std::function<void(const std::string&)> progress = [](const std::string&) {};
+  std::vector<std::string> not_modelled;  // objects of the files that seem to run pods of their own
 };
 
 v1::Plan check_plan(const ClusterView& view, const std::vector<NewWorkload>& workloads, const PlanQuery& query);

@@ -44,6 +44,8 @@ Candidate::Candidate(const Cluster& cluster, const v1::Pod& pod, Origin origin, 
   if (origin == Origin::kManifest) {
     for (const Breach& each : find_breaches(demand.pod, cluster))
       refusals.push_back({By::kLimitRange, each.range, each.text});
+    if (!spec.scheduling_gates().empty())
+      unchecked.push_back("when its scheduling gate is lifted: " + spec.scheduling_gates(0).name());
   }
   check_classes(cluster, pod, origin);
   for (const v1::Volume& volume : spec.volumes()) add_volume(cluster, volume, origin);
@@ -61,6 +63,10 @@ void Candidate::check_classes(const Cluster& cluster, const v1::Pod& pod, Origin
         (cluster.device_class_resources.contains(resource) || cluster.unlisted.contains("deviceclasses")))
       demand.claimable.push_back(resource);
   }
+  if (const std::string& priority = pod.spec().priority_class_name();
+      origin == Origin::kManifest && !priority.empty() && !priority.starts_with("system-") &&
+      cluster.has_read("priorityclasses") && !cluster.priority_classes.contains(priority))
+    doubts.push_back({fmt::format("it has the PriorityClass {}, which is not among those listed", priority)});
   const std::string& name = pod.spec().runtime_class_name();
   if (origin != Origin::kManifest || name.empty() || cluster.runtime_classes.contains(name)) return;
   if (cluster.live && cluster.has_read("runtimeclasses")) {
@@ -89,6 +95,7 @@ void Candidate::add_volume(const Cluster& cluster, const v1::Volume& volume, Ori
   if (claim == claims.end())
     return unchecked.push_back("where a volume lies: " + cluster.unread("persistentvolumeclaims"));
   if (claim->second.for_one_pod) sole_claims.push_back(name);
+  if (claim->second.for_one_node) single_node_claims.push_back(name);
   if (claim->second.volume.empty()) return add_unbound_claim(cluster, name, claim->second, origin);
   const auto bound = cluster.volumes.find(claim->second.volume);
   if (bound == cluster.volumes.end())
@@ -107,7 +114,12 @@ void Candidate::add_unbound_claim(const Cluster& cluster, const std::string& nam
       (has_class ? !found->second.waits_for_pod : cluster.has_read("storageclasses")))
     return refusals.push_back({By::kUnboundClaim, name});
   unchecked.emplace_back("where a volume can be made: its claim is not bound");
+  if (!has_class && origin == Origin::kManifest && !claim.storage_class.value_or("").empty() &&
+      cluster.has_read("storageclasses"))
+    doubts.push_back(
+        {fmt::format("it has a claim of StorageClass {}, which is not among those listed", *claim.storage_class)});
   if (!has_class) return;
+  if (found->second.waits_for_pod || found->second.allowed_topologies) makes_local_volume = true;
   if (found->second.allowed_topologies) volume_affinities.push_back(&*found->second.allowed_topologies);
   attachments.emplace_back(found->second.provisioner, "");
 }
@@ -116,17 +128,18 @@ bool Candidate::reaches_volumes_from(const v1::Node& node) const {
   return std::ranges::all_of(volume_affinities, [&](const auto* affinity) { return selects_node(*affinity, node); });
 }
 
-bool Candidate::is_tied_to(const ClusterNode& site, const Cluster& cluster) const {
+bool Candidate::is_tied_to(const ClusterNode& cluster_node, const Cluster& cluster) const {
   const auto may_run_on = [this](const v1::Node& node) {
     return matches_node(object(), node) && reaches_volumes_from(node);
   };
-  if (!may_run_on(site.object()) || std::ranges::any_of(cluster.nodes(), [&](const ClusterNode* other) {
-        return other != &site && may_run_on(other->object());
+  if (!may_run_on(cluster_node.object()) || std::ranges::any_of(cluster.nodes(), [&](const ClusterNode* other) {
+        return other != &cluster_node && may_run_on(other->object());
       }))
     return false;
   v1::Node twin;  // the same in all but its name
-  for (const auto& [key, value] : site.node->labels()) {
-    const bool names_it = value == site.name || value == lookup(site.node->labels(), "kubernetes.io/hostname");
+  for (const auto& [key, value] : cluster_node.node->labels()) {
+    const bool names_it =
+        value == cluster_node.name || value == lookup(cluster_node.node->labels(), "kubernetes.io/hostname");
     if (!names_it || value.empty()) (*twin.mutable_metadata()->mutable_labels())[key] = value;
   }
   return !may_run_on(twin);

@@ -19,13 +19,15 @@ struct Candidate {
   const v1::Pod& object() const { return *demand.pod.object; }
   bool reaches_volumes_from(const v1::Node& node) const;
   // Its selector, its affinity or a volume names this very node, and allows no other.
-  bool is_tied_to(const ClusterNode& site, const Cluster& cluster) const;
+  bool is_tied_to(const ClusterNode& cluster_node, const Cluster& cluster) const;
 
   PodDemand demand;
   std::vector<const v1::Affinity::NodeSelector*> volume_affinities;
   std::vector<Attachment> attachments;
-  std::vector<std::string> sole_claims;  // ReadWriteOncePod
-  std::vector<std::string> features;     // that a Node must declare
+  std::vector<std::string> sole_claims;         // ReadWriteOncePod
+  std::vector<std::string> single_node_claims;  // ReadWriteOnce
+  bool makes_local_volume = false;              // one that is made for the zone or node where the pod first runs
+  std::vector<std::string> features;            // that a Node must declare
   // Wherever it would go.
   std::vector<reason::Filtered> refusals;
   std::vector<reason::NotModelled> doubts;

@@ -8,13 +8,14 @@ namespace {
 
 using reason::Filtered;
 
-std::optional<Filtered> filter_by_state(const Candidate& candidate, const ClusterNode& site, const ClusterView& view) {
+std::optional<Filtered> filter_by_state(const Candidate& candidate, const ClusterNode& cluster_node,
+                                        const ClusterView& view) {
   using enum Filtered::By;
   const v1::Pod& pod = candidate.object();
-  const v1::Node& node = site.object();
-  if (!pod.spec().node_name().empty() && pod.metadata().uid().empty() && pod.spec().node_name() != site.name)
+  const v1::Node& node = cluster_node.object();
+  if (!pod.spec().node_name().empty() && pod.metadata().uid().empty() && pod.spec().node_name() != cluster_node.name)
     return Filtered{kNodeName};
-  if (site.in_maintenance) return Filtered{kMaintenance};
+  if (cluster_node.in_maintenance) return Filtered{kMaintenance};
   if (node.spec().unschedulable() && !tolerates_cordon(pod)) return Filtered{kCordon};
   const v1::Condition* ready = find_condition(node.status().conditions(), "Ready");
   if (ready != nullptr && ready->status() != "True") return Filtered{kNotReady};
@@ -31,7 +32,7 @@ std::optional<Filtered> filter_by_state(const Candidate& candidate, const Cluste
 }
 
 std::optional<Filtered> filter_by_requests(const Candidate& candidate, const NodeWithReport& host) {
-  const ResourceList& allocatable = host.site->node->allocatable;
+  const ResourceList& allocatable = host.cluster_node->node->allocatable;
   const ResourceList* requested = host.capacity.requested.get();
   if (requested == nullptr) return std::nullopt;
   for (const auto& [resource, request] : candidate.demand.requests) {
@@ -41,7 +42,7 @@ std::optional<Filtered> filter_by_requests(const Candidate& candidate, const Nod
     if (!allocatable[resource].positive() && candidate.demand.may_claim(resource)) continue;
     Quantity spare = allocatable[resource] - (*requested)[resource];
     if (request > spare) return Filtered{Filtered::By::kResource, resource};
-    for (const NominatedPod& other : host.site->nominated) {
+    for (const NominatedPod& other : host.cluster_node->nominated) {
       if (other.priority >= priority_of(candidate.object()) && other.uid != candidate.object().metadata().uid())
         spare = spare - other.requests[resource];
     }
@@ -51,7 +52,7 @@ std::optional<Filtered> filter_by_requests(const Candidate& candidate, const Nod
 }
 
 std::optional<Filtered> filter_by_attachments(const Candidate& candidate, const NodeWithReport& host) {
-  for (const auto& limit : host.site->attach_limits) {
+  for (const auto& limit : host.cluster_node->attach_limits) {
     const auto is_new = [&](const auto& each) {
       return each.first == limit.first && (each.second.empty() || std::ranges::count(host.attachments, each) == 0);
     };
@@ -65,7 +66,7 @@ std::optional<Filtered> filter_by_attachments(const Candidate& candidate, const 
 }  // namespace
 
 std::optional<Filtered> filter_node(const Candidate& candidate, const NodeWithReport& host, const ClusterView& view) {
-  if (auto filtered = filter_by_state(candidate, *host.site, view)) return filtered;
+  if (auto filtered = filter_by_state(candidate, *host.cluster_node, view)) return filtered;
   for (const HostPort& port : candidate.demand.ports) {
     if (std::ranges::any_of(host.capacity.ports, [&](const HostPort& taken) { return taken.conflicts_with(port); }))
       return Filtered{Filtered::By::kPorts, std::to_string(port.port)};

@@ -49,6 +49,8 @@ Pod with_namespace_defaults(v1::Pod pod, const Cluster& cluster) {
   const Namespace& space = cluster.ns(namespace_of(pod.metadata()));
   v1::PodSpec& spec = *pod.mutable_spec();
   spec.mutable_node_selector()->insert(space.node_selector.begin(), space.node_selector.end());
+  if (spec.priority_class_name().empty() && !spec.has_priority())
+    spec.set_priority_class_name(cluster.default_priority_class);
   if (const auto found = cluster.priority_classes.find(spec.priority_class_name());
       found != cluster.priority_classes.end() && !spec.has_priority())
     spec.set_priority(found->second);

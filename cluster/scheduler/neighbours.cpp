@@ -33,8 +33,8 @@ Neighbourhood::Neighbourhood(const v1::Pod& pod, const Cluster& cluster, const s
     const AffinityEffect effect = effect_of(group->sample);
     if (effect.none()) return;
     for (const StoredPod* member : group->members) {
-      if (member->site != nullptr && member->site->node && !absent.contains(member))
-        count(effect, *member->site, member->terminating);
+      if (member->cluster_node != nullptr && member->cluster_node->node && !absent.contains(member))
+        count(effect, *member->cluster_node, member->terminating);
     }
   };
   const std::string_view home = namespace_of(pod.metadata());
@@ -55,16 +55,18 @@ void Neighbourhood::add_spread(const v1::SpreadConstraint& rule, const std::set<
     const StringMap& own = pod_.metadata().labels();
     if (own.contains(key)) spread.selector.mutable_match_labels()->insert({key, own.at(key)});
   }
-  for (const ClusterNode* site : cluster_.nodes()) {
-    const StringMap& labels = site->node->labels();
-    const bool cordon = (cordoned.contains(site) || site->object().spec().unschedulable()) && !tolerates_cordon(pod_);
+  for (const ClusterNode* cluster_node : cluster_.nodes()) {
+    const StringMap& labels = cluster_node->node->labels();
+    const bool cordon =
+        (cordoned.contains(cluster_node) || cluster_node->object().spec().unschedulable()) && !tolerates_cordon(pod_);
     if (std::ranges::any_of(
             pod_.spec().topology_spread_constraints(),
             [&](const auto& each) { return is_required(each) && !labels.contains(each.topology_key()); }) ||
-        (rule.node_affinity_policy() != "Ignore" && !matches_node(pod_, site->object())) ||
-        (rule.node_taints_policy() == "Honor" && (cordon || untolerated_taint(pod_, site->object()) != nullptr)))
+        (rule.node_affinity_policy() != "Ignore" && !matches_node(pod_, cluster_node->object())) ||
+        (rule.node_taints_policy() == "Honor" &&
+         (cordon || untolerated_taint(pod_, cluster_node->object()) != nullptr)))
       continue;
-    spread.nodes.insert(site);
+    spread.nodes.insert(cluster_node);
     spread.pods[labels.at(rule.topology_key())] = 0;
   }
   spread.domains_by_pods[0] = static_cast<int>(spread.pods.size());
@@ -118,8 +120,8 @@ Neighbourhood::AffinityEffect Neighbourhood::effect_of(const v1::Pod& other) con
   return effect;
 }
 
-void Neighbourhood::count(const AffinityEffect& effect, const ClusterNode& site, bool terminating) {
-  const StringMap& labels = site.node->labels();
+void Neighbourhood::count(const AffinityEffect& effect, const ClusterNode& cluster_node, bool terminating) {
+  const StringMap& labels = cluster_node.node->labels();
   const auto mark = [&](Domains& domains, const std::string& key) {
     if (const auto found = labels.find(key); found != labels.end()) domains[key].insert(found->second);
   };
@@ -129,7 +131,7 @@ void Neighbourhood::count(const AffinityEffect& effect, const ClusterNode& site,
   }
   for (const std::size_t index : effect.spreads) {
     Spread& spread = spreads_[index];
-    if (terminating || !spread.nodes.contains(&site)) continue;
+    if (terminating || !spread.nodes.contains(&cluster_node)) continue;
     const int before = spread.pods[labels.at(spread.rule->topology_key())]++;
     ++spread.domains_by_pods[before + 1];
     if (--spread.domains_by_pods[before] == 0) spread.domains_by_pods.erase(before);
@@ -146,9 +148,9 @@ bool Neighbourhood::has_company(const StringMap& labels) const {
   });
 }
 
-std::optional<reason::Filtered> Neighbourhood::judge(const ClusterNode& site) const {
+std::optional<reason::Filtered> Neighbourhood::judge(const ClusterNode& cluster_node) const {
   using enum reason::Filtered::By;
-  const StringMap& labels = site.node->labels();
+  const StringMap& labels = cluster_node.node->labels();
   for (const v1::SpreadConstraint& rule : pod_.spec().topology_spread_constraints()) {
     if (is_required(rule) && !labels.contains(rule.topology_key())) return reason::Filtered{kSpread};
   }

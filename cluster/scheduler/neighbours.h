@@ -23,10 +23,10 @@ class Neighbourhood {
   Neighbourhood(const v1::Pod& pod, const Cluster& cluster, const std::set<const StoredPod*>& absent,
                 const std::set<const ClusterNode*>& cordoned);
 
-  void add(const v1::Pod& other, const ClusterNode& site) { count(effect_of(other), site, false); }
+  void add(const v1::Pod& other, const ClusterNode& cluster_node) { count(effect_of(other), cluster_node, false); }
   AffinityEffect effect_of(const v1::Pod& other) const;
   // Nothing if they allow it.
-  std::optional<reason::Filtered> judge(const ClusterNode& site) const;
+  std::optional<reason::Filtered> judge(const ClusterNode& cluster_node) const;
 
  private:
   using Domains = std::map<std::string, std::set<std::string>>;  // topology key to values
@@ -43,7 +43,7 @@ class Neighbourhood {
 
   void add_spread(const v1::SpreadConstraint& rule, const std::set<const ClusterNode*>& cordoned);
   bool matches(const v1::Affinity::PodTerm& term, const v1::Pod& owner, const v1::Pod& other) const;
-  void count(const AffinityEffect& effect, const ClusterNode& site, bool terminating);
+  void count(const AffinityEffect& effect, const ClusterNode& cluster_node, bool terminating);
   bool has_company(const StringMap& labels) const;
 
   const v1::Pod& pod_;

@@ -36,6 +36,15 @@ def write_cluster(path, crowded):
         file.write('], "kind": "List"}')
 
 
+def write_full_cluster(path, nodes):
+    """No pod has room on any other node, so each is put to all of them."""
+    full = {"requests": {"cpu": "3"}}
+    items = [big_cluster.node(index) for index in range(nodes)] + [
+        big_cluster.pod(number, number // big_cluster.PODS_PER_NODE, full)
+        for number in range(nodes * big_cluster.PODS_PER_NODE)]
+    path.write_text(json.dumps({"apiVersion": "v1", "items": items, "kind": "List"}))
+
+
 def measure(verdict, *arguments):
     """The median of the seconds, and the highest peak in MiB."""
     runs = []
@@ -75,6 +84,10 @@ def main():
         met &= seconds <= PLAN_SECONDS and mib <= PLAN_MIB
         seconds, mib = measure("BLOCKED", "drain", "--each", "--objects", objects)
         print(f"drain --each: {seconds:.1f} s, {mib:.0f} MiB")
+        for nodes in (50, 500):
+            write_full_cluster(objects, nodes)
+            seconds, _ = measure("BLOCKED", "drain", "--each", "--objects", objects)
+            print(f"drain --each, on a full cluster of {nodes} nodes: {seconds:.2f} s")
     return int(not met)
 
 

@@ -57,6 +57,8 @@ def where(path, **options):
         "Namespace", {"metadata": {"name": "shop"}})}, False),
     "a must-gather": (GATHER | by_namespace("image/namespaces/{}/core/pods.yaml", []), False),
     "insights": ({path: bare(item) for path, item in INSIGHTS.items()}, False),
+    "a manifest that was saved in it": (INSIGHTS | {"probe.yaml": pod("probe", nodeName="")}, False),
+    "an error in place of a list": (DUMP | {"kube-system/pods.json": {"kind": "Status", "code": 403}}, False),
     "files of kubectl get": ({"nodes.yaml": listed(*NODES), "all/pods.yaml": listed(LOAD)}, True),
 })
 @pytest.mark.parametrize("packing", [None, "gztar", "xztar", "zip"])

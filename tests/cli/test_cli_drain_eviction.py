@@ -5,7 +5,7 @@ import pytest
 
 from clikit.cluster import as_input, budget, drain, outcome, says, web, zoned
 from clikit.command import Answer, refusal, run
-from clikit.objects import conditions, container, kubevirt, merged, pod, vm, with_report, worker
+from clikit.objects import conditions, container, kubevirt, merged, namespaced, pod, vm, with_report, worker
 from clikit.table import table
 
 AT_NOON = with_report(worker("w0"))
@@ -69,6 +69,28 @@ def test_budgets_and_those_who_lift_them(items, blocks, warning):
     answer = drain(items)
     answer.expect(outcome(*["DisruptionBudget"] * blocks))
     assert warning is None or says(answer, "warnings", warning)
+
+
+@pytest.mark.parametrize("elsewhere", [True, False])
+def test_longhorn_moves_a_last_replica_only_if_a_node_is_left(elsewhere):
+    group = {"apiVersion": "longhorn.io/v1beta2"}
+    policy = namespaced("Setting", "node-drain-policy", value="block-for-eviction-if-contains-last-replica") | group
+    last = namespaced("Replica", "a", spec={"nodeID": "w0", "volumeName": "a", "healthyAt": "2026-01-01"}) | group
+    answer = drain([*LONGHORN, policy, last], targets=[worker("w1", unschedulable=not elsewhere)])
+    assert ("DisruptionBudget" in answer["blockers[].code"]) != elsewhere
+
+
+@pytest.mark.parametrize("kind, whole_pod", [("Job", False), ("ReplicaSet", True)])
+def test_a_shrunk_pod_comes_back_at_its_owners_size(kind, whole_pod):
+    def sized(cpu):
+        if whole_pod:
+            return {"containers": [container()], "resources": {"requests": {"cpu": cpu}}}
+        return {"containers": [container(cpu)]}
+    shrunk = merged(pod("a", owner=kind), {"metadata": {"generation": 2}, "spec": sized("1")})
+    small = [worker("w1", "1500m")]
+    drain([shrunk, namespaced(kind, "a", spec={"template": {"spec": sized("2")}})], targets=small).expect(
+        outcome("NoTarget"))
+    assert says(drain([shrunk], targets=small), "assumptions", "owner was not read")
 
 
 @pytest.mark.parametrize("group, minor, evicted", [

@@ -179,6 +179,13 @@ NEW_API_EVENT = {"kind": "Event", "metadata": {"name": "a"}, "reason": "SystemOO
     "a crash loop": ([ended(1, now=BACK_OFF)], "CRASHING", "CrashLoopBackOff", "program's own"),
     "between two crashes": ([ended(1)], "RUNNING", "Error", "program's own"),
     "a program that does not stay": ([ended(0, "Completed", now=BACK_OFF)], "CRASHING", "CrashLoopBackOff", "status 0"),
+    "one that is stopped again and again": ([ended(0, "Completed")], "RUNNING", "Completed", "restarted 3 times"),
+    "an image that has gone": ([pod("sick", status={"containerStatuses": [
+        {"name": "app", "state": {"waiting": {"reason": "ImagePullBackOff"}}}]})],
+        "RUNNING", "ImagePullBackOff", "cannot be started"),
+    "preempted": ([ended(137, phase="Failed", conditions=[
+        {"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler", "message": "for another"}])],
+        "FAILED", "PreemptionByScheduler", "for another"),
     "a bad command": ([ended(128, "StartError", now=BACK_OFF)], "CRASHING", "CrashLoopBackOff", "not be started"),
     "before it ever ran": ([ended(1, now=BACK_OFF, phase="Pending")], "PENDING", "CrashLoopBackOff", "status 1"),
     "for good": ([ended(2, now={"terminated": {"exitCode": 2, "reason": "Error"}}, phase="Failed")], "FAILED", "Error",
@@ -248,11 +255,20 @@ GPU_NODE = merged(worker("w0"), {"status": {"allocatable": {"a.io/gpu": "2"}}})
     "another workload": ([GPU_NODE, replica(pod("other", gpus(2)), "model-b-1")], "held by ns/other (2)", "Free"),
     "an old replica holds too little": ([GPU_NODE, replica(pod("old", gpus(1)), "model-1"), pod("other", gpus(1))],
                                         "ns/other (1)", "Free"),
+    "a node that has one comes first": (
+        [worker("a"), merged(GPU_NODE, {"spec": {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}})],
+        "taint", "Tolerate"),
     "no node has any": ([worker("w0")], "No node has any a.io/gpu", "device plugin"),
 })
 def test_who_holds_what_a_pending_pod_needs(items, message, fix):
     answer = explain(replica(pending(gpus(2)), "model-2"), *items)
     assert says(answer, "reasons[].message", message) and fix in answer["fix"]
+
+
+def test_an_old_replica_holds_the_port():
+    serving = container() | {"ports": [{"containerPort": 80, "hostPort": 80}]}
+    answer = explain(replica(pending(serving), "web-2"), replica(pod("old", serving), "web-1"), SMALL)
+    assert says(answer, "reasons[].message", "held by ns/old") and "Recreate" in answer["fix"]
 
 
 def test_a_missing_claim_is_named_though_no_claims_were_read():
@@ -274,6 +290,7 @@ def explain_workload(name, *items):
 FULL = quota("requests.cpu", "3", "2")
 ONE = replica(pod("one", container("2")), "web-1")
 REFUSED = {"conditions": [{"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate", "message": "denied"}]}
+STALLED = {"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]}
 GAVE_UP = {"conditions": [{"type": "Failed", "status": "True", "reason": "BackoffLimitExceeded", "message": "often"}]}
 REFUSAL_EVENT = namespaced("Event", "e", reason="FailedCreate", message="denied",
                            involvedObject={"kind": "StatefulSet", "name": "web"})
@@ -281,6 +298,14 @@ REFUSAL_EVENT = namespaced("Event", "e", reason="FailedCreate", message="denied"
 
 @table("name, items, status, state, codes", {
     "all run": ("deploy/web", [workload("Deployment"), ONE, FULL], 0, "RUNNING", []),
+    "a rollout that a quota stalls": ("deploy/web", [workload("Deployment", STALLED), ONE, FULL], 1, "NOT_CREATED",
+                                      ["QuotaExceeded"]),
+    "a crash beside a pod that starts": (
+        "deploy/web", [workload("Deployment", replicas=2), replica(pod("new", status={"phase": "Pending"}), "web-1"),
+                       replica(ended(1, now=BACK_OFF), "web-1")], 1, "CRASHING", ["CrashLoopBackOff"]),
+    "a VM that cannot start": ("vm/web", [namespaced("VirtualMachine", "web", spec={"runStrategy": "RerunOnFailure"},
+                                                     status={"printableStatus": "DataVolumeError"})],
+                               1, "FAILED", ["DataVolumeError"]),
     "a quota": ("deployments/web", [workload("Deployment", replicas=3), ONE, FULL], 1, "NOT_CREATED",
                 ["QuotaExceeded"]),
     "a quota stops the rollout": ("deployment.apps/web", [workload("Deployment", REFUSED), ONE, FULL], 1, "NOT_CREATED",

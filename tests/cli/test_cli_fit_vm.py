@@ -158,6 +158,25 @@ def test_a_mistake_is_refused_by_name(tmp_path, manifest, named):
     assert named in refusal("fit", "-", "--from", write(tmp_path, host()), input=json.dumps(manifest))
 
 
+@table("preference, domain, words", {
+    "too small for its preference": ({"requirements": {"memory": {"guest": "4Gi"}}}, {}, "requires more"),
+    "too few CPUs for it": ({"requirements": {"cpu": {"guest": 6}}}, {}, "requires more"),
+    "two CPU models": ({}, {"cpu": {"model": "Skylake"}}, "CPU model"),
+})
+def test_an_expansion_that_kubevirt_refuses(tmp_path, preference, domain, words):
+    spec = merged(UNSIZED, {"instancetype": {"name": "a"}, "preference": {"name": "a"},
+                            "template": {"spec": {"domain": domain}}})
+    objects = [SIZED | {"spec": spec}, typed("VirtualMachineClusterPreference", "a", **preference),
+               typed("VirtualMachineClusterInstancetype", "a", **merged(SIZE, {"cpu": {"model": "EPYC"}}))]
+    assert words in refusal("fit", "-", "--from", write(tmp_path, host()), input=json.dumps(objects))
+
+
+def test_a_pinned_revision_is_said_to_be_unread(tmp_path):
+    pinned = SIZED | {"spec": UNSIZED | {"instancetype": {"name": "a", "revisionName": "a-1"}}}
+    answer = fit(tmp_path, host(), pinned, typed("VirtualMachineClusterInstancetype", "a", **SIZE))
+    assert says(answer, "notChecked", "revision")
+
+
 def test_a_stored_vm_may_have_later_fields(tmp_path):
     stored = merged(vm_manifest(cpu={"cores": 2, "later": True}), {"metadata": {"uid": "1"}})
     fit(tmp_path, host(), stored).expect({"verdict": "FITS"})

@@ -43,11 +43,30 @@ OWN_QUOTA = {"kind": "ResourceQuota", "metadata": {"name": "quota"}, "spec": {"h
         [AGENT], [worker("w0"), worker("w1", unschedulable=True),
                   worker("cp", taints=[{"key": "a", "effect": "NoSchedule"}])],
         [2], []),
+    "but none on one that is down": (
+        [AGENT], [worker("w0"), worker("w1", taints=[{"key": "node.kubernetes.io/unreachable", "effect": effect}
+                                                     for effect in ("NoSchedule", "NoExecute")])], [1], []),
     "a node with no room for it": ([AGENT], TWO + [pod("load", container(8))], [1], ["OutOfcpu"]),
     "a VM": ([vm_manifest(resources={"requests": {"cpu": "3"}}), workload("web", 1, container(8))],
              [with_kvm(TWO[0]), TWO[1]], [1, 1], []),
     "a job's parallel pods": ([workload("batch", 3, container(4), "Job", restartPolicy="Never")], TWO, [3], []),
     "an autoscaler's least": ([workload("web", None, container(1)), SCALER], TWO, [3], []),
+    "even above the replicas": ([workload("web", 1, container(1)), SCALER], TWO, [3], []),
+    "but not another namespace's": (
+        [workload("web", 1, container(1)), merged(SCALER, {"metadata": {"namespace": "other"}})], TWO, [1], []),
+    "a label that the controller adds": (
+        [workload("batch", 3, container(1), "Job",
+                  affinity=required("podAntiAffinity", [term(HOST, **{"job-name": "batch"})]))],
+        TWO, [2], ["InterPodAffinity"]),
+    "a quota on the default priority": (
+        [workload("web", 2, container(1))],
+        TWO + [{"kind": "PriorityClass", "metadata": {"name": "usual"}, "value": 5, "globalDefault": True},
+               quota("pods", "1", "0", scopeSelector={"matchExpressions": [
+                   {"scopeName": "PriorityClass", "operator": "In", "values": ["usual"]}]})], [1], ["QuotaExceeded"]),
+    "a namespace that the chart brings": (
+        [workload("web", 3, container(4)), {"kind": "Namespace", "metadata": {
+            "name": "ns", "annotations": {"openshift.io/node-selector": f"{HOST}=w0"}}}],
+        TWO, [2], ["NodeAffinity", "OutOfcpu"]),
     "not a chart's tests": ([workload("web", 1, container(1)), HELM_TEST], TWO, [1], []),
     "one quota for both": ([workload("web", 2, container(2)), workload("db", 2, container(2))],
                            TWO + [quota("requests.cpu", "7", "1")], [2, 1], ["QuotaExceeded"]),
@@ -128,6 +147,40 @@ def test_a_heuristic_search_says_so_and_looks_into_small_pools(plan):
 def test_what_is_not_modelled_is_unknown(plan):
     claims = workload("web", 1, container(1), resourceClaims=[{"name": "gpu", "resourceClaimName": "gpu"}])
     plan([claims], TWO).expect({"exit": 3, "workloads[].placed": [0]})
+
+
+def custom(kind, **spec):
+    return {"apiVersion": "example.com/v1", "kind": kind, "metadata": {"name": "one"}, "spec": spec}
+
+
+def with_claim(replicas, storage_class, modes=("ReadWriteOnce",)):
+    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+    return [workload("web", replicas, container(1), volumes=volumes),
+            namespaced("PersistentVolumeClaim", "data",
+                       spec={"storageClassName": storage_class, "accessModes": list(modes)})]
+
+
+CLASSES = [{"kind": "PriorityClass", "metadata": {"name": "usual"}, "value": 5},
+           {"kind": "StorageClass", "metadata": {"name": "zonal"}, "volumeBindingMode": "WaitForFirstConsumer"}]
+
+
+@table("manifests, flags, verdict, words", {
+    "an operator's pods": ([AGENT, custom("Database", replicas=3)], [], "UNKNOWN", "Database"),
+    "another custom resource": ([AGENT, custom("Certificate")], [], "FITS", "Certificate"),
+    "a missing PriorityClass": ([workload("web", 1, container(1), priorityClassName="gold")], [], "UNKNOWN", "gold"),
+    "a missing StorageClass": (with_claim(1, "fast"), [], "UNKNOWN", "fast"),
+    "a gate": ([workload("web", 1, container(1), schedulingGates=[{"name": "a/queue"}])], [], "FITS", "a/queue"),
+    "one claim for two nodes": (with_claim(2, "zonal"), [], "FITS", "ReadWriteOnce claim data"),
+    "a volume that may be lost too": (with_claim(1, "zonal"), ["--lose", "1"], "UNKNOWN", "can reach the volume"),
+})
+def test_nothing_in_a_chart_is_ignored_in_silence(plan, manifests, flags, verdict, words):
+    answer = plan(manifests, TWO + CLASSES, *flags)
+    assert answer["verdict"] == verdict and words in str(answer.json)
+
+
+def test_a_pod_that_cannot_come_back_is_named_whichever_loss_is_worst(plan):
+    items = TWO + [running("a", 1, "w0"), running("b", 1, "w0"), running("bare", 1, "w1", owner=None)]
+    assert says(plan([], items, "--lose", "1"), "warnings", "ns/bare")
 
 
 @table("manifests, flags, words", {

@@ -36,6 +36,10 @@ MORE = {"kubeReserved": {"memory": "2Gi"}}
                                  3 * GI),
     "a flag wins with its whole map": (kubelet() | {"kubelet.cmdline": "--config=a --kube-reserved=cpu=1"},
                                        kubelet(**MORE), [], 0),
+    "a later drop-in of the node's wins": (kubelet() | kubelet("kubelet.conf.d/90.conf", **RESERVED),
+                                           kubelet("20.conf", systemReserved={"memory": "5Gi"}), [], GI),
+    "an earlier one does not": (kubelet() | kubelet("kubelet.conf.d/10.conf", **RESERVED),
+                                kubelet("20.conf", systemReserved={"memory": "5Gi"}), [], 5 * GI),
     "null deletes": (kubelet(**RESERVED), kubelet("50.conf", systemReserved=None), [], 0),
 })
 def test_how_a_file_meets_the_nodes_configuration(tmp_path, files, change, flags, kept):
@@ -46,7 +50,7 @@ def test_how_a_file_meets_the_nodes_configuration(tmp_path, files, change, flags
 def test_which_was_assumed_is_said(tmp_path):
     assert says(preview(tmp_path, kubelet(), kubelet(cgroupDriver="systemd")), "assumptions", "whole file")
     answer = preview(tmp_path, kubelet(), kubelet("a.conf", cgroupDriver="systemd"))
-    assert says(answer, "assumptions", "drop-in, merged") and says(answer, "notChecked", "cgroupDriver")
+    assert says(answer, "assumptions", "taken as a drop-in") and says(answer, "notChecked", "cgroupDriver")
 
 
 def test_a_partial_map_drops_thresholds_unless_it_is_merged(tmp_path):
@@ -81,6 +85,28 @@ def test_whether_the_kubelet_starts(tmp_path, change, causes, checkpoints):
     preview(tmp_path, PINNED, change).expect({
         "exit": int(bool(causes)), "nodes[].kubeletStarts": [not causes], "nodes[].reasons[].code": causes,
         "nodes[].checkpointsToRemove[]": checkpoints})
+
+
+@table("settings, words", {
+    "options with no policy": ({"cpuManagerPolicyOptions": {"full-pcpus-only": "true"}}, "takes no"),
+    "a number for a string": ({"kubeReserved": {"cpu": 1}}, "kubeReserved[cpu] must be in quotes"),
+    "a string for a number": ({"maxPods": "50"}, "maxPods must not be in quotes"),
+    "another version": ({"apiVersion": "kubelet.config.k8s.io/v1"}, "apiVersion"),
+    "reserved CPUs and a cgroup": ({"reservedSystemCPUs": "0", "kubeReservedCgroup": "/kube"}, "cannot go with"),
+    "no such level": ({"enforceNodeAllocatable": ["pod"]}, "no such level"),
+    "a level with no cgroup": ({"enforceNodeAllocatable": ["system-reserved"]}, "needs systemReservedCgroup"),
+    "enforcement with no cgroups": ({"cgroupsPerQOS": False}, "needs cgroupsPerQOS"),
+    "a high mark below the low one": ({"imageGCHighThresholdPercent": 50}, "must rise"),
+})
+def test_settings_that_the_kubelet_refuses(tmp_path, settings, words):
+    answer = preview(tmp_path, kubelet() | pods(), kubelet(**settings))
+    answer.expect({"exit": 1, "nodes[].kubeletStarts": [False], "nodes[].reasons[].code": ["InvalidConfiguration"]})
+    assert says(answer, "nodes[].reasons[].message", words)
+
+
+def test_what_the_running_kubelet_has_is_not_invalid(tmp_path):
+    enforced = kubelet(enforceNodeAllocatable=["pods", "kube-reserved"])
+    preview(tmp_path, enforced | pods(), kubelet("a.conf", maxPods=50)).expect({"verdict": "SAFE"})
 
 
 def test_whole_cpus_once_the_checkpoint_has_gone(tmp_path):
@@ -124,6 +150,7 @@ def profile(**spec):
     "reservations alone": ({}, 14, 0),
     "huge pages": ({"hugepages": {"pages": [{"size": "1G", "count": 8}]}}, 14, 8),
     "offlined CPUs": ({"cpu": {"offlined": "12-15"}}, 10, 0),
+    "CPUs that pinned pods share": ({"cpu": {"shared": "2-3"}, "workloadHints": {"mixedCpus": True}}, 12, 0),
     "nosmt": ({"cpu": {"reserved": "0"}, "additionalKernelArgs": ["nosmt"]}, 7, 0),
 })
 def test_a_profile_reboots_the_node_and_so_needs_no_checkpoint(tmp_path, spec, cpus, pages):
@@ -131,6 +158,10 @@ def test_a_profile_reboots_the_node_and_so_needs_no_checkpoint(tmp_path, spec, c
         "exit": 0, "nodes[].kubeletStarts": [True], "nodes[].after.cpuMillis": [cpus * 1000],
         "nodes[].after.memoryBytes": [(64 - pages) * GI - 1100 * MI],
         "nodes[].after.hugepages": [{"hugepages-1Gi": str(pages * GI)} if pages else {}]})
+
+
+def test_a_kernel_argument_that_shapes_the_machine_is_named(tmp_path):
+    assert says(preview(tmp_path, PINNED, profile(additionalKernelArgs=["maxcpus=4"])), "notChecked", "maxcpus")
 
 
 def test_a_profile_with_more_pages_than_memory(tmp_path):
@@ -170,5 +201,5 @@ def test_an_edit_that_waits_on_disk_is_previewed_in_the_report(tmp_path):
     capture = json.loads(run("capture", "--from", write(tmp_path, MACHINE | kubelet() | pods(OLD, YOUNG))).stdout)
     capture["kubelet"]["configAfterRestart"] = capture["kubelet"]["config"] | {"maxPods": 1}
     Answer("report", "--from", "-", input=json.dumps(capture)).expect(
-        {"afterRestart.displacedPods": ["ns/a-young"], "afterRestart.after.pods": 1})
+        {"exit": 1, "afterRestart.displacedPods": ["ns/a-young"], "afterRestart.after.pods": 1})
     assert "Would not fit: ns/a-young" in run("report", "--from", "-", input=json.dumps(capture)).stdout

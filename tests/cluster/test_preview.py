@@ -115,3 +115,21 @@ def test_a_pod_that_is_spared_goes_at_the_next_restart(cluster, stage, agent, tm
     assert restart(stage, config)
     assert until(lambda: stage.current(newer)["status"].get("reason"), 60, "its rejection") == "OutOfpods"
     assert stage.phase(older) == "Running"
+
+
+INVALID = [{"cpuManagerPolicy": "none"}, {"kubeReserved": {"cpu": 1}}, {"maxPods": "50"},
+           {"kubeReservedCgroup": "/system.slice"}, {"enforceNodeAllocatable": ["pod"]},
+           {"enforceNodeAllocatable": ["pods", "system-reserved"]}, {"cgroupsPerQOS": False},
+           {"imageGCHighThresholdPercent": 50}, {"apiVersion": "kubelet.config.k8s.io/v1"}]
+
+
+def test_the_kubelet_refuses_what_is_called_invalid(stage, agent, tmp_path):
+    original = yaml.safe_load(stage.worker.output(f"cat {KUBELET_CONFIG}"))
+    stage.reconfigure_kubelet()
+    agent.start()
+    for changes in INVALID:
+        (tmp_path / "new.yaml").write_text(yaml.safe_dump(original | changes))
+        said = answer(agent.ask("preview", tmp_path / "new.yaml", "-o", "json"))["nodes"][0]
+        assert said["reasons"][0]["code"] == "InvalidConfiguration", changes
+    for changes in INVALID:
+        assert not restart(stage, original | changes), changes

@@ -10,11 +10,14 @@
 #include "base/mountinfo.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "bundle/bundle.h"
 #include "cli/series.h"
 #include "collect/capture.h"
+#include "kube/cluster.h"
 #include "kube/manifest.h"
 #include "kubelet/checkpoint.h"
 #include "kubelet/config.h"
+#include "kubelet/config_change.h"
 #include "kubelet/flags.h"
 #include "model/requests.h"
 #include "publish/annotation.h"
@@ -115,13 +118,33 @@ bool fuzz_capture(std::string_view input) {
   return true;
 }
 
-constexpr std::array<FuzzTarget, 11> kFuzzTargets{{
+bool fuzz_dump(std::string_view input) {
+  Bundle bundle;
+  Cluster cluster;
+  if (!read_cluster([&](const ObjectVisitor& visit) { return bundle.read_dump(input, visit); }, cluster)) return false;
+  bundle.finish(cluster);
+  for (const ClusterNode* node : cluster.nodes())
+    promise(Analysis(bundle.snapshot_of(*node, cluster)).report.sources_size() > 0, "a report names its sources");
+  return true;
+}
+
+bool fuzz_config_change(std::string_view input) {
+  const auto change = ConfigChange::parse({"new.yaml", std::string(input)});
+  if (!change) return false;
+  const auto kubelet = change->apply_to(v1::Snapshot());
+  promise(!kubelet || KubeletPolicy::parse(kubelet->config()), "the configuration in effect is valid");
+  return true;
+}
+
+constexpr std::array<FuzzTarget, 13> kFuzzTargets{{
     {"capture", fuzz_capture},
     {"checkpoint", fuzz_checkpoint},
     {"command-line", fuzz_command_line},
+    {"config-change", fuzz_config_change},
     {"cpu-list", fuzz_cpu_list},
     {"csv", fuzz_csv},
     {"df", fuzz_df},
+    {"dump", fuzz_dump},
     {"manifest", fuzz_manifest},
     {"mountinfo", fuzz_mountinfo},
     {"qcow2", fuzz_qcow2},

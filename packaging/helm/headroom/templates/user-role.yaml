@@ -21,7 +21,7 @@ rules:
     verbs: [get]
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [get]
+    verbs: [get, list]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
