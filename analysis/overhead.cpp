@@ -76,7 +76,7 @@ void measure_memory(const HostSide& host, bool guest, std::int64_t shim_bytes, O
     overhead.memory = std::max<std::int64_t>(*host.bytes - host.shared_bytes, 0) + shim_bytes;
     overhead.inseparable_memory = host.shared_bytes;
   } else {
-    overhead.inseparable_memory = *host.bytes;
+    overhead.inseparable_memory = host.bytes;
   }
 }
 

@@ -65,7 +65,7 @@ NodeSource open_node(const Options& options) {
 
 // Asks the agent or works it out here, and hands the answer to `present`.
 template <class Ask, class Work, class Present>
-Exit answer_about_node(const Options& options, Ask ask, Work work, Present present) {
+Exit answer_about_node(const Options& options, Ask ask, Work work, const Present& present) {
   const NodeSource source = open_node(options);
   if (const auto* status = std::get_if<Exit>(&source)) return *status;
   if (const auto* snapshot = std::get_if<v1::Snapshot>(&source)) return present(work(*snapshot));

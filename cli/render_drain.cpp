@@ -15,8 +15,8 @@ Span verdict_label(v1::Drain::Verdict verdict) {
 
 void render_blockers(const std::vector<const v1::Drain::Blocker*>& alike, Page& page) {
   const v1::Drain::Blocker& first = *alike.front();
-  std::vector<std::string> subjects;
-  for (const v1::Drain::Blocker* each : alike) subjects.push_back(each->subject());
+  std::vector<std::string> subjects(alike.size());
+  std::ranges::transform(alike, subjects.begin(), &v1::Drain::Blocker::subject);
   std::string title = join_some(subjects, 5);
   if (alike.size() > 1) title = fmt::format("{} times: {}", alike.size(), title);
   if (first.has_short_by()) title += fmt::format(": {} is {} short", first.resource(), first.short_by());

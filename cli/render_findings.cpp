@@ -16,8 +16,8 @@ constexpr Spellings<Source, 15> kSourceWords{
 
 void render_alike(const std::vector<const v1::Finding*>& alike, Page& page) {
   const v1::Finding& first = *alike.front();
-  std::vector<std::string> pods;
-  for (const v1::Finding* each : alike) pods.push_back(each->pod());
+  std::vector<std::string> pods(alike.size());
+  std::ranges::transform(alike, pods.begin(), &v1::Finding::pod);
   const std::string subject =
       alike.size() == 1 ? first.pod() : fmt::format("in {}: {}", count_of(std::ssize(pods), "pod"), join_some(pods, 5));
   page.line({});

@@ -148,8 +148,8 @@ std::vector<std::string> finding_titles(const google::protobuf::RepeatedPtrField
   std::vector<std::string> titles;
   const auto same_id = [](const v1::Finding& a, const v1::Finding& b) { return a.id() == b.id(); };
   for (const auto& group : group_alike(findings, same_id)) {
-    std::vector<std::string> pods;
-    for (const v1::Finding* each : group) pods.push_back(each->pod());
+    std::vector<std::string> pods(group.size());
+    std::ranges::transform(group, pods.begin(), &v1::Finding::pod);
     titles.push_back(group.front()->id() + " " + join_some(pods, 5));
   }
   return titles;

@@ -40,7 +40,7 @@ void add_container_status(const Json& status, bool may_finish, PodToExplain& sub
                                   .restarts = restarts,
                                   .runs_again = !state["running"].is_null(),
                                   .backs_off = waiting == "CrashLoopBackOff",
-                                  .loops = restarts >= 3 && !(may_finish && !state["terminated"].is_null())});
+                                  .loops = restarts >= 3 && (!may_finish || state["terminated"].is_null())});
 }
 
 int replicas_of(const WorkloadToExplain& workload, const Json& spec, const Json& status) {

@@ -99,7 +99,7 @@ Result<Json> find_config_document(const std::string& text) {
 
 Result<Json> find_config(const std::string& text) {
   const auto document = find_config_document(text);
-  if (!document) return document;
+  if (!document) return document.error();
   return (*document)["kind"].text() == "PerformanceProfile" ? config_of_profile(*document) : unwrap_config(*document);
 }
 

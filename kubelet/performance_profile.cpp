@@ -29,7 +29,8 @@ Status add_pages(const Json& pages, const Json& default_size, v1::Topology& topo
     left -= own;
     --sharing;
   }
-  if (((*topology.mutable_hugepages())["hugepages-" + size] += *count * bytes->value()) > topology.memory_bytes())
+  (*topology.mutable_hugepages())["hugepages-" + size] += *count * bytes->value();
+  if (topology.hugepages().at("hugepages-" + size) > topology.memory_bytes())
     return failure("spec.hugepages.pages: the huge pages are more than the machine's memory");
   return {};
 }

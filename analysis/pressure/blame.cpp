@@ -97,8 +97,9 @@ Blame assign_blame(const NodeState& node, const SignalState& signal, const std::
       blame.pods.push_back(pod->name);
   }
   const auto& [most, first] = growth.front();
-  blame.kind =
-      2 * most > blame.loss && held_by(*first, signal) >= enough ? Blame::Kind::kPod : Blame::Kind::kSeveralPods;
+  // Where the host took a good part too, the only pod that stands out is still the one to name.
+  const bool stands_out = 2 * most > (blame.pods.size() == 1 ? blame.by_pods : blame.loss);
+  blame.kind = stands_out && held_by(*first, signal) >= enough ? Blame::Kind::kPod : Blame::Kind::kSeveralPods;
   return blame;
 }
 

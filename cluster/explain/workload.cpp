@@ -16,7 +16,7 @@ bool counts_as_replica(const PodToExplain& each) {
   return !is_finished(each.pod) && each.pod.metadata().deletion_timestamp().empty();
 }
 
-int urgency_of(const PodToExplain* each) {
+int pod_urgency(const PodToExplain* each) {
   const Answer::State state = state_of(*each);
   if (state == Answer::SUCCEEDED) return 0;
   if (state != Answer::RUNNING) return is_finished(each->pod) ? 2 : 4;
@@ -83,7 +83,7 @@ std::vector<const PodToExplain*> worst_pods(const WorkloadToExplain& workload) {
   for (const PodToExplain& each : workload.pods) {
     if (each.pod.metadata().deletion_timestamp().empty()) pods.push_back(&each);
   }
-  std::ranges::stable_sort(pods, std::greater(), urgency_of);
+  std::ranges::stable_sort(pods, std::greater(), pod_urgency);
   pods.resize(std::min(pods.size(), kMostPodsExplained));
   return pods;
 }

@@ -49,7 +49,7 @@ struct Scheduling {
   std::ptrdiff_t passing(const PodFacts& pod, const std::vector<std::string_view>& nodes, Budget budget = {}) {
     return std::ranges::count(ledger.filter(pod, nodes, now, std::move(budget)), nullptr);
   }
-  std::string worth_preempting(const PodFacts& pod, std::vector<PreemptionCandidate> candidates) {
+  std::string worth_preempting(const PodFacts& pod, std::vector<PreemptionCandidate>&& candidates) {
     ledger.drop_useless(pod, candidates, now.wall);
     std::string nodes;
     for (const PreemptionCandidate& each : candidates) nodes += each.node;
@@ -237,8 +237,8 @@ TEST_CASE_FIXTURE(Scheduling, "a node that there was no time to judge passes") {
   CHECK(passing(wanting("a", 6), {"w0"}) == 1);
   CHECK(passing(wanting("b", 6), {"w0"}, {.placements = 0}) == 1);
   CHECK(passing(wanting("c", 6), {"w0"}) == 0);
-  std::vector<std::string> steps;
-  for (int number = 0; number < 2000; ++number) steps.push_back(fmt::format("{{name: c{}, guaranteed: 3}}", number));
+  std::vector<std::string> steps(2000);
+  for (int number = 0; std::string & step : steps) step = fmt::format("{{name: c{}, guaranteed: 3}}", number++);
   CHECK_FALSE(ledger.has_view_on(wanting("huge", 3, "initContainers: [" + join(steps) + "]")));
 }
 

@@ -79,6 +79,7 @@ TEST_CASE("a disk is blamed on a pod only if its growth explains most of the los
     });
   };
   CHECK(mismatch(filled_by(25, 3, 2), "findings: [{cause: Pod, message: ...default/a is filling...}]") == "");
+  CHECK(mismatch(filled_by(14, 2, 14), "findings: [{cause: Pod, message: ...default/a is filling...}]") == "");
   CHECK(mismatch(filled_by(12, 12, 6), "findings: [{cause: SeveralPods}]") == "");
   CHECK(
       mismatch(
