@@ -34,7 +34,9 @@ bool Ledger::is_held_back(const PodFacts& pod, Names nodes, Now now, Budget budg
   bool held = false;
   for (const std::string_view node : nodes) {
     NodeAccount* account = believed(id_of(node), now.wall);
-    const Refusal* refusal = account != nullptr ? account->refusal(whole, *cache_, budget) : nullptr;
+    if (account == nullptr) return false;
+    account->drop_released(holding_);
+    const Refusal* refusal = account->refusal(whole, *cache_, budget);
     if (refusal == nullptr) return false;
     held = held || is_hold(refusal);
   }
@@ -46,13 +48,16 @@ std::vector<const Refusal*> Ledger::filter(const PodFacts& pod, Names nodes, Now
   const std::vector<NodeAccount*> accounts = believed(nodes, now.wall);
   std::vector<const Refusal*> refusals(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (accounts[i] != nullptr) refusals[i] = accounts[i]->refusal(whole, *cache_, budget);
+    if (accounts[i] == nullptr) continue;
+    accounts[i]->drop_released(holding_);
+    refusals[i] = accounts[i]->refusal(whole, *cache_, budget);
   }
   const auto leaves_none = [&] { return std::ranges::count(refusals, nullptr) == 0; };
   // Each pod takes one node. Where more are held than that, some are free, and the scheduler's sums must choose.
   if (leaves_none() && std::ranges::count_if(refusals, is_hold) > std::ssize(holding_.all())) {
+    const bool any_nominated = std::ranges::any_of(holding_.all(), [](const auto& each) { return each->nominated; });
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      if (is_hold(refusals[i]) && !accounts[i]->has_nominated_pod()) refusals[i] = nullptr;
+      if (is_hold(refusals[i]) && (!any_nominated || !accounts[i]->has_nominated_pod())) refusals[i] = nullptr;
     }
   }
 

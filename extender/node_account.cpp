@@ -129,12 +129,18 @@ bool NodeAccount::holds_pools(const PodFacts& pod, AdmissionCache& cache, Budget
   return overtaking && cache.refusal(*overtaking, *last_, budget) != nullptr;
 }
 
-const Refusal* NodeAccount::refusal(const PodFacts& pod, AdmissionCache& cache, Budget& budget) {
-  if (const auto released = std::ranges::remove_if(reservations_, is_released); !released.empty()) {
-    reservations_.erase(released.begin(), released.end());
-    forget_replay();
-  }
+void NodeAccount::drop_released(const Reservations& holding) {
   std::erase_if(waiting_, is_released);
+  const bool in_order = std::exchange(overtakings_seen_, holding.overtakings()) == holding.overtakings();
+  const auto released =
+      in_order ? std::ranges::subrange(reservations_.begin(), std::ranges::find_if_not(reservations_, is_released))
+               : std::ranges::remove_if(reservations_, is_released);
+  if (released.empty()) return;
+  reservations_.erase(released.begin(), released.end());
+  forget_replay();
+}
+
+const Refusal* NodeAccount::refusal(const PodFacts& pod, AdmissionCache& cache, Budget& budget) {
   if (const Refusal* lasting = lasting_refusal(pod, cache, budget)) {
     if (!overtaken_at_) return lasting;
     const Refusal* always = refusal_when_empty(pod, cache, budget);

@@ -40,6 +40,8 @@ class NodeAccount {
   // What the disks of that launcher, by the id of its name, can grow to. Zero if that is not reported.
   std::int64_t vm_disk_bytes(std::uint64_t name) const;
 
+  // Before `refusal`, with the set that its holds come from.
+  void drop_released(const Reservations& holding);
   // The rest need a report. Null if the pod may go here.
   const Refusal* refusal(const PodFacts& pod, AdmissionCache& cache, Budget& budget);
   // That pod may be on its way here.
@@ -67,9 +69,12 @@ class NodeAccount {
   }
 
   std::unique_ptr<const NodeReport> report_;
-  std::vector<const PodFacts*> pods_;    // in the order of their binding
-  std::optional<Instant> overtaken_at_;  // since when the report counts a pod that has gone
   Instant believed_until_;
+  absl::InlinedVector<ReservationRef, 2> reservations_;  // oldest first
+  std::uint64_t overtakings_seen_ = 0;
+  std::vector<ReservationRef> waiting_;
+  std::optional<Instant> overtaken_at_;  // since when the report counts a pod that has gone
+  std::vector<const PodFacts*> pods_;    // in the order of their binding
   bool has_terminating_pod_ = false;
   CpuPolicy cpu_policy_ = CpuPolicy::kNone;
   MemoryPolicy memory_policy_ = MemoryPolicy::kNone;
@@ -81,13 +86,11 @@ class NodeAccount {
   std::int64_t memory_bytes_ = 0;
   Disks disks_{Gap()};
 
-  // With the first `replayed_` claims charged too, and with all of those but the last. Null where that is none.
-  absl::InlinedVector<ReservationRef, 2> reservations_;
+  // With the first `replayed_` holds charged too, and with all of those but the last. Null where that is none.
   std::size_t replayed_ = 0;
   PoolStateRef held_;
   PoolStateRef before_last_;
   const PodShape* last_ = nullptr;
-  std::vector<ReservationRef> waiting_;
 };
 
 }  // namespace headroom

@@ -28,15 +28,26 @@ class Reservations {
   }
   // False if it had none.
   bool release(std::uint64_t pod) {
-    return std::erase_if(reservations_, [&](const auto& each) { return each->released = each->pod.id == pod; }) > 0;
+    return release_if([&](const Reservation& each) { return each.pod.id == pod; });
   }
   void expire(Uptime now) {
-    std::erase_if(reservations_, [&](const auto& each) { return each->released = now > each->ends; });
+    release_if([&](const Reservation& each) { return now > each.ends; });
   }
 
+  // How often one has been released before an older one. Until that happens, a node need only look at its oldest.
+  std::uint64_t overtakings() const { return overtakings_; }
   const std::deque<std::shared_ptr<Reservation>>& all() const { return reservations_; }
 
  private:
+  template <class IsOver>
+  bool release_if(IsOver is_over) {
+    for (const auto& each : reservations_) each->released = is_over(*each);
+    const auto is_released = [](const auto& each) { return each->released; };
+    if (!std::ranges::is_partitioned(reservations_, is_released)) ++overtakings_;
+    return std::erase_if(reservations_, is_released) > 0;
+  }
+
+  std::uint64_t overtakings_ = 0;
   std::deque<std::shared_ptr<Reservation>> reservations_;  // oldest first
 };
 
