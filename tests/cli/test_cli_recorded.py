@@ -9,12 +9,15 @@ from clikit.command import Answer
 from clikit.directory import pods, write
 
 RECORDED = Path(__file__).parent / "recorded"
+CHECKPOINTS = ("cpu_manager_state", "memory_manager_state", "kubelet_internal_checkpoint")
 
 
 def test_two_pinned_pods_cost_a_core():
     Answer("report", "--from", RECORDED / "phantom-requests").expect({
         "exit": 1, "cpu.allocatableMillis": 6000, "cpu.phantomMillis": 400, "cpu.correctedAllocatableMillis": 6400,
         "cpu.exclusiveCpusNow": 4, "cpu.exclusiveCpusCorrected": 6, "storage.allocatableBytes": 5624178270,
+        "topology.cpus": 8, "topology.cores": 4, "cpu.reservedCpus": "0-1", "cpu.requestedMillis": 400,
+        "signals[name=imagefs.available].threshold": [937363083], "findings[].id": ["PhantomCpuRequest"] * 2,
         "findings[].pod": ["infra/coredns-w0", "infra/keepalived-w0"]})
 
 
@@ -37,30 +40,16 @@ def test_the_hidden_writer_is_seen_in_time_and_start_up_is_not():
     assert Answer("forecast", RECORDED / "hidden-writer/a-minute-before.csv").status == 1
 
 
-@pytest.mark.parametrize("case", ["admit-half-core-reserved", "admit-single-numa", "admit-whole-cores-restricted"])
-def test_admissions(tmp_path, case):
-    node = shutil.copytree(RECORDED / case, tmp_path / "node")
-    steps = [json.loads(line) for line in (node / "admissions.jsonl").read_text().splitlines()]
+@pytest.mark.parametrize("path", sorted(RECORDED.glob("*/admissions.jsonl")), ids=lambda each: each.parent.name)
+def test_admissions(tmp_path, path):
+    node = shutil.copytree(path.parent, tmp_path / "node")
+    steps = [json.loads(line) for line in path.read_text().splitlines()]
     got = []
     for step in steps:
-        write(node, pods(*step["pods"]) | {"cpu_manager_state": step["cpu_manager_state"]})
-        answer = Answer("fit", "-", "--from", node, input=json.dumps(step["pod"]))
-        got.append(answer["cpus"] if answer["verdict"] in ("FITS", "AT_RISK") else answer["reasons[].code"][0])
-    assert steps and got == [step["cpus"] if step["admitted"] else step["reason"] for step in steps]
-
-
-@pytest.mark.parametrize("case", ["numa-1.29.4-restricted-pod", "numa-1.31.4-best-effort-pod",
-                                  "numa-1.34.3-restricted-container", "admit-crio-partitioned-1.36",
-                                  "admit-crio-pod-scope-1.36"])
-def test_admissions_with_memory_and_devices(tmp_path, case):
-    node = shutil.copytree(RECORDED / case, tmp_path / "node")
-    steps = [json.loads(line) for line in (node / "admissions.jsonl").read_text().splitlines()]
-    got = []
-    for step in steps:
-        states = ("cpu_manager_state", "memory_manager_state", "kubelet_internal_checkpoint")
-        write(node, pods(*step["pods"]) | {name: step[name] for name in states if name in step})
+        write(node, pods(*step["pods"]) | {name: step[name] for name in CHECKPOINTS if name in step})
         answer = Answer("fit", "-", "--from", node, input=json.dumps(step["pod"]))
         admitted = answer["verdict"] in ("FITS", "AT_RISK")
         got.append((answer["cpus"], answer["memoryNodes"]) if admitted else answer["reasons[].code"][0])
     assert steps
-    assert got == [(step["cpus"], step["memoryNodes"]) if step["admitted"] else step["reason"] for step in steps]
+    assert got == [(step["cpus"], step.get("memoryNodes", {})) if step["admitted"] else step["reason"]
+                   for step in steps]

@@ -1,0 +1,1 @@
+../admit-devices-restricted/topology.xml
