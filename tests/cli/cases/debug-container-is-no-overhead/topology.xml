@@ -1,0 +1,1 @@
+../checkpoint-data-checksum/edited/topology.xml

@@ -1,0 +1,1 @@
+../../recorded/phantom-requests/topology.xml

@@ -1,0 +1,1 @@
+../du-hp/topology.xml

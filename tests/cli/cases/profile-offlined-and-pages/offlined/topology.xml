@@ -1,0 +1,1 @@
+../../performance-profile/topology.xml
