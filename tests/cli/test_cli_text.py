@@ -116,5 +116,15 @@ def test_the_order_of_eviction_is_shown_only_when_it_matters(tmp_path):
     assert "Order of eviction" in run(*quiet, "-v").stdout
 
 
+@pytest.mark.parametrize("case", ["crio-mixed-cpus-1.36", "preview-reserve-more"])
+def test_a_healthy_nodes_report_fits_20_lines(case):
+    capture = RECORDED / case / "capture.json"
+    done = run("report", "--from", capture)
+    assert (done.returncode, done.stderr) == (0, "") and "no findings" in done.stdout
+    assert len(done.stdout.splitlines()) <= 20
+    assert "Order of eviction" not in done.stdout
+    assert "Order of eviction" in run("report", "-v", "--from", capture).stdout
+
+
 def test_a_forecast_gives_its_verdict_first(tmp_path):
     assert run("forecast", "series.csv", cwd=write(tmp_path, files("dns"))).stdout.startswith("ALERT")
