@@ -83,6 +83,8 @@ std::pair<std::string_view, std::string_view> split_once(std::string_view text, 
   return {text.substr(0, at), text.substr(at + 1)};
 }
 
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   return absl::StrJoin(parts, std::string(separator));
 }

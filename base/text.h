@@ -19,6 +19,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> split_whitespace(std::string_view text);
 // What stands before and after the first separator; the second part is empty without one.
 std::pair<std::string_view, std::string_view> split_once(std::string_view text, char separator);
+// What follows the last slash, or all of it without one.
+std::string_view base_name(std::string_view path);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 // "a, b and 3 more"
 std::string join_some(const std::vector<std::string>& parts, std::size_t most);

@@ -84,8 +84,7 @@ void Bundle::keep(const std::string& kind, const Json& object) {
     programs_[pod].insert(container["name"].text());
     const std::string command = container["command"].size() > 0 ? container["command"].items().front().text() : "";
     // A shell is in every pod, and on the host too.
-    if (const std::string program = command.substr(command.rfind('/') + 1);
-        !program.empty() && program != "sh" && program != "bash")
+    if (const std::string program(base_name(command)); !program.empty() && program != "sh" && program != "bash")
       programs_[pod].insert(program);
   }
 }

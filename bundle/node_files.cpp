@@ -72,8 +72,7 @@ Status NodeFiles::add(std::string_view file_name, const std::string& content) {
     for (const Json& pod : json->items()) pods->insert(pod_name_in(pod));
   } else {
     for (const Json& thread : json->items()) {
-      const std::string program = thread["process"].text();
-      programs[program.substr(program.rfind('/') + 1)] |= cpus_in(thread["affinity"]);
+      programs[std::string(base_name(thread["process"].text()))] |= cpus_in(thread["affinity"]);
     }
   }
   return {};

@@ -74,12 +74,8 @@ Exit answer_about_node(const Options& options, Ask ask, Work work, const Present
 }
 
 Exit report_status(const v1::Report& report) {
-  if (std::ranges::any_of(report.findings(), [](const auto& each) { return each.severity() >= v1::Finding::WARNING; }))
-    return Exit::kFound;
-  if (report.after_restart().verdict() == v1::NodePreview::BREAKS) return Exit::kFound;
-  const bool failed =
-      std::ranges::any_of(report.sources(), [](const auto& each) { return each.state() == v1::Source::FAILED; });
-  return failed ? Exit::kUnknown : Exit::kWell;
+  if (worst_severity(report) >= v1::Finding::WARNING) return Exit::kFound;
+  return has_failed_source(report) ? Exit::kUnknown : Exit::kWell;
 }
 
 // A device, a pipe or a symlink is written through, not replaced.

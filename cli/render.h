@@ -12,6 +12,10 @@
 
 namespace headroom {
 
+// These two give a report's verdict and its exit status. An edit that would break the node counts as a warning.
+v1::Finding::Severity worst_severity(const v1::Report& report);
+bool has_failed_source(const v1::Report& report);
+
 void render_report(const v1::Report& report, bool verbose, Page& page);
 // One that holds only what the Node's annotation does.
 void render_published_report(const v1::Report& report, Page& page);

@@ -10,14 +10,8 @@
 namespace headroom {
 namespace {
 
-bool has_failed_source(const v1::Report& report) {
-  return std::ranges::count(report.sources(), v1::Source::FAILED, &v1::Source::state) > 0;
-}
-
 Span verdict_of(const v1::Report& report) {
-  v1::Finding::Severity worst = v1::Finding::SEVERITY_UNSPECIFIED;
-  if (report.after_restart().verdict() == v1::NodePreview::BREAKS) worst = v1::Finding::WARNING;
-  for (const v1::Finding& each : report.findings()) worst = std::max(worst, each.severity());
+  const v1::Finding::Severity worst = worst_severity(report);
   if (worst >= v1::Finding::WARNING) return {v1::Finding::Severity_Name(worst) + "  ", severity_ink(worst)};
   return has_failed_source(report) ? Span("UNKNOWN  ", Ink::kYellow) : Span("OK  ", Ink::kGreen);
 }
@@ -54,14 +48,16 @@ void render_comparison(const v1::Report& report, Page& page) {
         {name, advertised, {real, real == advertised || real == "?" ? Ink::kPlain : Ink::kYellow}, {note, Ink::kDim}});
   };
   if (cpu.has_exclusive_cpus_now() && cpu.policy() == "static") {
-    std::string note = fmt::format("at most {} in one container", cpu.largest_container_cpus());
+    std::vector<std::string> notes;
+    if (cpu.has_largest_container_cpus())
+      notes.push_back(fmt::format("at most {} in one container", cpu.largest_container_cpus()));
     if (cpu.exclusive_cpus_corrected() > cpu.exclusive_cpus_now())
-      note += fmt::format("; {} without the phantoms", cpu.exclusive_cpus_corrected());
-    if (takes_last_shared_cpu(cpu)) note += "; leave some shared, or the kubelet cannot restart";
+      notes.push_back(fmt::format("{} without the phantoms", cpu.exclusive_cpus_corrected()));
+    if (takes_last_shared_cpu(cpu)) notes.emplace_back("leave some shared, or the kubelet cannot restart");
     add("Whole CPUs left",
         or_unknown(cpu.has_requested_millis(),
                    std::to_string(std::max<std::int64_t>(cpu.allocatable_millis() - cpu.requested_millis(), 0) / 1000)),
-        std::to_string(cpu.exclusive_cpus_now()), note);
+        std::to_string(cpu.exclusive_cpus_now()), join(notes, "; "));
   }
   if (const v1::MemoryReport& memory = report.memory(); memory.has_allocatable_bytes()) {
     std::vector<std::string> notes;
@@ -205,6 +201,17 @@ void render_published_report(const v1::Report& report, Page& page) {
   render_use(report, page);
   render_incidents(report, true, page);
   page.list("Notes", report.notes(), Ink::kYellow);
+}
+
+v1::Finding::Severity worst_severity(const v1::Report& report) {
+  const bool breaks = report.after_restart().verdict() == v1::NodePreview::BREAKS;
+  v1::Finding::Severity worst = breaks ? v1::Finding::WARNING : v1::Finding::SEVERITY_UNSPECIFIED;
+  for (const v1::Finding& each : report.findings()) worst = std::max(worst, each.severity());
+  return worst;
+}
+
+bool has_failed_source(const v1::Report& report) {
+  return std::ranges::count(report.sources(), v1::Source::FAILED, &v1::Source::state) > 0;
 }
 
 void render_report(const v1::Report& report, bool verbose, Page& page) {

@@ -118,7 +118,10 @@ Row inode_cells(const PodUsage& pod) {
           growth >= 1 ? fmt::format("+{:.0f}/s", growth) : ""};
 }
 
-bool counts_inodes(const v1::StorageReport& storage) { return storage.eviction_signal().ends_with(".inodesFree"); }
+bool evicts_for_inodes(const v1::StorageReport& storage) {
+  const auto signal = kSignalNames.parse(storage.eviction_signal());
+  return signal && counts_inodes(*signal);
+}
 
 void render_pod_list(const Row& heading, const std::vector<std::string>& names, bool in_inodes,
                      const v1::StorageReport& storage, bool verbose, Page& page) {
@@ -144,14 +147,14 @@ void render_disk_users(const v1::StorageReport& storage, bool verbose, Page& pag
   for (const PodUsage& pod : storage.pods()) {
     if (!growing && (verbose || pod.actual_bytes() >= kMiB)) filling.push_back(pod.pod());
   }
-  if (verbose || !counts_inodes(storage)) {
+  if (verbose || !evicts_for_inodes(storage)) {
     render_pod_list({{growing ? "Filling the disk" : "Using the disk", Ink::kBold},
                      {growing ? "  fastest first" : "  largest first", Ink::kDim}},
                     filling, false, storage, verbose, page);
   }
   render_pod_list({{"Order of eviction", Ink::kBold}, {"  for " + storage.eviction_signal(), Ink::kDim}},
-                  {storage.eviction_order().begin(), storage.eviction_order().end()}, counts_inodes(storage), storage,
-                  verbose, page);
+                  {storage.eviction_order().begin(), storage.eviction_order().end()}, evicts_for_inodes(storage),
+                  storage, verbose, page);
 }
 
 void render_promises(const v1::StorageReport& storage, Page& page) {

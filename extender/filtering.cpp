@@ -35,8 +35,7 @@ bool Ledger::is_held_back(const PodFacts& pod, Names nodes, Now now, Budget budg
   for (const std::string_view node : nodes) {
     NodeAccount* account = believed(id_of(node), now.wall);
     if (account == nullptr) return false;
-    account->drop_released(holding_);
-    const Refusal* refusal = account->refusal(whole, *cache_, budget);
+    const Refusal* refusal = account->refusal(whole, holding_, *cache_, budget);
     if (refusal == nullptr) return false;
     held = held || is_hold(refusal);
   }
@@ -48,9 +47,7 @@ std::vector<const Refusal*> Ledger::filter(const PodFacts& pod, Names nodes, Now
   const std::vector<NodeAccount*> accounts = believed(nodes, now.wall);
   std::vector<const Refusal*> refusals(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (accounts[i] == nullptr) continue;
-    accounts[i]->drop_released(holding_);
-    refusals[i] = accounts[i]->refusal(whole, *cache_, budget);
+    if (accounts[i] != nullptr) refusals[i] = accounts[i]->refusal(whole, holding_, *cache_, budget);
   }
   const auto leaves_none = [&] { return std::ranges::count(refusals, nullptr) == 0; };
   // Each pod takes one node. Where more are held than that, some are free, and the scheduler's sums must choose.

@@ -140,7 +140,9 @@ void NodeAccount::drop_released(const Reservations& holding) {
   forget_replay();
 }
 
-const Refusal* NodeAccount::refusal(const PodFacts& pod, AdmissionCache& cache, Budget& budget) {
+const Refusal* NodeAccount::refusal(const PodFacts& pod, const Reservations& holding, AdmissionCache& cache,
+                                    Budget& budget) {
+  drop_released(holding);
   if (const Refusal* lasting = lasting_refusal(pod, cache, budget)) {
     if (!overtaken_at_) return lasting;
     const Refusal* always = refusal_when_empty(pod, cache, budget);

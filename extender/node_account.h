@@ -40,10 +40,8 @@ class NodeAccount {
   // What the disks of that launcher, by the id of its name, can grow to. Zero if that is not reported.
   std::int64_t vm_disk_bytes(std::uint64_t name) const;
 
-  // Before `refusal`, with the set that its holds come from.
-  void drop_released(const Reservations& holding);
-  // The rest need a report. Null if the pod may go here.
-  const Refusal* refusal(const PodFacts& pod, AdmissionCache& cache, Budget& budget);
+  // The rest need a report. Null if the pod may go here. `holding` is the set that its holds come from.
+  const Refusal* refusal(const PodFacts& pod, const Reservations& holding, AdmissionCache& cache, Budget& budget);
   // That pod may be on its way here.
   void hold_for(const ReservationRef& reservation) { reservations_.push_back(reservation); }
   // That pod waits for room here, which none of lower priority may take meanwhile.
@@ -60,6 +58,7 @@ class NodeAccount {
   bool may_take_without(const PodFacts& pod, std::span<const PodFacts* const> victims) const;
 
  private:
+  void drop_released(const Reservations& holding);
   void forget_replay();
   const Refusal* lasting_refusal(const PodFacts& pod, AdmissionCache& cache, const Budget& budget) const;
   bool holds_disk(const PodFacts& pod) const;

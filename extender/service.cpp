@@ -5,6 +5,7 @@
 
 #include "base/serve/exposition.h"
 #include "base/serve/log.h"
+#include "base/text.h"
 #include "extender/ledger.h"
 #include "extender/wire.h"
 #include "kube/objects.h"
@@ -230,7 +231,7 @@ ExtenderService::~ExtenderService() { state_->node_reflector.stop(); }
 
 HttpReply ExtenderService::answer_scheduler(const HttpRequest& request) {
   // After any urlPrefix.
-  const std::string verb(request.path.substr(request.path.rfind('/') + 1));
+  const std::string verb(base_name(request.path));
   if (verb != "filter" && verb != "prioritize" && verb != "preempt") return answer_probe(request);
   if (request.method != "POST") return {405, "only POST\n"};
   const Uptime started = uptime();

@@ -18,8 +18,6 @@ ConfigFile layer_of(const char* name, JsonValue settings) {
   return {name, json_text(settings)};
 }
 
-std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 // Headroom takes 1 for "1", and the kubelet does not.
 Status check_types(const Json& document) {
   using Field = google::protobuf::FieldDescriptor;
@@ -111,7 +109,7 @@ Result<v1::Kubelet> ConfigChange::apply_to(const v1::Snapshot& node) const {
     const auto& on_disk = running.has_config_after_restart() ? running.config_after_restart() : running.config();
     layers = {.drop_ins = {layer_of("the node's", JsonValue::parse(to_json(on_disk, JsonStyle::kAnswerLine))), file}};
     const auto comes_later = [&](std::string_view source) {
-      return is_drop_in(file.name) && is_drop_in(source) && file_name_of(source) > file_name_of(file.name);
+      return is_drop_in(file.name) && is_drop_in(source) && base_name(source) > base_name(file.name);
     };
     layers.drop_ins.push_back(layer_of("the node's later drop-ins", settings_from(running, comes_later)));
   } else if (kind == Kind::kWholeFile) {
@@ -126,16 +124,13 @@ Result<v1::Kubelet> ConfigChange::apply_to(const v1::Snapshot& node) const {
 
 bool ConfigChange::replaces_drop_in_of(const v1::Kubelet& kubelet) const {
   return kind == Kind::kDropIn && std::ranges::any_of(kubelet.value_sources(), [&](const auto& each) {
-           return is_drop_in(each.second) && file_name_of(each.second) == file_name_of(file.name);
+           return is_drop_in(each.second) && base_name(each.second) == base_name(file.name);
          });
 }
 
 Result<v1::Topology> ConfigChange::apply_to(v1::Topology topology) const {
   // The profile's pages take the place of those that the node has.
-  if (document["spec"]["hugepages"].is_object()) {
-    topology.clear_hugepages();
-    for (v1::Topology::Numa& numa : *topology.mutable_numa()) numa.clear_hugepages();
-  }
+  if (document["spec"]["hugepages"].is_object()) topology = without_huge_pages(topology);
   HEADROOM_TRY(apply_profile(document, topology));
   return topology;
 }

@@ -52,6 +52,12 @@ std::vector<std::string> unknown_profile_fields(const Json& profile) {
   return unknown;
 }
 
+v1::Topology without_huge_pages(v1::Topology topology) {
+  topology.clear_hugepages();
+  for (v1::Topology::Numa& numa : *topology.mutable_numa()) numa.clear_hugepages();
+  return topology;
+}
+
 Status apply_profile(const Json& profile, v1::Topology& topology) {
   const Json spec = profile["spec"];
   const auto offlined = CpuSet::parse(spec["cpu"]["offlined"].text());
@@ -65,9 +71,7 @@ Status apply_profile(const Json& profile, v1::Topology& topology) {
                             }),
              cpus.end());
   if (cpus.empty()) return failure("spec.cpu.offlined leaves no CPU");
-  v1::Topology asked = topology;
-  asked.clear_hugepages();
-  for (v1::Topology::Numa& numa : *asked.mutable_numa()) numa.clear_hugepages();
+  v1::Topology asked = without_huge_pages(topology);
   for (const Json& pages : spec["hugepages"]["pages"].items())
     HEADROOM_TRY(add_pages(pages, spec["hugepages"]["defaultHugepagesSize"], asked));
   for (const auto& [size, bytes] : asked.hugepages()) {

@@ -8,6 +8,7 @@ namespace headroom {
 
 Result<Json> config_of_profile(const Json& profile);
 
+v1::Topology without_huge_pages(v1::Topology topology);
 // Takes its offlined CPUs and its threads under nosmt away, and sets its huge pages aside. A topology that was read
 // under the profile stays as it is.
 Status apply_profile(const Json& profile, v1::Topology& topology);

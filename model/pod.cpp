@@ -129,9 +129,7 @@ const v1::OwnerReference* controller_of(const v1::ObjectMeta& metadata) {
 }
 
 std::string_view PodContainer::id() const {
-  if (status == nullptr) return {};
-  const std::string_view full = status->container_id();
-  return full.substr(full.rfind('/') + 1);
+  return status == nullptr ? std::string_view() : base_name(status->container_id());
 }
 
 std::vector<PodContainer> containers_of(const v1::Pod& pod) {

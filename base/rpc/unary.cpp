@@ -46,7 +46,7 @@ Status UnaryClient::call(const std::string& method, const google::protobuf::Mess
   queue.Next(&tag, &finished);
   if (status.ok()) return {};
 
-  const std::string name = method.substr(method.rfind('/') + 1);
+  const std::string name(base_name(method));
   const grpc::StatusCode code = status.error_code();
   // A new channel connects at once, where this one would wait out its back-off.
   if (code == grpc::UNAVAILABLE) {
