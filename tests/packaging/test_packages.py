@@ -76,23 +76,34 @@ def test_meson_installs_what_the_deb_has_and_keeps_an_edited_configuration(deb, 
     assert config.read_text() == "taint: true\n"
 
 
-def test_the_image_runs_on_its_own_libraries(image, tmp_path):
+@pytest.fixture
+def root(image, tmp_path):
     manifest = json.loads(blob(image, json.loads(image["index.json"])["manifests"][0]))
     config = json.loads(blob(image, manifest["config"]))
     layer = gzip.decompress(blob(image, manifest["layers"][0]))
     assert config["rootfs"]["diff_ids"] == [f"sha256:{hashlib.sha256(layer).hexdigest()}"]
     with tarfile.open(fileobj=io.BytesIO(layer)) as archive:
         archive.extractall(tmp_path)
-
-    (loader,) = tmp_path.glob("lib*/**/ld-linux*")
-    search = ":".join({str(library.parent) for library in tmp_path.rglob("*.so*")})
     assert config["config"]["Entrypoint"] == ["/usr/bin/headroomd"]
-    for program in (f"/usr/bin/{name}" for name in PROGRAMS):
-        command = [loader, "--inhibit-cache", "--library-path", search]
-        loaded = re.findall(r"=> (\S+)", output_of(*command, "--list", f"{tmp_path}{program}"))
-        assert loaded and all(path.startswith(str(tmp_path)) for path in loaded)
-        assert output_of(*command, f"{tmp_path}{program}", "--version")
-    assert files_below(tmp_path / "usr/bin") == set(PROGRAMS)
+    return tmp_path
+
+
+def test_the_image_runs_on_its_own_libraries(root):
+    assert files_below(root / "usr/bin") == set(PROGRAMS)
+    for name in PROGRAMS:
+        assert output_of("unshare", "--map-root-user", f"--root={root}", f"/usr/bin/{name}", "--version") \
+            == output_of(BUILD / name, "--version")
+
+
+def test_the_images_agent_loads_only_the_c_library_and_libsystemd(root):
+    needed = set(re.findall(r"NEEDED +lib(\w+)", output_of("objdump", "-p", root / "usr/bin/headroomd")))
+    assert needed == {"c", "m", "systemd"}
+
+
+def test_the_image_lists_what_is_linked_into_it_with_versions_and_licences(root):
+    for name in ("curl", "hwloc", "libssl-dev", "libgrpc-dev", "libc6", "libgnutls30"):
+        assert re.search(r"^Version: \d", (root / "var/lib/dpkg/status.d" / name).read_text(), re.M)
+        assert (root / "usr/share/doc" / name / "copyright").read_text()
 
 
 def test_the_image_is_reproducible(image, tmp_path):

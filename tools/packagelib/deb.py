@@ -19,6 +19,14 @@ def write_gzipped(target: Path, content: bytes) -> None:
     target.write_bytes(gzip.compress(content, mtime=0))
 
 
+def install_programs(build: Build, root: Path) -> list[Path]:
+    installed = [root / "usr/bin" / name for name in ("headroom", "headroomd", "headroom-extender")]
+    for target in installed:
+        install(build.file(target.name), target, 0o755)
+        output_of("strip", "--remove-section=.comment", "--remove-section=.note", target)
+    return installed
+
+
 def install_files(root: Path) -> None:
     install(CHECKOUT / "systemd/headroomd.service", root / "lib/systemd/system/headroomd.service")
     install(PACKAGING / "headroomd.yaml", root / "etc/headroom/headroomd.yaml")
@@ -52,7 +60,7 @@ def write(build: Build, dist: Path) -> Path:
     package = dist / f"headroom_{version}_{architecture}.deb"
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch) / "root"
-        programs = build.install_programs(root)
+        programs = install_programs(build, root)
         install_files(root)
         write_gzipped(root / "usr/share/doc/headroom/changelog.gz", changelog(version).encode())
         files = sorted(path for path in root.rglob("*") if path.is_file() and not path.is_symlink())

@@ -47,10 +47,3 @@ class Build:
     def version(self) -> str:
         project = json.loads(self.file("meson-info/intro-projectinfo.json").read_text())
         return str(project["version"])
-
-    def install_programs(self, root: Path) -> list[Path]:
-        installed = [root / "usr/bin" / name for name in ("headroom", "headroomd", "headroom-extender")]
-        for target in installed:
-            install(self.file(target.name), target, 0o755)
-            output_of("strip", "--remove-section=.comment", "--remove-section=.note", target)
-        return installed

@@ -1,41 +1,19 @@
-"""kubectl-headroom as one static file: the build's own objects, linked again with no shared library."""
+"""kubectl-headroom as one static file, in an archive for krew."""
 
 import gzip
 import hashlib
 import io
 import json
 import os
-import shlex
-import subprocess
 import tarfile
 import tempfile
 from pathlib import Path
 
-from .inputs import CHECKOUT, Build, PackagingError, install, output_of, source_date
+from . import static
+from .inputs import CHECKOUT, Build, PackagingError, install, source_date
 
 NAME = "kubectl-headroom"
-COMPILER = shlex.split(os.environ.get("CXX", "g++"))
 ARCHITECTURES = {"x86_64-linux-gnu": "amd64", "aarch64-linux-gnu": "arm64"}
-LIBRARIES = ["grpc++", "protobuf", "libcurl", "hwloc", "simdjson", "fmt", "libcgroup", "yaml-0.1", "libxxhash",
-             "libarchive"]
-# Whose code comes from Debian's own archives.
-PACKAGES = ["libabsl-dev", "libc-ares-dev", "libc6-dev", "libcgroup-dev", "libcli11-dev", "libgrpc-dev",
-            "liblzma-dev", "libprotobuf-dev", "libre2-dev", "libssl-dev", "libutfcpp-dev", "libxxhash-dev",
-            "libyaml-dev", "nlohmann-json3-dev", "zlib1g-dev"]
-
-
-def link(build: Build, libraries: Path, target: Path) -> None:
-    words = output_of("ninja", "-C", build.directory, "-t", "query", "headroom").split()
-    objects, archives = ([build.directory / word for word in words if word.endswith(kind)] for kind in (".o", ".a"))
-    environment = os.environ | {"PKG_CONFIG_PATH": str(libraries / "lib/pkgconfig")}
-    flags = subprocess.run(["pkg-config", "--static", "--libs", *LIBRARIES], env=environment, check=True,
-                           stdout=subprocess.PIPE, text=True).stdout
-    # glibc warns of each function that could load one of its modules.
-    done = subprocess.run([*COMPILER, "-static-pie", "-s", "-Wl,--gc-sections", "-o", target, *objects,
-                           "-Wl,--start-group", *archives, *shlex.split(flags), "-Wl,--end-group"],
-                          stderr=subprocess.PIPE, text=True)
-    if done.returncode != 0:
-        raise PackagingError(f"{NAME} did not link:\n{done.stderr}")
 
 
 def pack(root: Path, archive: Path) -> None:
@@ -70,22 +48,20 @@ def krew_manifest(version: str, archives: dict[str, Path]) -> str:
 
 def write(build: Build, dist: Path) -> Path:
     """The manifest and the checksums also cover the other architectures' archives in `dist`."""
-    triplet = output_of(*COMPILER, "-dumpmachine").strip()
+    triplet = static.triplet()
     if triplet not in ARCHITECTURES:
         raise PackagingError(f"the plugin is built for {' and '.join(ARCHITECTURES)}, and not for {triplet}")
-    libraries = Path(os.environ.get("HEADROOM_TOOLS", Path.home() / ".cache/headroom"), "static", triplet)
-    subprocess.run([CHECKOUT / "tools/deps", "static"], check=True)
-    output_of(CHECKOUT / "tools/static-libs", libraries)
+    libraries = static.Archives()
     archives = {each: dist / f"{NAME}-{build.version()}-linux-{each}.tar.gz" for each in ARCHITECTURES.values()}
     archive = archives[ARCHITECTURES[triplet]]
     with tempfile.TemporaryDirectory() as directory:
         root = Path(directory)
-        link(build, libraries, root / NAME)
+        libraries.link(build, "headroom", root / NAME)
         install(CHECKOUT / "packaging/completion/kubectl_complete-headroom", root / "kubectl_complete-headroom", 0o755)
         install(CHECKOUT / "LICENSE", root / "LICENSE")
-        for licence in (libraries / "licenses").iterdir():
-            install(licence, root / "licenses" / licence.name)
-        for package in PACKAGES:
+        for package, debian in libraries.sources().items():
+            install(debian / "copyright", root / "licenses" / package)
+        for package in static.PACKAGES:
             install(Path("/usr/share/doc", package, "copyright"), root / "licenses" / package)
         pack(root, archive)
     manifest = dist / "krew/headroom.yaml"

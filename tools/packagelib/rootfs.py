@@ -1,12 +1,15 @@
-"""The image's files: the programs, the libraries that they load, and those libraries' licences."""
+"""The image's files: the programs, the few libraries that they load, and the licences of all their code."""
 
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
+from . import static
 from .inputs import CHECKOUT, Build, PackagingError, install, output_of
 
+# Debian has no archive of libsystemd, nor of all that the extender's TLS server needs.
+SHARED = {"headroom": (), "headroomd": ("systemd",), "headroom-extender": ("systemd", "microhttpd")}
 ETC = {
     "passwd": "root:x:0:0:root:/:/sbin/nologin\n",
     "group": "root:x:0:\n",
@@ -29,23 +32,27 @@ def packages_of(libraries: list[Path]) -> list[str]:
     return sorted(set(re.findall(r"^([a-z0-9.+-]+:\w+): /", found, re.MULTILINE)))
 
 
-def record_package(package: str, root: Path) -> None:
-    """Leaves its licence, and its version where vulnerability scanners look in an image that has no dpkg."""
-    name = package.partition(":")[0]
-    status = root / "var/lib/dpkg/status.d" / name
-    status.parent.mkdir(parents=True, exist_ok=True)
-    status.write_text(output_of("dpkg-query", "--status", package))
-    licence = Path("usr/share/doc") / name / "copyright"
-    if ("/" / licence).exists():
-        install("/" / licence, root / licence)
+def record(name: str, status: str, licence: Path, root: Path) -> None:
+    """Leaves a package's licence, and its version where vulnerability scanners look in an image that has no dpkg."""
+    path = root / "var/lib/dpkg/status.d" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(status)
+    install(licence, root / "usr/share/doc" / name / "copyright")
 
 
 def populate(build: Build, root: Path) -> None:
-    libraries = libraries_of(build.install_programs(root))
+    archives = static.Archives()
+    for program, shared in SHARED.items():
+        archives.link(build, program, root / "usr/bin" / program, shared)
+    libraries = libraries_of([root / "usr/bin" / program for program, shared in SHARED.items() if shared])
     for library in libraries:
         install(library, root / library.relative_to("/"), 0o755)
-    for package in packages_of(libraries):
-        record_package(package, root)
+    for package in packages_of(libraries) + static.PACKAGES:
+        name = package.partition(":")[0]
+        record(name, output_of("dpkg-query", "--status", package), Path("/usr/share/doc", name, "copyright"), root)
+    for name, debian in archives.sources().items():
+        version = output_of("dpkg-parsechangelog", "-l", debian / "changelog", "-S", "Version").strip()
+        record(name, f"Package: {name}\nStatus: install ok installed\nVersion: {version}\n", debian / "copyright", root)
     shutil.copytree("/usr/share/common-licenses", root / "usr/share/common-licenses")
     install(CHECKOUT / "LICENSE", root / "usr/share/doc/headroom/copyright")
     install(Path("/etc/os-release"), root / "etc/os-release")
