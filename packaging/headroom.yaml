@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 value: 1000000000
 preemptionPolicy: Never
 description: Headroom's agents are evicted last, and take no pod's place.
@@ -29,7 +29,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   namespace: "headroom"
 ---
 # Source: headroom/templates/reader.yaml
@@ -42,7 +42,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 automountServiceAccountToken: false
 ---
 # Source: headroom/templates/configmap.yaml
@@ -53,7 +53,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   namespace: "headroom"
 data:
   headroomd.yaml: |
@@ -77,7 +77,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [""]
     resources: [nodes, pods]
@@ -100,7 +100,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -120,7 +120,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [""]
     resources: [serviceaccounts/token]
@@ -138,7 +138,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   namespace: "headroom"
 spec:
   selector:
@@ -153,7 +153,7 @@ spec:
       labels:
         app.kubernetes.io/name: headroom
         app.kubernetes.io/instance: "headroom"
-        app.kubernetes.io/version: "0.2.0"
+        app.kubernetes.io/version: "0.3.0"
       annotations:
         checksum/config: 791d505b36f362c2de4b94670ccc2f26a14392445c7c5bad9510004e1d7d6bbe
     spec:
@@ -168,7 +168,7 @@ spec:
         - operator: Exists
       containers:
         - name: headroomd
-          image: localhost/headroom:0.2.0
+          image: localhost/headroom:0.3.0
           imagePullPolicy: IfNotPresent
           args: [--config, /etc/headroom/headroomd.yaml, --pod-name, $(POD_NAME)]
           env:
@@ -249,7 +249,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -315,7 +315,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: headroom
   validationActions: [Deny]

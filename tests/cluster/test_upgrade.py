@@ -12,7 +12,7 @@ from lab.objects import guaranteed, name_of, pod
 from lab.release import CURRENT, NAMESPACE, Release, await_end, await_healthy, helm, install_chart
 from lab.wait import until
 
-LAST_RELEASE = "3cea168"
+LAST_RELEASE = "6bc02f4"
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def old(tmp_path_factory):
     if build := os.environ.get("HEADROOM_OLD_BUILD"):
         return Release(checkout, Path(build).resolve())
     run("meson", "setup", "build", cwd=checkout)
-    run("ninja", "-C", "build", "headroom", "headroomd", cwd=checkout, timeout=3600)
+    run("ninja", "-C", "build", "headroom", "headroomd", "headroom-extender", cwd=checkout, timeout=3600)
     return Release(checkout, checkout / "build")
 
 
@@ -42,7 +42,7 @@ def samples(agent):
 
 
 def is_old(agent):
-    return "admission" not in agent.summary()
+    return "memory" not in agent.summary()
 
 
 def check_answers(cluster, agent, release, phantom):
@@ -53,18 +53,12 @@ def check_answers(cluster, agent, release, phantom):
     report = ask("report", *socket)
     assert finding(report, "PhantomCpuRequest", phantom)
     assert ask("fit", "-", *socket, stdin=json.dumps(pod("odd", guaranteed(3))))["verdict"] == "REJECTED"
-    # The old chart's own CPU request holds the core that the phantom would cost.
-    lost = 0 if is_old(agent) and cluster.kubectl("get", "daemonsets", "-n", NAMESPACE, "-o", "name").stdout else 2
-    assert report["cpu"]["exclusiveCpusCorrected"] - report["cpu"]["exclusiveCpusNow"] == lost
-    until(lambda: ask("nodes")["totals"]["lostCpus"] == lost, 90, "the annotation to follow the report")
+    assert report["cpu"]["exclusiveCpusCorrected"] - report["cpu"]["exclusiveCpusNow"] == 2
+    until(lambda: ask("nodes")["totals"]["lostCpus"] == 2, 90, "the annotation to follow the report")
     assert ask("nodes")["nodes"][0]["agent"] == "FRESH"
-    if release != CURRENT:
-        return
     assert finding(ask("report", NODE), "PhantomCpuRequest", phantom)
     for cpus, verdict in [(2, "FITS"), (3, "REJECTED")]:
         assert ask("where", "-", stdin=json.dumps(pod("worker", guaranteed(cpus), node=None)))["verdict"] == verdict
-    if is_old(agent):
-        assert "only what the Node's annotation holds" in ask("report", NODE)["notes"][0]
 
 
 def there_and_back(cluster, stage, agent, old, upgrade, roll_back, record_property):
