@@ -59,8 +59,6 @@ def test_the_agent_beside_the_node_exporter(cluster, stage, agent, tmp_path, rec
 
     assert agent.sources("FAILED") == set()
     assert len(agent.report()["storage"]["pods"]) == PODS + 1
-    mapped = worker.output(f"cat /proc/{pids[0]}/maps")
-    assert "libsystemd" in mapped
-    assert [name for name in ("gnutls", "krb5", "ldap", "grpc") if f"/lib{name}" in mapped] == []
+    assert ".so" not in worker.output(f"cat /proc/{pids[0]}/maps")
     helm(cluster, "uninstall", "headroom")
     await_end(agent)

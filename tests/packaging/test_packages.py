@@ -6,10 +6,14 @@ import io
 import json
 import re
 import tarfile
+from pathlib import Path
 
 import pytest
 import yaml
 from commands import CHECKOUT, PACKAGING, output_of, package
+from fakenode.agent import Agent
+from fakenode.node import Node
+from fakenode.pods import phantom
 from fakenode.programs import BUILD
 
 PROGRAMS = ["headroom", "headroomd", "headroom-extender"]
@@ -95,13 +99,17 @@ def test_the_image_runs_on_its_own_libraries(root):
             == output_of(BUILD / name, "--version")
 
 
-def test_the_images_agent_loads_only_the_c_library_and_libsystemd(root):
-    needed = set(re.findall(r"NEEDED +lib(\w+)", output_of("objdump", "-p", root / "usr/bin/headroomd")))
-    assert needed == {"c", "m", "systemd"}
+def test_the_images_agent_works_with_no_library(root):
+    pod = phantom("pinned")
+    with Node(pod) as node, Agent(node, build=root / "usr/bin") as agent:
+        agent.settled()
+        agent.wait_for_finding("PhantomCpuRequest", pod.key)
+        assert agent.get("/readyz")[0] == 200
+        assert ".so" not in Path(f"/proc/{agent.process.pid}/maps").read_text()
 
 
 def test_the_image_lists_what_is_linked_into_it_with_versions_and_licences(root):
-    for name in ("curl", "hwloc", "libssl-dev", "libgrpc-dev", "libc6", "libgnutls30"):
+    for name in ("curl", "hwloc", "systemd", "libssl-dev", "libgrpc-dev", "libc6", "libgnutls30"):
         assert re.search(r"^Version: \d", (root / "var/lib/dpkg/status.d" / name).read_text(), re.M)
         assert (root / "usr/share/doc" / name / "copyright").read_text()
 

@@ -51,7 +51,7 @@ def write(build: Build, dist: Path) -> Path:
     triplet = static.triplet()
     if triplet not in ARCHITECTURES:
         raise PackagingError(f"the plugin is built for {' and '.join(ARCHITECTURES)}, and not for {triplet}")
-    libraries = static.Archives()
+    libraries = static.Archives(static.FOR_THE_PLUGIN)
     archives = {each: dist / f"{NAME}-{build.version()}-linux-{each}.tar.gz" for each in ARCHITECTURES.values()}
     archive = archives[ARCHITECTURES[triplet]]
     with tempfile.TemporaryDirectory() as directory:

@@ -8,8 +8,8 @@ from pathlib import Path
 from . import static
 from .inputs import CHECKOUT, Build, PackagingError, install, output_of
 
-# Debian has no archive of libsystemd, nor of all that the extender's TLS server needs.
-SHARED = {"headroom": (), "headroomd": ("systemd",), "headroom-extender": ("systemd", "microhttpd")}
+# The extender serves TLS, and Debian has no archives of all that GnuTLS needs.
+SHARED = {"headroom": (), "headroomd": (), "headroom-extender": ("microhttpd",)}
 ETC = {
     "passwd": "root:x:0:0:root:/:/sbin/nologin\n",
     "group": "root:x:0:\n",
@@ -17,8 +17,8 @@ ETC = {
 }
 
 
-def libraries_of(programs: list[Path]) -> list[Path]:
-    listing = output_of("ldd", *programs)
+def libraries_of(program: Path) -> list[Path]:
+    listing = output_of("ldd", program)
     missing = re.findall(r"(\S+) => not found", listing)
     if missing:
         raise PackagingError(f"libraries not found: {', '.join(sorted(set(missing)))}")
@@ -41,10 +41,10 @@ def record(name: str, status: str, licence: Path, root: Path) -> None:
 
 
 def populate(build: Build, root: Path) -> None:
-    archives = static.Archives()
+    archives = static.Archives(static.FOR_THE_IMAGE)
     for program, shared in SHARED.items():
         archives.link(build, program, root / "usr/bin" / program, shared)
-    libraries = libraries_of([root / "usr/bin" / program for program, shared in SHARED.items() if shared])
+    libraries = libraries_of(root / "usr/bin/headroom-extender")
     for library in libraries:
         install(library, root / library.relative_to("/"), 0o755)
     for package in packages_of(libraries) + static.PACKAGES:
