@@ -128,3 +128,10 @@ def test_a_healthy_nodes_report_fits_20_lines(case):
 
 def test_a_forecast_gives_its_verdict_first(tmp_path):
     assert run("forecast", "series.csv", cwd=write(tmp_path, files("dns"))).stdout.startswith("ALERT")
+
+
+@pytest.mark.parametrize("known, note", [({}, ""), ({"largestContainerCpus": 0}, "  at most 0 in one container")])
+def test_the_largest_container_is_shown_only_if_it_is_known(tmp_path, known, note):
+    node = with_report(worker("w0", "14"), cpu={"policy": "static", "exclusiveCpusNow": 12} | known)
+    write(tmp_path, {"cluster.json": listed(node)})
+    assert f" 12{note}\n" in run("report", "w0", "--objects", tmp_path / "cluster.json").stdout
