@@ -7,6 +7,7 @@ import time
 import yaml
 
 from lab.agent import answer
+from lab.api import object_path
 from lab.objects import container, guaranteed, name_of, pod
 from lab.stage import KUBELET_CONFIG
 from lab.wait import until
@@ -54,11 +55,9 @@ def allocatable(cluster):
             "ephemeralStorageBytes": value("ephemeral-storage"), "pods": value("pods")}
 
 
-def replace_ended(stage, running):
+def replace_removed(stage, running):
     for index, item in enumerate(PODS):
-        if running[index] is None or stage.phase(running[index]) != "Running":
-            if running[index]:
-                stage.remove(running[index])
+        if not stage.api.find(object_path(item)):
             running[index] = stage.run(item)
 
 
@@ -66,9 +65,10 @@ def test_seeded_configurations(cluster, stage, agent, tmp_path, record_property)
     original = yaml.safe_load(stage.worker.output(f"cat {KUBELET_CONFIG}"))
     stage.reconfigure_kubelet()
     agent.start()
+    at_first = allocatable(cluster)
     running, counts, config = [None] * len(PODS), collections.Counter(), original
     for index in range(CONFIGURATIONS):
-        replace_ended(stage, running)
+        replace_removed(stage, running)
         until(lambda: agent.report()["cpu"].get("requestedMillis") == "2500" and not agent.sources("FAILED"), 120)
         rng = random.Random(f"{SEED}/{index}")
         chosen = rng.choices(CHANGES, [4, 4, 3, 2, 2, 2, 2, 1, 0.5, 0.5], k=rng.randint(1, 2))
@@ -89,10 +89,14 @@ def test_seeded_configurations(cluster, stage, agent, tmp_path, record_property)
             assert ended <= set(said["displacedPods"]), said
             counts.update({"pods named": len(said["displacedPods"]), "pods rejected": len(ended)})
             if said["displacedPods"]:
+                # The next restart would reject those that this one spared.
+                stage.remove(*(each for each in running if name_of(each) in said["displacedPods"]))
                 config = original
         if config != original | changes or said["displacedPods"]:
             assert restart(stage, config)
         stage.await_kubelet()
+        if config is original:
+            until(lambda: allocatable(cluster) == at_first, 60, "allocatable to be as at first")
     record_property("preview against the kubelet", dict(counts))
     assert counts["refused"] and counts["pods rejected"], "this seed tries too little"
 
