@@ -1,5 +1,4 @@
 """A long wait shows its progress on a terminal, and nowhere else."""
-import contextlib
 import json
 import os
 import pty
@@ -7,7 +6,7 @@ import subprocess
 import time
 
 from clikit.cluster import FINISHED
-from clikit.command import HEADROOM
+from clikit.command import HEADROOM, drain
 from clikit.objects import listed, worker
 from clikit.table import table
 
@@ -37,8 +36,5 @@ def test_only_a_terminal_shows_progress_and_it_is_erased(args):
     with open(ours, "rb", 0) as terminal:
         assert run_on_slow_input(args, theirs)[0] == answer
         os.close(theirs)
-        shown = b""
-        with contextlib.suppress(OSError):  # a terminal ends with EIO
-            while chunk := terminal.read(4096):
-                shown += chunk
+        shown = drain(terminal)
     assert shown.startswith(ERASE + b"Reading the file: 100 objects so far") and shown.endswith(ERASE)

@@ -1,5 +1,4 @@
 """The answers in words: in a pipe, on a terminal, and with names that try to take the terminal over."""
-import contextlib
 import os
 import pty
 import re
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from clikit.command import HEADROOM, run
+from clikit.command import HEADROOM, drain, run
 from clikit.directory import cgroups, pods, static, summary, topology, usage, write
 from clikit.objects import GI, container, guaranteed, kubevirt, listed, pod, quota, vm, with_report, worker
 from clikit.topology import machine
@@ -43,11 +42,7 @@ def on_terminal(directory, args, columns=100, **variables):
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables
     with subprocess.Popen([HEADROOM, *args], cwd=directory, stdout=theirs, env=environment), open(ours, "rb", 0) as out:
         os.close(theirs)
-        shown = b""
-        with contextlib.suppress(OSError):  # a terminal ends with EIO
-            while chunk := out.read(4096):
-                shown += chunk
-    return shown.decode().replace("\r\n", "\n")
+        return drain(out).decode().replace("\r\n", "\n")
 
 
 @each_command

@@ -63,8 +63,7 @@ def evict(node, pod):
 
 def blamed_for(pod, node, agent):
     def incident():
-        done = programs.run("headroom", "explain", pod.key, "--kubeconfig", node.kubeconfig, "-o", "json")
-        return json.loads(done.stdout).get("incident")
+        return programs.answer("explain", pod.key, "--kubeconfig", node.kubeconfig).get("incident")
 
     agent.wait_for(lambda report: any(pod.key in each["evicted"] for each in report["incidents"]), "the eviction")
     return wait.until(incident, "explain to find the incident").get("culprit")

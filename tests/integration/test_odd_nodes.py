@@ -4,16 +4,13 @@ import json
 import shutil
 import struct
 
-from fakenode import programs, wait
+from fakenode import wait
 from fakenode.cgroups import Layout
 from fakenode.files import write
 from fakenode.pods import Pod
+from fakenode.programs import answer
 
 MI, GI = 1 << 20, 1 << 30
-
-
-def answer(*arguments, stdin=""):
-    return json.loads(programs.run("headroom", *arguments, "-o", "json", stdin=stdin).stdout)
 
 
 def direct_read(node):

@@ -62,7 +62,7 @@ def test_a_capture_replays_to_the_agents_report(make_node, start, tmp_path):
     agent = start(make_node(phantom()))
     live = agent.wait_for_finding("PhantomCpuRequest", "infra/coredns")
     assert agent.cli("capture", "-f", tmp_path / "capture.json").returncode == 0
-    replayed = json.loads(programs.run("headroom", "report", "--from", tmp_path / "capture.json", "-o", "json").stdout)
+    replayed = programs.answer("report", "--from", tmp_path / "capture.json")
     for key in ("topology", "cpu", "memory", "findings"):
         assert replayed[key] == live[key]
 

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import re
+import ssl
 import tarfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 import yaml
 from commands import CHECKOUT, PACKAGING, output_of, package
 from fakenode.agent import Agent
+from fakenode.extender import Extender
 from fakenode.node import Node
 from fakenode.pods import phantom
 from fakenode.programs import BUILD
@@ -106,6 +108,15 @@ def test_the_images_agent_works_with_no_library(root):
         agent.wait_for_finding("PhantomCpuRequest", pod.key)
         assert agent.get("/readyz")[0] == 200
         assert ".so" not in Path(f"/proc/{agent.process.pid}/maps").read_text()
+
+
+def test_the_images_extender_serves_tls(root):
+    with Node() as node:
+        cert, key = node.authority.issue("extender")
+        with Extender(node.kubeconfig, "--tls-cert", cert, "--tls-key", key, build=root / "usr/bin",
+                      tls=ssl.create_default_context(cafile=node.authority.cert)) as extender:
+            extender.await_status("/readyz")
+            assert extender.send("/livez")[0] == 200
 
 
 def test_the_image_lists_what_is_linked_into_it_with_versions_and_licences(root):

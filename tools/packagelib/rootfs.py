@@ -17,8 +17,8 @@ ETC = {
 }
 
 
-def libraries_of(program: Path) -> list[Path]:
-    listing = output_of("ldd", program)
+def libraries_of(programs: list[Path]) -> list[Path]:
+    listing = output_of("ldd", *programs)
     missing = re.findall(r"(\S+) => not found", listing)
     if missing:
         raise PackagingError(f"libraries not found: {', '.join(sorted(set(missing)))}")
@@ -44,7 +44,7 @@ def populate(build: Build, root: Path) -> None:
     archives = static.Archives(static.FOR_THE_IMAGE)
     for program, shared in SHARED.items():
         archives.link(build, program, root / "usr/bin" / program, shared)
-    libraries = libraries_of(root / "usr/bin/headroom-extender")
+    libraries = libraries_of([root / "usr/bin" / program for program, shared in SHARED.items() if shared])
     for library in libraries:
         install(library, root / library.relative_to("/"), 0o755)
     for package in packages_of(libraries) + static.PACKAGES:

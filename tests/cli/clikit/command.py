@@ -1,4 +1,5 @@
 """Runs the built `headroom`, and picks values out of its JSON."""
+import contextlib
 import json
 import os
 import re
@@ -18,6 +19,15 @@ def refusal(*args, **options):
     done = run(*args, **options)
     assert (done.returncode, done.stdout) == (2, "")
     return done.stderr
+
+
+def drain(terminal):
+    """All that a terminal was sent, once its other end is closed."""
+    shown = b""
+    with contextlib.suppress(OSError):  # a terminal ends with EIO
+        while chunk := terminal.read(4096):
+            shown += chunk
+    return shown
 
 
 def as_number(value):

@@ -10,9 +10,9 @@ from .agent import free_port
 
 
 class Extender:
-    def __init__(self, kubeconfig, *flags, tls=None):
+    def __init__(self, kubeconfig, *flags, tls=None, build=programs.BUILD):
         self.port, self.tls = free_port(), tls
-        command = [programs.BUILD / "headroom-extender", "--kubeconfig", kubeconfig,
+        command = [build / "headroom-extender", "--kubeconfig", kubeconfig,
                    "--listen", f"127.0.0.1:{self.port}", *flags]
         self.process = subprocess.Popen(list(map(str, command)), env=programs.environment(), stdin=subprocess.DEVNULL)
 

@@ -1,5 +1,6 @@
 """The programs under test, run so that nothing of this machine's leaks in: no kubeconfig, proxy or service account."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -17,3 +18,7 @@ def environment(**extra):
 def run(program, *arguments, stdin="", env={}):
     return subprocess.run([BUILD / program, *map(str, arguments)], env=environment(**env), input=stdin,
                           capture_output=True, text=True, timeout=120)
+
+
+def answer(*arguments, stdin=""):
+    return json.loads(run("headroom", *arguments, "-o", "json", stdin=stdin).stdout)
