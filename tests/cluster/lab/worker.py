@@ -69,7 +69,8 @@ class Worker:
             "-object", "memory-backend-ram,id=m0,size=2G", "-numa", "node,nodeid=0,cpus=0-3,memdev=m0",
             "-object", "memory-backend-ram,id=m1,size=2G", "-numa", "node,nodeid=1,cpus=4-7,memdev=m1",
             "-kernel", self.image.boot_file("vmlinuz-*"), "-initrd", self.image.boot_file("initrd.img-*"),
-            "-append", "root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 mitigations=off apparmor=0",
+            # With random addresses, QEMU would translate a program anew each time it starts.
+            "-append", "root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 mitigations=off apparmor=0 norandmaps",
             *drives, "-device", "virtio-rng-pci",
             "-netdev", "tap,id=net,ifname=tap0,script=no,downscript=no", "-device", "virtio-net-pci,netdev=net",
             "-virtfs", f"local,path={self.shared},mount_tag=host,security_model=none,readonly=on")
