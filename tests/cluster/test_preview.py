@@ -34,12 +34,14 @@ CHANGES = [
 def restart(stage, config):
     """Whether the kubelet comes up with it, and posts its status."""
     stage.worker.write(KUBELET_CONFIG, yaml.safe_dump(config))
-    began = stage.worker.output("systemctl stop kubelet; systemctl start kubelet; date +%s")
+    show = "systemctl show kubelet --value -p InvocationID"
+    invocation = stage.worker.output(f"systemctl restart kubelet; {show}")
 
     def outcome():
-        log = stage.worker.output(f"journalctl -u kubelet --since @{began} -o cat; systemctl show kubelet -p NRestarts")
-        if "Failed with result" in log or "NRestarts=0" not in log:
+        # A kubelet that exits is started again, as another invocation.
+        if stage.worker.output(show) != invocation:
             return "failed"
+        log = stage.worker.output(f"journalctl _SYSTEMD_INVOCATION_ID={invocation} -o cat")
         return "Successfully registered node" in log and "Starting Kubelet Plugin Manager" in log and "started"
     return until(outcome, 240, "the kubelet to start or fail", every=2) == "started"
 
