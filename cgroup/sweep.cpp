@@ -58,7 +58,9 @@ void CgroupSweep::note_kills(std::int64_t kills) { after_kill_ = std::exchange(k
 std::int64_t CgroupSweep::peak_rise(const std::string& uid, std::int64_t peak) {
   const auto entry = entries_.find(uid);
   if (entry == entries_.end()) return 0;
-  const std::int64_t before = std::exchange(entry->second.peak, peak);
+  const std::int64_t last = std::exchange(entry->second.peak, peak);
+  // What a pod held when it was first read is no rise at the next reading.
+  const std::int64_t before = std::exchange(entry->second.earlier_peak, last > 0 ? last : peak);
   return after_kill_ && readings_ > 1 ? std::max<std::int64_t>(peak - before, 0) : 0;
 }
 

@@ -25,7 +25,8 @@ class CgroupSweep {
   void keep(const v1::Cgroups::Pod& pod, std::optional<std::int64_t> memory);
   // With the count of kills in all pods. When it has moved, it is every pod's turn.
   void note_kills(std::int64_t kills);
-  // Notes a pod's memory.peak. Zero unless the count of kills has moved.
+  // Notes a pod's memory.peak. Zero unless the count of kills has moved. The rise is over two readings, since the last
+  // may have found the pod at the limit, a moment before the kill.
   std::int64_t peak_rise(const std::string& uid, std::int64_t peak);
 
  private:
@@ -34,6 +35,7 @@ class CgroupSweep {
     const Pod* pod = nullptr;  // null for one that must be read each time
     unsigned listed_in = 0;
     std::int64_t peak = 0;
+    std::int64_t earlier_peak = 0;
   };
 
   std::unordered_map<std::string, Entry> entries_;

@@ -94,6 +94,24 @@ TEST_CASE_FIXTURE(SweptNode, "a steady pod's cgroup is read in its turn, and any
   }
 }
 
+TEST_CASE_FIXTURE(SweptNode, "a kill shows what a pod took, even if the last reading found it at the limit") {
+  merge_yaml("checkpoint: {entries: [{podUid: a, container: app, cpus: 2-3}]}", snapshot);
+  const auto rise_at = [&](int peak, int kills) {
+    write("memory.peak", std::to_string(peak));
+    tree.write("kubepods/memory.events", fmt::format("oom {0}\noom_kill {0}\n", kills));
+    tree.write("kubepods/memory.events.local", fmt::format("oom {}\n", kills));
+    return read().peak_rise_bytes();
+  };
+  CHECK(rise_at(100, 0) == 0);
+  SUBCASE("what it held at first is no rise") { CHECK(rise_at(100, 1) == 0); }
+  SUBCASE("since the last reading") { CHECK(rise_at(900, 1) == 800); }
+  SUBCASE("since the one before") {
+    CHECK(rise_at(900, 0) == 0);
+    CHECK(rise_at(900, 1) == 800);
+    CHECK(rise_at(900, 2) == 0);
+  }
+}
+
 TEST_CASE("cgroup v1 is absent, and a missing mount is a failure") {
   const Scratch tree;
   tree.write("cpuset/kubepods/tasks", "");
