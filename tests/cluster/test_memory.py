@@ -69,7 +69,9 @@ def test_the_corrected_figure_can_be_held_and_little_more(cluster, stage, agent,
     assert stage.cgroup_figure(full, "memory.current") >= figure
     stage.remove(full)
 
-    until(lambda: not finding(agent.report(), MEMORY_CONDITION), 300, "the forecast to clear")
+    # The node came back from that low, so for the next six hours a fast fall as far would pass for usual load.
+    agent.reset()
+    agent.start(interval=DEFAULT_INTERVAL)
     kill_when_thrashing(stage)
     growing = stage.run(pod("growing", container(script=paced(take("$((due * 8))") + " true"),
                                                  requests={"memory": "3Gi"})))

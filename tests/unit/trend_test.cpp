@@ -196,6 +196,13 @@ TEST_CASE("a leak that returns an hour after an eviction is announced as early a
   }
 }
 
+TEST_CASE("a steady fill after a close call is a leak once it spans 20 samples") {
+  const auto used = [](double t) { return t >= 100 && t < 400 ? 0.97 : leak(t, 600, 300); };
+  const auto points = play(used, {.seconds = 900});
+  CHECK_FALSE(trend_at(points, 780).alert);
+  CHECK(always_from(points, 830, true));
+}
+
 TEST_CASE("the rate follows a change of pace within a minute") {
   for (const double interval : {1.0, 15.0}) {
     for (const auto& [before, after] : {std::pair{1e-6, 6e-5}, {0.0, 1e-3}, {1e-4, 2e-5}}) {
