@@ -54,8 +54,12 @@ HealthResponse health_of(const std::string& service, const Replies* replies) {
 }
 
 // What to do when an operation on the queue has ended, well or not. The queue's thread runs and deletes it.
-using Step = std::function<void(bool ok)>;
-Step* then(Step step) { return new Step(std::move(step)); }
+struct Step {
+  std::function<void(bool ok)> run;
+  // For the start of a call, the step for its end. A call that never starts never ends, so this must be deleted then.
+  Step* on_done;
+};
+Step* then(std::function<void(bool ok)> run, Step* on_done = nullptr) { return new Step{std::move(run), on_done}; }
 
 }  // namespace
 
@@ -121,7 +125,8 @@ void Service::start() {
     for (bool ok = false; queue_->Next(&tag, &ok);) {
       const std::unique_ptr<Step> step(static_cast<Step*>(tag));
       const std::lock_guard lock(mutex_);
-      if (!stopping_) (*step)(ok);
+      if (!ok) delete step->on_done;
+      if (!stopping_) step->run(ok);
     }
   });
 }
@@ -147,25 +152,25 @@ void Service::accept_call(Stubs& stubs, Request request, grpc::Status (Service::
 template <class Stubs, class Request>
 void Service::accept_stream(Stubs& stubs, Request request, grpc::Status (Service::*open)(Bytes&, Feed&) const) {
   const auto stream = std::make_shared<Stream>();
-  // A call that never starts never ends, and then nobody else deletes this.
   Step* on_done = then([this, stream](bool) {
     stream->done = true;
     if (streams_.erase(stream) > 0) stream->on_cancelled();
   });
   stream->context.AsyncNotifyWhenDone(on_done);
-  (stubs.*request)(
-      &stream->context, &stream->request, &stream->writer, queue_.get(), queue_.get(), then([=, this, &stubs](bool ok) {
-        if (!ok) return delete on_done;
-        accept_stream(stubs, request, open);
-        const bool of_reports = open == &Service::watch_reports;
-        grpc::Status status = (this->*open)(stream->request, stream->feed);
-        if (std::cmp_greater_equal(std::ranges::count(streams_ | std::views::values, of_reports), kMostWatchers))
-          status = {grpc::RESOURCE_EXHAUSTED, fmt::format("the limit is {} watchers", kMostWatchers)};
-        if (stream->done) return;
-        if (!status.ok()) return stream->finish(status);
-        streams_.emplace(stream, of_reports);
-        stream->send(latest_.get().get());
-      }));
+  const auto on_started = [=, this, &stubs](bool ok) {
+    if (!ok) return;
+    accept_stream(stubs, request, open);
+    const bool of_reports = open == &Service::watch_reports;
+    grpc::Status status = (this->*open)(stream->request, stream->feed);
+    if (std::cmp_greater_equal(std::ranges::count(streams_ | std::views::values, of_reports), kMostWatchers))
+      status = {grpc::RESOURCE_EXHAUSTED, fmt::format("the limit is {} watchers", kMostWatchers)};
+    if (stream->done) return;
+    if (!status.ok()) return stream->finish(status);
+    streams_.emplace(stream, of_reports);
+    stream->send(latest_.get().get());
+  };
+  (stubs.*request)(&stream->context, &stream->request, &stream->writer, queue_.get(), queue_.get(),
+                   then(on_started, on_done));
 }
 
 void Service::publish(std::shared_ptr<const Analysis> sample) {
