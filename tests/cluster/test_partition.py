@@ -26,6 +26,11 @@ def isolate(stage, item, cpus):
     return scope
 
 
+def cpu_accounts(report):
+    """All but what the host uses, which moves by itself."""
+    return report["topology"], {key: value for key, value in report["cpu"].items() if key != "hostMillis"}
+
+
 def test_an_exclusive_container_in_an_isolated_partition_raises_nothing(cluster, stage, agent, save):
     stage.run(pod("shared", container(requests={"cpu": "100m"})))
     exclusive = stage.run(pod("packet-router", guaranteed(2)))
@@ -40,7 +45,8 @@ def test_an_exclusive_container_in_an_isolated_partition_raises_nothing(cluster,
                                      f"{ROOT}/kubepods.slice/cpuset.cpus.effective")
         assert kernel.split() == ["isolated", "2-3", "0-1,4-7"]
         report = agent.report()
-        assert (report["findings"], report["topology"], report["cpu"]) == ([], before["topology"], before["cpu"])
+        assert report["findings"] == []
+        assert cpu_accounts(report) == cpu_accounts(before)
         return True
     throughout(nothing_has_changed, 90, "the same report", every=3)
 
