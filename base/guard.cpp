@@ -56,7 +56,7 @@ class GuardThreads {
 Status HangGuard::await(std::function<void()> work) {
   static auto* const kThreads = new GuardThreads();  // never freed: a stuck thread cannot be joined
   const Error stuck{"the filesystem does not answer"};
-  if (done_.valid() && done_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return stuck;
+  if (is_stuck()) return stuck;
   // The thread counts as idle before the caller wakes, or the next call would start another.
   std::packaged_task<void()> task([call = std::move(work)] {
     call();

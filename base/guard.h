@@ -22,6 +22,9 @@ class HangGuard {
     HEADROOM_TRY(await([answer, work = std::move(call)] { *answer = work(); }));
     return std::move(*answer);
   }
+  bool is_stuck() const {
+    return done_.valid() && done_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+  }
 
  private:
   Status await(std::function<void()> work);

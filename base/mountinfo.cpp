@@ -35,6 +35,8 @@ std::vector<Mount> parse_mountinfo(std::string_view text) {
     const auto dash = std::find(fields.begin() + kFixedFields, fields.end(), "-");
     if (fields.end() - dash < 4) continue;
     Mount mount{std::string(fields[2]), unescape_octal(fields[4]), std::string(dash[1]), unescape_octal(dash[2])};
+    mount.root = unescape_octal(fields[3]);
+    mount.read_only = split_once(fields[5], ',').first == "ro";
     for (const std::string_view option : split(dash[1] == "overlay" ? dash[3] : "", ',')) {
       if (option.starts_with(kUpper)) mount.upper_directory = unescape_octal(option.substr(kUpper.size()));
     }
@@ -51,6 +53,18 @@ const Mount* mount_holding(const std::vector<Mount>& mounts, std::string_view pa
     }
   }
   return found;
+}
+
+std::string host_path_of(const Mount& inner, const std::vector<Mount>& host) {
+  std::string shortest;
+  for (const Mount& mount : host) {
+    if (mount.device != inner.device || !path_within(inner.root, mount.root)) continue;
+    const std::string rest =
+        inner.root == mount.root ? "" : inner.root.substr(mount.root == "/" ? 0 : mount.root.size());
+    const std::string path = mount.point == "/" && !rest.empty() ? rest : mount.point + rest;
+    if (shortest.empty() || path.size() < shortest.size()) shortest = path;
+  }
+  return shortest;
 }
 
 }  // namespace headroom

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/instant.h"
+
 namespace headroom {
 
 class Process {
@@ -21,11 +23,20 @@ class Process {
   std::string status(std::string_view key) const;
   // A field of `stat`, by its number in proc(5).
   std::optional<std::int64_t> stat_field(std::size_t number) const;
+  // Running, sleeping or waiting for a disk: neither suspended nor ended.
+  bool is_active() const;
+  // In clock ticks since the boot. With the PID it tells this process from any other.
+  std::optional<std::int64_t> start_ticks() const { return stat_field(22); }
+  std::optional<Instant> started_at(std::optional<Instant> boot) const;
 
  private:
   std::string directory_;
   int pid_;
 };
+
+std::vector<Process> list_processes(const std::string& proc_path);
+// By the wall clock as it is set now.
+std::optional<Instant> read_boot_time(const std::string& proc_path);
 
 // The processes of these names that the host's root started outside any pod, oldest first. Anyone can give a process
 // any name, so the others are not believed.

@@ -1,6 +1,8 @@
 // One spell of pressure, and its cause.
 #pragma once
 
+#include <map>
+
 #include "model/snapshot.h"
 
 namespace headroom {
@@ -20,6 +22,8 @@ struct Incident {
   bool outside_pods = false;
   std::vector<std::string> host_growth;
   std::vector<std::string> evicted;
+  int more_evicted = 0;
+  std::map<std::string, std::string> directories;  // of the host, by the pod that wrote there
 };
 
 }  // namespace headroom

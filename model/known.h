@@ -23,11 +23,12 @@ enum class Source {
   kFilesystems,
   kGauges,
   kUsage,
+  kVolumes,
   kAgent,  // its history, or its report on the Node
 };
-inline constexpr Spellings<Source, 15> kSourceNames{{"topology", "kubelet", "configz", "checkpoint", "memorycheckpoint",
+inline constexpr Spellings<Source, 16> kSourceNames{{"topology", "kubelet", "configz", "checkpoint", "memorycheckpoint",
                                                      "devicecheckpoint", "podresources", "cri", "cgroups", "pods",
-                                                     "node", "filesystems", "memory", "usage", "agent"}};
+                                                     "node", "filesystems", "memory", "usage", "volumes", "agent"}};
 
 struct Gap {
   std::string text() const { return kSourceNames[source] + ": " + detail; }

@@ -51,8 +51,6 @@ ResourceList node_charge(const Pod& pod, int kubernetes_minor);
 ResourceList pod_limits(const Pod& pod);
 // Of the pod's own cgroup. Zero unless the pod has a limit, or every container does.
 Quantity pod_memory_limit(const Pod& pod);
-// A container's memory is followed once it holds one part in this many of its limit.
-inline constexpr std::int64_t kMemoryLimitWatchedFrom = 2;
 // The request by which the kubelet ranks a pod for eviction.
 Quantity eviction_request(const Pod& pod, std::string_view resource, int kubernetes_minor);
 
