@@ -45,10 +45,15 @@ void add_busy_seconds(const std::string& proc_path, v1::Host& host) {
     const std::vector<std::string_view> words = split_whitespace(line);
     const std::int64_t id = parse_int(words[0].substr(3)).value_or(-1);
     if (id < host.busy_seconds_size() || id >= kMostCpus || words.size() < 8) continue;
-    double ticks = 0;
-    for (const std::size_t column : {1U, 2U, 3U, 6U, 7U}) ticks += parse_double(words[column]).value_or(0);
+    const auto seconds = [&](std::initializer_list<std::size_t> columns) {
+      double ticks = 0;
+      for (const std::size_t column : columns) ticks += parse_double(words[column]).value_or(0);
+      return ticks / static_cast<double>(::sysconf(_SC_CLK_TCK));
+    };
     host.mutable_busy_seconds()->Resize(static_cast<int>(id), 0);
-    host.add_busy_seconds(ticks / static_cast<double>(::sysconf(_SC_CLK_TCK)));
+    host.add_busy_seconds(seconds({1, 2, 3, 6, 7}));
+    host.mutable_interrupt_seconds()->Resize(static_cast<int>(id), 0);
+    host.add_interrupt_seconds(seconds({6, 7}));
   }
 }
 

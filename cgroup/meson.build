@@ -1,5 +1,6 @@
 cgroup_sources = files(
-  'host.cpp', 'layout.cpp', 'reader.cpp', 'sweep.cpp', 'use.cpp',
+  'cpu_activity.cpp', 'host.cpp', 'intruder_names.cpp', 'intruders.cpp', 'layout.cpp', 'reader.cpp', 'sweep.cpp',
+  'use.cpp',
 )
 
 cgroup_dependencies = [model, dependency('libcgroup')]

@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "cgroup/intruders.h"
 #include "cgroup/layout.h"
 #include "cgroup/use.h"
 #include "model/pod.h"
@@ -112,15 +113,17 @@ void read_swap(const Directory& pod, const std::string& name, const MemoryUse& m
 
 bool has_any(const std::optional<v1::MemoryEvents>& events) { return events && events->oom() + events->oom_kill() > 0; }
 
-bool is_near_limit(const CgroupQuery& query, const v1::Cgroups::Pod& pod) {
+// A pod's containers are read one by one once it holds half of a limit, or has lately grown by a twentieth of one.
+bool is_near_limit(const CgroupQuery& query, const v1::Cgroups::Pod& pod, CgroupSweep* sweep) {
   const auto limit = query.memory_limits.find(pod.uid());
-  return limit != query.memory_limits.end() && pod.unreclaimable_bytes() >= limit->second / kMemoryLimitWatchedFrom;
+  if (limit == query.memory_limits.end()) return false;
+  const std::int64_t growth = sweep != nullptr ? sweep->memory_growth(pod.uid(), pod.unreclaimable_bytes()) : 0;
+  return pod.unreclaimable_bytes() >= limit->second / 2 || growth >= limit->second / 20;
 }
 
-void read_containers(const CgroupQuery& query, const Directory& directory, const CpuList& pod_cpus,
+void read_containers(const CgroupQuery& query, const Directory& directory, const CpuList& pod_cpus, bool near_limit,
                      v1::Cgroups::Pod& pod) {
   if (pod_cpus) pod.set_effective_cpus(*pod_cpus);
-  const bool near_limit = is_near_limit(query, pod);
   for (const std::string& name : directory.subdirectories()) {
     v1::Cgroups::Child& child = *pod.add_children();
     child.set_id(printable(child_id_of(name)));
@@ -133,6 +136,9 @@ void read_containers(const CgroupQuery& query, const Directory& directory, const
       child.set_unreclaimable_bytes(memory->unreclaimable);
       read_swap(directory, name, *memory, child);
     }
+    if (const auto seconds =
+            !child.has_use() && query.pinned.contains(child.id()) ? read_cpu_seconds(directory, name) : std::nullopt)
+      child.mutable_use()->set_cpu_seconds(*seconds);
     if (query.cpu_limited.contains(child.id())) read_throttling(directory, name, child);
     const CpuList cpus = container_cpus(directory, name, pod_cpus);
     if (!cpus || cpus->empty()) continue;
@@ -151,6 +157,8 @@ CgroupQuery cgroup_query_for(const v1::Snapshot& snapshot, const PodList& pods, 
   CgroupQuery query{.mount_path = std::move(mount_path), .configured_root = config.cgroup_root()};
   query.count_processes =
       has_key(config.eviction_hard(), "pid.available") || has_key(config.eviction_soft(), "pid.available");
+  for (const auto& [uid, pinned] : pinned_pods(pods, snapshot.checkpoint()))
+    query.pinned.insert(pinned.containers.begin(), pinned.containers.end());
   for (const auto& pod : pods) {
     if (!pod->parsed) continue;
     if (!pod->parsed->overhead.empty()) query.overhead_pods.emplace(pod->uid, "");
@@ -190,7 +198,7 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query, CgroupSweep* sweep)
     if (CgroupSweep::Reading* last = sweep != nullptr && top_cpus ? sweep->last_reading(uid, *top_cpus) : nullptr) {
       const bool moved = last->has_moved_to(memory);
       if (moved) read_pod_use(directory, last->memory = memory, last->pod);
-      if (!moved || !(query.count_processes || is_near_limit(query, last->pod))) {
+      if (!moved || !(query.count_processes || is_near_limit(query, last->pod, sweep))) {
         pod = last->pod;
         return;
       }
@@ -199,7 +207,7 @@ Result<CgroupReading> read_cgroups(const CgroupQuery& query, CgroupSweep* sweep)
     read_pod_use(directory, memory, pod);
     CpuList cpus = effective_cpus(directory, ".", std::nullopt);
     if (!cpus) cpus = effective_cpus(parent, ".", top_cpus);
-    read_containers(query, directory, cpus, pod);
+    read_containers(query, directory, cpus, is_near_limit(query, pod, sweep), pod);
     if (const auto overhead = query.overhead_pods.find(uid); overhead != query.overhead_pods.end()) {
       add_outside_cgroup(query, *mount, overhead->second, pod);
       add_shim(query, directory, pod);

@@ -23,6 +23,7 @@ struct CgroupQuery {
   // By UID: the least memory limit among a pod's containers.
   std::map<std::string, std::int64_t> memory_limits;
   std::set<std::string_view> cpu_limited;  // the ids of such containers
+  std::set<std::string> pinned;            // the ids of containers with exclusive CPUs
   bool count_processes = false;
   // The ids of sandboxes, whose cpusets say nothing of their pods and are not read.
   std::set<std::string_view> sandboxes;

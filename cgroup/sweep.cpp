@@ -17,8 +17,11 @@ bool CgroupSweep::Reading::has_moved_to(std::optional<std::int64_t> now) const {
 void CgroupSweep::begin(const PodList& pods, const v1::CpuCheckpoint& checkpoint) {
   ++readings_;
   shared_cpus_ = checkpoint.default_cpus();
+  const bool renews_lows = uptime() - lows_renewed_at_ >= 10min;
+  if (renews_lows) lows_renewed_at_ = uptime();
   for (const auto& pod : pods) {
     Entry& entry = entries_[pod->uid];
+    if (renews_lows) entry.earlier_low = std::exchange(entry.low, Entry().low);
     entry.listed_in = readings_;
     // Static pods are the ones that get pinned from outside, and overhead is measured by the second.
     const bool ordinary =
@@ -51,6 +54,14 @@ void CgroupSweep::keep(const v1::Cgroups::Pod& pod, std::optional<std::int64_t> 
   if (entry == entries_.end() || entry->second.pod == nullptr) return;
   entry->second.reading = {pod, memory};
   entry->second.reading.pod.clear_peak_rise_bytes();
+}
+
+std::int64_t CgroupSweep::memory_growth(const std::string& uid, std::int64_t bytes) {
+  const auto found = entries_.find(uid);
+  if (found == entries_.end()) return 0;
+  Entry& entry = found->second;
+  entry.low = std::min(entry.low, bytes);
+  return bytes - std::min(entry.low, entry.earlier_low);
 }
 
 void CgroupSweep::note_kills(std::int64_t kills) { after_kill_ = std::exchange(kills_, kills) != kills; }

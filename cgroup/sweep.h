@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "base/clock.h"
 #include "model/readings.h"
 
 namespace headroom {
@@ -28,6 +29,8 @@ class CgroupSweep {
   // Notes a pod's memory.peak. Zero unless the count of kills has moved. The rise is over two readings, since the last
   // may have found the pod at the limit, a moment before the kill.
   std::int64_t peak_rise(const std::string& uid, std::int64_t peak);
+  // Notes what a pod holds, and gives how far that is above its lowest of the last 10 to 20 minutes.
+  std::int64_t memory_growth(const std::string& uid, std::int64_t bytes);
 
  private:
   struct Entry {
@@ -36,11 +39,14 @@ class CgroupSweep {
     unsigned listed_in = 0;
     std::int64_t peak = 0;
     std::int64_t earlier_peak = 0;
+    std::int64_t low = std::numeric_limits<std::int64_t>::max();
+    std::int64_t earlier_low = low;
   };
 
   std::unordered_map<std::string, Entry> entries_;
   std::string shared_cpus_;
   unsigned readings_ = 0;
+  Uptime lows_renewed_at_ = uptime();
   std::int64_t kills_ = 0;
   bool after_kill_ = false;
 };

@@ -17,6 +17,8 @@ std::optional<MemoryUse> read_memory_use(const Directory& parent, const std::str
   const auto stat = parent.read(name + "/memory.stat");
   if (!stat) return std::nullopt;
   auto usage = current ? current : number_in(parent.read(name + "/memory.current"));
+  // Under memory_hugetlb_accounting, memory.current includes huge pages. The root's `anon` and `file` never do.
+  const std::int64_t huge_pages = usage ? keyed_number(*stat, "hugetlb").value_or(0) : 0;
   // The root cgroup has no memory.current.
   if (const auto anon = usage ? std::nullopt : keyed_number(*stat, "anon")) {
     usage = *anon + keyed_number(*stat, "file").value_or(0);
@@ -25,7 +27,7 @@ std::optional<MemoryUse> read_memory_use(const Directory& parent, const std::str
   const auto part = [&](std::string_view key) { return keyed_number(*stat, key).value_or(0); };
   const std::int64_t working_set = std::max<std::int64_t>(*usage - part("inactive_file"), 0);
   return MemoryUse{working_set, std::min(part("active_file"), working_set),
-                   std::max<std::int64_t>(working_set - part("active_file") - part("slab_reclaimable"), 0),
+                   std::max<std::int64_t>(working_set - part("active_file") - part("slab_reclaimable") - huge_pages, 0),
                    part("swapcached")};
 }
 

@@ -6,12 +6,14 @@
 
 #include "base/latest.h"
 #include "cgroup/host.h"
+#include "cgroup/intruders.h"
 #include "cgroup/layout.h"
 #include "cgroup/reader.h"
 #include "collect/configz.h"
 #include "collect/disks.h"
 #include "collect/estimate.h"
 #include "collect/sources.h"
+#include "collect/volumes.h"
 #include "cri/discovery.h"
 #include "kube/client.h"
 #include "kube/node_view.h"
@@ -54,6 +56,8 @@ class Collector::Readers {
         topology_(root_),
         kubelet_(root_, options_.kubelet_root, options_.kubelet_config),
         runtime_(root_, options_.once ? 20s : 2s),
+        intruders_(root_),
+        volumes_(root_),
         disks_(root_, options_.once, options_.on_usage_changed) {}
 
   v1::Snapshot collect_cpus() {
@@ -92,11 +96,16 @@ class Collector::Readers {
     run(Source::kPodResources, &Readers::read_assignments);
     run_source(snapshot, Source::kCgroups, [&] { return read_cgroup_tree(snapshot, readings.pods); });
     run(Source::kGauges, &Readers::read_memory);
+    if (!options_.once) intruders_.read(readings.pods, uptime(), snapshot);
 
     if (options_.stop != nullptr && *options_.stop) return readings;
     disks_.set_paths(filesystem_paths(snapshot));
     run_source(snapshot, Source::kFilesystems, [&] { return disks_.read_filesystems(snapshot); });
     *snapshot.mutable_time() = to_timestamp(wall_time());
+    run_source(snapshot, Source::kVolumes, [&] {
+      if (relist_) volumes_.follow(readings.pods, kubelet_.root_dir(), pods_cgroup_);
+      return volumes_.read(snapshot);
+    });
     run_source(snapshot, Source::kUsage, [&] {
       if (snapshot.has_pods() &&
           (std::exchange(followed_listing_, runtime_.state().listings) != runtime_.state().listings || relist_))
@@ -160,6 +169,7 @@ class Collector::Readers {
     Status status =
         store_in(kubelet_.read(minor_of(snapshot), k3s_arguments_), [&] { return snapshot.mutable_kubelet(); });
     has_kubelet_ = status || !status.error().absent;
+    if (has_kubelet_) snapshot.set_kubelet_process(kubelet_.process_state());
     return status;
   }
 
@@ -238,7 +248,8 @@ class Collector::Readers {
     // A device that fails changes the Node's allocatable.
     const std::string basis =
         files_.cpus.value_or("") + stable_bytes(snapshot.device_checkpoint()) + stable_bytes(snapshot.node().status());
-    if (std::exchange(assignments_basis_, basis) != basis || relist_ || !assignments_)
+    if (std::exchange(assignments_basis_, basis) != basis || relist_ || !assignments_ ||
+        snapshot.kubelet_process() == v1::Snapshot::GONE)
       assignments_ = read_pod_resources(pod_resources_);
     return store_in(assignments_, [&] { return snapshot.mutable_pod_resources(); });
   }
@@ -291,6 +302,8 @@ class Collector::Readers {
   HostReader host_;
   ConfigzReader configz_;
   UnaryClient pod_resources_;
+  IntruderWatch intruders_;
+  VolumeReader volumes_;
   DiskCollector disks_;
   HangGuard guard_;
   Latest<NodeView> api_;

@@ -44,10 +44,11 @@ Status ConfigzReader::read(const CollectorOptions& options, int kubernetes_minor
   const bool has_files = snapshot.has_kubelet();
   v1::Kubelet& kubelet = *snapshot.mutable_kubelet();
   if (has_files && !kubelet.flags_hidden() && !kubelet.has_config_after_restart() &&
-      differs_for_checkpoint(kubelet.config(), reported_->config())) {
+      (!kubelet.edited_path().empty() || differs_for_checkpoint(kubelet.config(), reported_->config()))) {
     *kubelet.mutable_config_after_restart() = kubelet.config();
   }
   kubelet.set_flags_hidden(false);
+  kubelet.clear_edited_path();
   *kubelet.mutable_config() = reported_->config();
   *kubelet.mutable_value_sources() = reported_->value_sources();
   return {};

@@ -28,6 +28,11 @@ void DiskCollector::follow(const PodList& pods, bool estimate, const RuntimeStat
   UsagePlan plan = plan_usage(root_, pods, estimate, runtime, last_found_);
   untracked_ = std::move(plan.untracked);
   processes_known_ = !pods_cgroup.empty();
+  auto names = std::make_shared<PodNames>(PodNames{pods_cgroup});
+  for (const auto& pod : pods) {
+    if (pod->parsed) names->by_uid[pod->uid] = pod->name;
+  }
+  pod_names_->set(std::move(names));
   monitor_.set_targets(std::move(plan.by_device), [pods_cgroup] {
     std::vector<OwnedProcess> processes;
     for (PodProcess& each : list_pod_processes(pods_cgroup)) processes.push_back({printable(each.uid), each.pid});
@@ -39,6 +44,15 @@ void DiskCollector::seek_host_growth(const std::map<std::string, Instant>& devic
   std::erase_if(searches_, [&](const auto& entry) { return !devices.contains(entry.first); });
   for (const auto& [device, since] : devices) {
     GrowthQuery query{.device = device, .root_prefix = root_.plain(""), .since = since};
+    query.list_pods = [latest = pod_names_] {
+      std::map<std::string, std::vector<int>> pods;
+      const auto names = latest->get();
+      for (const PodProcess& each : names ? list_pod_processes(names->cgroup) : std::vector<PodProcess>()) {
+        if (const auto name = names->by_uid.find(each.uid); name != names->by_uid.end())
+          pods[name->second].push_back(each.pid);
+      }
+      return pods;
+    };
     for (const auto& [role, found] : last_found_) {
       if (found.filesystem.device() == device) query.local_path = found.local_path;
       // The runtime names one directory of its store; the rest lie beside it.

@@ -1,6 +1,7 @@
 // The filesystems and the usage in a live Snapshot. Internal to this folder.
 #pragma once
 
+#include "base/latest.h"
 #include "collect/usage_targets.h"
 #include "storage/host_growth.h"
 
@@ -32,6 +33,12 @@ class DiskCollector {
   FoundFilesystems last_found_;
   v1::DiskUsage untracked_;
   std::map<std::string, HostGrowthSearch> searches_;  // by device
+  // What the searches' threads need to list the pods' processes.
+  struct PodNames {
+    std::string cgroup;
+    std::map<std::string, std::string> by_uid;
+  };
+  std::shared_ptr<Latest<PodNames>> pod_names_ = std::make_shared<Latest<PodNames>>();
   bool processes_known_ = false;
 };
 

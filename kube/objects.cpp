@@ -161,7 +161,10 @@ Result<Vm> parse_vm(Vm::Object object) {
 
 void keep_node_side(v1::Pod& pod) {
   keep_keys(*pod.mutable_metadata()->mutable_labels(), [](const std::string& key) { return key == "kubevirt.io"; });
-  if (!is_rejected(pod)) pod.mutable_metadata()->clear_owner_references();
+  for (v1::OwnerReference& owner : *pod.mutable_metadata()->mutable_owner_references()) {
+    owner.clear_uid();
+    owner.clear_api_version();
+  }
   pod.mutable_metadata()->clear_resource_version();
   pod.mutable_metadata()->clear_generation();
   v1::PodSpec& spec = *pod.mutable_spec();

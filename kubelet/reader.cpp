@@ -1,7 +1,10 @@
 #include "kubelet/reader.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
+#include "base/clock.h"
 #include "base/document/json.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -18,8 +21,7 @@ Result<ConfigFile> read_config_file(const HostRoot& root, const std::string& pat
 }
 
 std::string identity_of(const Process& process) {
-  constexpr std::size_t kStartTime = 22;
-  const auto started = process.stat_field(kStartTime);
+  const auto started = process.start_ticks();
   return started ? fmt::format("{}@{}", process.pid(), *started) : "";
 }
 
@@ -86,6 +88,7 @@ void KubeletReader::follow_process() {
     identity_ = identity_of(process);
     arguments_ = std::move(arguments);
     is_k3s_ = name.starts_with("k3s");
+    started_at_ = process.started_at(read_boot_time(root_.plain("/proc")));
     loaded_.reset();
     return;
   }
@@ -110,6 +113,35 @@ Result<ConfigLayers> KubeletReader::read_layers() {
       });
 }
 
+// k3s writes its kubelet's files itself, after it has started.
+std::string KubeletReader::find_edit(const ConfigLayers& layers) {
+  if (!process_ || !started_at_ || is_k3s_) return "";
+  std::vector<std::string> paths;
+  if (layers.file) paths.push_back(layers.file->name);
+  for (const ConfigFile& each : layers.drop_ins) paths.push_back(each.name);
+  // A directory's time moves when a drop-in is removed.
+  if (const std::string directory = KubeletFlags(arguments_).value("config-dir"); !directory.empty())
+    paths.push_back(directory);
+  // The boot time is in whole seconds. A time in the future is from before the clock was set.
+  const auto find = [root = root_, paths, after = *started_at_ + 2s, now = wall_time()]() -> Result<std::string> {
+    for (const std::string& path : paths) {
+      struct stat info {};
+      if (::stat(root.resolve(path).c_str(), &info) != 0) continue;
+      if (const Instant edited = from_unix(static_cast<double>(info.st_mtime)); edited > after && edited <= now)
+        return path;
+    }
+    return std::string();
+  };
+  return guard_.run<std::string>(find).value_or("");
+}
+
+v1::Snapshot::KubeletProcess KubeletReader::process_state() const {
+  if (!process_) return identity_.empty() ? v1::Snapshot::NEVER_SEEN : v1::Snapshot::GONE;
+  if (!process_->is_active()) return v1::Snapshot::GONE;
+  return started_at_ && std::chrono::abs(wall_time() - *started_at_) < 30s ? v1::Snapshot::STARTING
+                                                                           : v1::Snapshot::RUNNING;
+}
+
 Result<v1::Kubelet> KubeletReader::read(int kubernetes_minor, std::string_view k3s_annotation) {
   if (!k3s_annotation.empty()) {
     std::vector<std::string> own;
@@ -126,6 +158,7 @@ Result<v1::Kubelet> KubeletReader::read(int kubernetes_minor, std::string_view k
   if (!loaded_ || arguments_.empty()) {
     if (!on_disk) return Error{on_disk.error().message};
     loaded_ = *on_disk;
+    edited_path_ = find_edit(*loaded_);
     partitioned_ = path_exists(root_.resolve("/etc/kubernetes/openshift-workload-pinning"));
   }
   if (auto inputs = std::tuple(*loaded_, on_disk.value_or(*loaded_), kubernetes_minor); inputs != parsed_from_) {
@@ -137,6 +170,7 @@ Result<v1::Kubelet> KubeletReader::read(int kubernetes_minor, std::string_view k
     loaded_.reset();
     return kubelet;
   }
+  kubelet->set_edited_path(printable(edited_path_));
   kubelet->set_root_dir(printable(root_dir()));
   kubelet->set_flags_hidden(is_k3s_ && k3s_own_.empty());
   if (!on_disk && on_disk.error().absent) kubelet->set_error_after_restart(printable(on_disk.error().message));

@@ -27,11 +27,14 @@ class KubeletReader {
 
   void follow_process();
   // These hold even when `read` fails.
+  v1::Snapshot::KubeletProcess process_state() const;
   std::string root_dir() const;
   std::string hostname_override() const { return KubeletFlags(arguments_).value("hostname-override"); }
 
  private:
   Result<ConfigLayers> read_layers();
+  // The first path that was changed after the kubelet started, or nothing.
+  std::string find_edit(const ConfigLayers& layers);
 
   HostRoot root_;
   std::string named_root_dir_;
@@ -42,6 +45,8 @@ class KubeletReader {
   std::string identity_;  // tells a restarted kubelet from the last
   std::vector<std::string> arguments_;
   std::optional<ConfigLayers> loaded_;  // as first seen under this kubelet
+  std::optional<Instant> started_at_;
+  std::string edited_path_;  // as of `loaded_`
   bool partitioned_ = false;
   bool is_k3s_ = false;
   std::vector<std::string> k3s_own_;

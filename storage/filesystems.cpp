@@ -44,19 +44,23 @@ FilesystemReader::KnownDevice FilesystemReader::describe_device(std::uint64_t de
 }
 
 Result<FoundFilesystem> FilesystemReader::read(v1::Filesystem::Role role, const std::string& host_path) {
-  const auto measured =
-      guards_[role].run<Measured>([root = root_, host_path] { return measure_filesystem(root, host_path); });
+  auto found = read(host_path, guards_[role]);
+  if (found) found->filesystem.set_role(role);
+  return found;
+}
+
+Result<FoundFilesystem> FilesystemReader::read(const std::string& host_path, HangGuard& guard) {
+  const auto measured = guard.run<Measured>([root = root_, host_path] { return measure_filesystem(root, host_path); });
   if (!measured) return measured.error().within(printable(host_path));
   const KnownDevice device = describe_device(measured->device, measured->local_path);
   // In an XFS project with a limit, statfs gives the project's figures. The kubelet asks at the mount point.
-  const auto whole = device.xfs_mount.empty() ? measured : guards_[role].run<Measured>([root = root_, device] {
+  const auto whole = device.xfs_mount.empty() ? measured : guard.run<Measured>([root = root_, device] {
     return measure_filesystem(root, device.xfs_mount);
   });
   const struct statvfs& figures = whole && whole->device == measured->device ? whole->figures : measured->figures;
   const auto bytes = [&](fsblkcnt_t blocks) { return static_cast<std::int64_t>(blocks * figures.f_frsize); };
   FoundFilesystem found{.local_path = measured->local_path};
   v1::Filesystem& filesystem = found.filesystem;
-  filesystem.set_role(role);
   filesystem.set_path(printable(host_path));
   filesystem.set_device(device.name);
   if (measured->figures.f_blocks < figures.f_blocks && measured->figures.f_bavail < figures.f_bavail)

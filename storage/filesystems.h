@@ -22,6 +22,8 @@ class FilesystemReader {
 
   // A mount that hangs fails this role alone, and at once from the second time on.
   Result<FoundFilesystem> read(v1::Filesystem::Role role, const std::string& host_path);
+  // For a directory that has no role.
+  Result<FoundFilesystem> read(const std::string& host_path, HangGuard& guard);
 
  private:
   struct KnownDevice {
