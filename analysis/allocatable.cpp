@@ -67,18 +67,27 @@ ResourceList withheld(const ResourceList& capacity, const KubeletPolicy& policy)
   return kept;
 }
 
+ResourceList allocatable_disagreements(const NodeState& node, const KubeletPolicy& policy) {
+  ResourceList differing;
+  if (node.node.get() == nullptr) return differing;
+  const ResourceList& advertised = node.node.value().allocatable;
+  for (const auto& [resource, amount] : worked_out(node_capacity(node), policy)) {
+    if (advertised.has(resource) && advertised[resource] != amount && !is_extended(resource))
+      differing.set(resource, amount);
+  }
+  return differing;
+}
+
 ResourceList node_allocatable(const NodeState& node, std::vector<std::string>& notes) {
   const KubeletPolicy* policy = node.policy.get();
   ResourceList allocatable = policy != nullptr ? worked_out(node_capacity(node), *policy) : ResourceList();
   if (node.node.get() == nullptr) return allocatable;
-  for (const auto& [resource, advertised] : node.node.value().allocatable) {
-    if (allocatable.has(resource) && allocatable[resource] != advertised && !is_extended(resource)) {
-      notes.push_back(
-          fmt::format("The Node advertises {} of {}, where the kubelet's configuration gives {}. "
-                      "The Node's figure is used.",
-                      advertised.str(), resource, allocatable[resource].str()));
-    }
-    allocatable.set(resource, advertised);
+  for (const auto& [resource, advertised] : node.node.value().allocatable) allocatable.set(resource, advertised);
+  for (const auto& [resource, amount] : policy != nullptr ? allocatable_disagreements(node, *policy) : ResourceList()) {
+    notes.push_back(
+        fmt::format("The Node advertises {} of {}, where the kubelet's configuration gives {}. "
+                    "The Node's figure is used.",
+                    allocatable[resource].str(), resource, amount.str()));
   }
   return allocatable;
 }

@@ -18,4 +18,7 @@ ResourceList withheld(const ResourceList& capacity, const KubeletPolicy& policy)
 // A resource that cannot be known is missing. Where the two differ, `notes` says so.
 ResourceList node_allocatable(const NodeState& node, std::vector<std::string>& notes);
 
+// What these settings give, for each resource of which the Node advertises another amount.
+ResourceList allocatable_disagreements(const NodeState& node, const KubeletPolicy& policy);
+
 }  // namespace headroom

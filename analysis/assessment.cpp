@@ -15,6 +15,8 @@ std::optional<Gap> first_failure(const NodeState& node, std::initializer_list<So
 
 Known<PressureState> pressure_state(const Assessment& facts) {
   if (auto gap = first_failure(facts.node, {Source::kKubelet, Source::kFilesystems, Source::kGauges})) return *gap;
+  if (facts.node.readings().kubelet_process() == v1::Snapshot::GONE && facts.node.gap_of(Source::kPodResources))
+    return Gap{Source::kKubelet, "the kubelet is not running", true};
   PressureState state;
   for (const SignalForecast& forecast : facts.forecasts) {
     if (forecast.met) state.met.insert(pressure_of(forecast.signal.id));
@@ -64,6 +66,7 @@ NodeCapacity capacity_of(const Assessment& facts) {
 
 Assessment::Assessment(const NodeState& state, HistoryTracker& tracker)
     : node(state),
+      owners_(node, tracker),
       cpu(account_cpus(node, tracker)),
       cpu_use(measure_cpu_use(node, tracker)),
       overheads(account_overhead(node, tracker)),
@@ -71,9 +74,11 @@ Assessment::Assessment(const NodeState& state, HistoryTracker& tracker)
       memory(account_memory(node, signals, tracker)),
       disks(account_disks(node, signals)),
       storage(account_pod_storage(node, disks, tracker)),
-      forecasts(forecast_pressure(node, signals, disks, tracker)),
-      limits(forecast_limits(node, tracker)),
-      memory_limits(forecast_memory_limits(node, tracker)),
+      forecasts(forecast_pressure(node, signals, disks, owners_, tracker)),
+      limits(forecast_limits(node, owners_)),
+      memory_limits(forecast_memory_limits(node, owners_)),
+      volumes(forecast_volumes(node, owners_)),
+      hidden_files(find_hidden_files(node, disks, owners_)),
       incidents(record_incidents(node, forecasts, tracker)),
       oom_kills(record_oom_kills(node, signals, tracker)),
       runaways(find_runaways(node, tracker)),

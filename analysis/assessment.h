@@ -11,6 +11,7 @@
 #include "analysis/runaway.h"
 #include "analysis/storage/limits.h"
 #include "analysis/storage/pods.h"
+#include "analysis/storage/volumes.h"
 
 namespace headroom {
 
@@ -21,6 +22,11 @@ struct Assessment {
   std::vector<Gap> gaps() const;
 
   const NodeState& node;
+
+ private:
+  Owners owners_;
+
+ public:
   CpuAccounts cpu;
   CpuUse cpu_use;
   std::vector<OverheadAccount> overheads;
@@ -31,6 +37,8 @@ struct Assessment {
   std::vector<SignalForecast> forecasts;
   std::vector<StorageLimit> limits;
   std::vector<MemoryLimit> memory_limits;
+  std::vector<FillingVolume> volumes;
+  std::vector<HiddenFiles> hidden_files;
   std::vector<Incident> incidents;
   std::vector<v1::OomKill> oom_kills;
   std::vector<Runaway> runaways;

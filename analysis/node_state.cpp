@@ -35,7 +35,28 @@ Known<std::shared_ptr<const Machine>> machine_of(const v1::Snapshot& snapshot) {
   return std::make_shared<const Machine>(snapshot.topology());
 }
 
-Known<KubeletPolicy> policy_of(const v1::Snapshot& snapshot) {
+Gap edited_gap(const v1::Kubelet& kubelet) {
+  return {Source::kKubelet,
+          fmt::format("{} was edited after the kubelet started, so it does not show the settings in effect; restart "
+                      "the kubelet, or set kubeletUrl",
+                      kubelet.edited_path()),
+          true};
+}
+
+// Whether what the running kubelet has published is what these settings give.
+bool is_confirmed(const NodeState& node, const KubeletPolicy& policy) {
+  const v1::Snapshot& snapshot = node.readings();
+  const v1::KubeletConfiguration& config = snapshot.kubelet().config();
+  if (node.node.get() == nullptr || !allocatable_disagreements(node, policy).empty()) return false;
+  const auto offered = CpuSet::parse(snapshot.pod_resources().allocatable_cpus());
+  return (!snapshot.has_checkpoint() || snapshot.checkpoint().policy_name() == config.cpu_manager_policy()) &&
+         (!snapshot.has_memory_checkpoint() ||
+          snapshot.memory_checkpoint().policy_name() == config.memory_manager_policy()) &&
+         !(offered && offered->meets(policy.reserved_cpus));
+}
+
+Known<KubeletPolicy> policy_of(const NodeState& node) {
+  const v1::Snapshot& snapshot = node.readings();
   if (!snapshot.has_kubelet()) return recorded_gap(snapshot, Source::kKubelet);
   const v1::Kubelet& kubelet = snapshot.kubelet();
   // A checkpoint of another policy then shows a flag that could not be seen, and there may be more.
@@ -43,7 +64,10 @@ Known<KubeletPolicy> policy_of(const v1::Snapshot& snapshot) {
       kubelet.flags_hidden() && !ran.empty() && ran != kubelet.config().cpu_manager_policy()) {
     return Gap{Source::kKubelet, "its command line is erased, and sets more than its files show", true};
   }
-  return known_from(Source::kKubelet, KubeletPolicy::parse(kubelet.config(), kubelet.workload_partitioning()));
+  const auto policy = KubeletPolicy::parse(kubelet.config(), kubelet.workload_partitioning());
+  // Settings that the Node confirms still serve the forecasts. The source counts as failed either way.
+  if (policy && !kubelet.edited_path().empty() && !is_confirmed(node, *policy)) return edited_gap(kubelet);
+  return known_from(Source::kKubelet, policy);
 }
 
 Known<CpuCheckpoint> checkpoint_of(const v1::Snapshot& snapshot) {
@@ -131,7 +155,7 @@ NodeState::NodeState(Readings source)
       minor(kubernetes_minor(readings().node().status().node_info().kubelet_version())),
       node(node_of(readings())),
       machine(machine_of(readings())),
-      policy(policy_of(readings())),
+      policy(policy_of(*this)),
       checkpoint(checkpoint_of(readings())),
       requested(join_pods(*this)),
       reserved(reserved_cpus(*this)),
@@ -161,7 +185,7 @@ std::optional<Gap> NodeState::gap_of(Source source) const {
     case Source::kTopology:
       return gap_in(machine);
     case Source::kKubelet:
-      return gap_in(policy);
+      return snapshot.kubelet().edited_path().empty() ? gap_in(policy) : edited_gap(snapshot.kubelet());
     case Source::kNode:
       return gap_in(node);
     case Source::kCheckpoint:

@@ -26,6 +26,7 @@ void describe_node(const NodeState& node, v1::Report& report) {
   if (snapshot.kubelet().flags_hidden())
     report.add_notes("k3s erases its command line, so a --kubelet-arg there may be missed.");
   for (const std::string& note : node.notes) report.add_notes(note);
+  if (!snapshot.kubelet().edited_path().empty()) return;
   for (const auto& [name, value] : flatten_settings(snapshot.kubelet().config())) {
     v1::Setting& setting = *report.add_kubelet_settings();
     setting.set_name(name);
@@ -203,6 +204,8 @@ void describe_signal(const SignalForecast& forecast, bool thresholds_known, v1::
   out.set_minimum_reclaim(signal.minimum_reclaim);
   *out.mutable_pressure() = to_forecast(*forecast.pressure);
   *out.mutable_eviction() = to_forecast(forecast.eviction);
+  out.set_steady(forecast.pressure->steady);
+  out.mutable_excused()->Assign(forecast.excused.begin(), forecast.excused.end());
   out.mutable_drivers()->Assign(forecast.blame.pods.begin(), forecast.blame.pods.end());
   out.mutable_eviction_order()->Assign(forecast.victims.begin(), forecast.victims.end());
 }
@@ -210,6 +213,7 @@ void describe_signal(const SignalForecast& forecast, bool thresholds_known, v1::
 void describe_exhaustion(const SignalForecast& forecast, v1::Signal& out) {
   if (forecast.signal.hidden > 0) out.set_real_available(forecast.signal.available - forecast.signal.hidden);
   *out.mutable_exhaustion() = to_forecast(*forecast.pressure);
+  out.set_steady(out.steady() || forecast.pressure->steady);
   if (forecast.alerts()) out.mutable_drivers()->Assign(forecast.blame.pods.begin(), forecast.blame.pods.end());
 }
 
@@ -259,6 +263,21 @@ v1::Report make_report(const Assessment& facts, const FindingSet& finding_set) {
   if (const v1::Kubelet& kubelet = node.readings().kubelet(); kubelet.has_config_after_restart())
     *report.mutable_after_restart() = preview_restart(node, report, {kubelet.config_after_restart()});
   return report;
+}
+
+std::vector<const v1::Finding*> leading_findings(const v1::Report& report, std::size_t most) {
+  std::map<std::pair<std::string_view, int>, int> seen;
+  std::vector<std::pair<bool, int>> ranks;  // whether it repeats an earlier kind, and its place
+  ranks.reserve(static_cast<std::size_t>(report.findings_size()));
+  for (const v1::Finding& each : report.findings())
+    ranks.emplace_back(seen[{each.id(), each.severity()}]++ > 0, static_cast<int>(ranks.size()));
+  std::ranges::sort(ranks);
+  ranks.resize(std::min(ranks.size(), most));
+  std::ranges::sort(ranks, {}, &std::pair<bool, int>::second);
+  std::vector<const v1::Finding*> leading;
+  leading.reserve(ranks.size());
+  for (const auto& [repeats, place] : ranks) leading.push_back(&report.findings(place));
+  return leading;
 }
 
 v1::Report brief_report(const v1::Report& report) {

@@ -8,7 +8,8 @@ Rule phantom_cpu_request, leaked_init_cpus, stranded_siblings, cpuset_drift, exc
     inherited_affinity, kubelet_restart_unsafe, overhead_mismatch, unwatched_filesystem, no_disk_threshold,
     hidden_disk_usage, storage_limit_forecast, disk_pressure_forecast, admission_runaway, memory_pressure_forecast,
     pid_pressure_forecast, memory_limit_forecast, logs_outrun_rotation, reservation_too_small, no_memory_threshold,
-    oom_killed, reserved_cpus_saturated, overhead_charged_twice;
+    oom_killed, reserved_cpus_saturated, overhead_charged_twice, volume_full_forecast, exclusive_cpus_disturbed,
+    kubelet_down;
 // NOLINTEND(readability-redundant-declaration)
 
 std::span<const ConditionKind> condition_kinds() {
@@ -60,6 +61,9 @@ std::span<const FindingKind> finding_kinds() {
       {"NoMemoryThreshold", no_memory_threshold, kWarning, 0s, {kKubelet}},
       {"OomKilled", oom_killed, kWarning, 0s, {kCgroups, kAgent}},
       {"ReservedCpusSaturated", reserved_cpus_saturated, kWarning, 3min, {kKubelet, kGauges, kAgent}},
+      {"ExclusiveCpusDisturbed", exclusive_cpus_disturbed, kWarning, 30s, {kCheckpoint, kCgroups, kGauges, kAgent}},
+      {"VolumeFullForecast", volume_full_forecast, kWarning, 0s, {kPodList, kVolumes}},
+      {"KubeletDown", kubelet_down, kCritical, 60s, {}},
       {"PidPressureForecast", pid_pressure_forecast, kWarning, 0s, {kKubelet, kGauges}},
   };
   return kKinds;

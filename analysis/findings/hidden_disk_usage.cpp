@@ -1,31 +1,36 @@
 #include "analysis/findings/rule.h"
-#include "analysis/storage/usage.h"
 
 namespace headroom {
 
 Findings hidden_disk_usage(const Assessment& facts) {
+  constexpr double kRealShareOfRoom = 0.1;
   Findings result;
   if (!facts.node.readings().usage().deleted_files_known())
     result.gap = Gap{Source::kUsage, "deleted files that are still open were not looked for"};
-  for (const PodState& pod : facts.node.pods) {
-    if (pod.usage == nullptr) continue;
-    Finding finding{.pod = pod.name};
-    for (const UsageItem& item : pod.usage->items()) {
-      if (item.kind() != UsageItem::DELETED) continue;
-      const std::int64_t capacity = find_disk(facts.disks, item.device()).capacity;
-      if (capacity == 0 || item.bytes() < std::clamp(capacity / 100, 64 * kMiB, kGiB)) continue;
-      finding.evidence.push_back(fmt::format("{} in {} on {}; the largest is {}, held by process {}",
-                                             format_bytes(item.bytes()), count_of(item.inodes(), "deleted file"),
-                                             item.device(), item.name(), item.pid()));
+  for (const HiddenFiles& each : facts.hidden_files) {
+    if (result.found.empty() || result.found.back().pod != each.pod->name) {
+      result.found.push_back(
+          {.pod = each.pod->name,
+           .message = fmt::format("The pod holds {} in deleted files. The kubelet counts only {} for it, so under disk "
+                                  "pressure it may evict others first.",
+                                  format_bytes(sum_usage(*each.pod, {UsageItem::DELETED}).bytes),
+                                  format_bytes(sum_usage(*each.pod, kCountedKinds).bytes)),
+           .fix = "Make the process close or reopen the file, or restart its container. Storage limits do not see "
+                  "such files.",
+           .own_severity = v1::Finding::INFO});
     }
-    if (finding.evidence.empty()) continue;
-    finding.message = fmt::format(
-        "Holds {} in deleted files. The kubelet counts only {} for it, so under disk pressure it may evict others "
-        "first.",
-        format_bytes(sum_usage(pod, {UsageItem::DELETED}).bytes), format_bytes(sum_usage(pod, kCountedKinds).bytes));
-    finding.fix =
-        "Make the process close or reopen the file, or restart its container. Storage limits do not see such files.";
-    result.found.push_back(std::move(finding));
+    Finding& finding = result.found.back();
+    const UsageItem& item = *each.item;
+    finding.evidence.push_back(
+        fmt::format("{} in {} on {}, which is {:.0f}% of its room; the largest is {}, held by "
+                    "process {}",
+                    format_bytes(item.bytes()), count_of(item.inodes(), "deleted file"), item.device(),
+                    100 * each.share_of_room, item.name(), item.pid()));
+    if (each.bytes_per_second) {
+      finding.evidence.push_back(
+          fmt::format("they grow by {}/s", format_bytes(std::llround(std::min(*each.bytes_per_second, 1e18)))));
+    }
+    if (each.bytes_per_second || each.share_of_room >= kRealShareOfRoom) finding.own_severity = v1::Finding::WARNING;
   }
   return result;
 }

@@ -1,5 +1,4 @@
-#include "analysis/findings/rule.h"
-
+#include "analysis/findings/own_limit.h"
 #include "model/names.h"
 
 namespace headroom {
@@ -7,19 +6,22 @@ namespace headroom {
 Findings memory_limit_forecast(const Assessment& facts) {
   Findings result;
   for (const MemoryLimit& each : facts.memory_limits) {
-    if (std::ranges::count(result.found, each.pod->name, &Finding::pod) > 0) continue;
     const std::string state =
-        fmt::format("{} holds {} that cannot be reclaimed, of a limit of {}{}",
-                    each.container.empty() ? "the pod" : "container " + each.container,
+        fmt::format("{} holds {} that cannot be reclaimed, of a memory limit of {}{}",
+                    each.container.empty() ? "The pod" : "Container " + each.container,
                     format_bytes(each.unreclaimable), format_bytes(each.limit), each.swap > 0 ? " with its swap" : "");
-    const bool ahead = each.trend.time_left > 0s && each.trend.time_left <= 2 * facts.node.horizon();
-    Finding& finding = result.found.emplace_back(
-        Finding{.pod = each.pod->name,
-                .container = each.container,
-                .message = fmt::format("The kernel will kill it at its memory limit{}: {}.",
-                                       ahead ? ", in about " + format_duration(*each.trend.time_left) : "", state),
-                .evidence = {state},
-                .fix = "Raise the memory limit, or stop what is growing."});
+    Finding finding{.pod = each.pod->name,
+                    .container = each.container,
+                    .cause = each.is_reached() ? "AtLimit" : "Growing",
+                    .message = state + ". ",
+                    .evidence = {state},
+                    .fix = "Raise the memory limit, or stop what is growing."};
+    if (each.is_reached()) {
+      finding.message += "The kernel kills it if it takes any more.";
+    } else {
+      finding.message += describe_pace(each.outlook.trend) + " The kernel would then kill it.";
+      weigh_heading(facts.node, *each.pod, each.outlook, finding);
+    }
     if (is_vm_launcher(*each.pod->object)) {
       finding.fix =
           "Live-migrate the VM, which starts a new launcher, and raise additionalGuestMemoryOverheadRatio in the "
@@ -41,6 +43,7 @@ Findings memory_limit_forecast(const Assessment& facts) {
         finding.fix = fmt::format("Raise overhead.podFixed.memory in RuntimeClass {}, then recreate the pod.",
                                   each.pod->spec().runtime_class_name());
     }
+    keep_worst(std::move(finding), result);
   }
   return result;
 }

@@ -35,28 +35,45 @@ std::string signal_amount(Signal signal, std::int64_t value) {
                                  : format_bytes(value);
 }
 
-std::string signal_outlook(const SignalForecast& forecast) {
+// How the signal stands, as a clause.
+std::string signal_state(const SignalForecast& forecast) {
   const SignalState& signal = forecast.signal;
   std::string state = fmt::format("{} is {}", signal.name(), signal_amount(signal.id, signal.available));
-  const auto left = forecast.pressure->time_left;
-  if (forecast.by_kernel) {
-    return fmt::format(
-        "{} to the kubelet, but the kernel has {} to give{}", state, format_bytes(*signal.kernel_available),
-        left > 0s ? ", which will run out in about " + format_duration(*left) : ", which is next to none");
-  }
+  if (forecast.by_kernel)
+    return fmt::format("{} to the kubelet, but the kernel has only {} to give", state,
+                       format_bytes(*signal.kernel_available));
   if (forecast.unseen && signal.hidden > 0) {
     state +=
         fmt::format(" to the kubelet, but {} of that is huge pages: real memory is {}", format_bytes(signal.hidden),
                     format_bytes(std::max<std::int64_t>(signal.available - signal.hidden, 0)));
   }
-  if (!signal.threshold())
-    return left > 0s ? fmt::format("{} and will run out in about {}", state, format_duration(*left))
-                     : state + ", which is next to none";
+  const auto left = forecast.pressure->time_left;
+  if (!signal.threshold()) return left > 0s ? state : state + ", which is next to none";
   const std::string line = signal_amount(signal.id, *signal.threshold());
   if (signal.met() || (forecast.unseen && left == 0s)) return fmt::format("{}, below its threshold of {}", state, line);
   if (forecast.met) return fmt::format("{}, still short of its threshold of {} plus the minimum reclaim", state, line);
-  return left ? fmt::format("{} and will meet its threshold of {} in about {}", state, line, format_duration(*left))
-              : fmt::format("{}, close to its threshold of {}", state, line);
+  return fmt::format("{}, and its threshold is {}", state, line);
+}
+
+std::string signal_outlook(const SignalForecast& forecast) {
+  const Trend& trend = *forecast.pressure;
+  const Signal signal = forecast.signal.id;
+  const std::string state = signal_state(forecast) + ".";
+  if (!trend.time_left && forecast.signal.threshold()) return state + " It has stopped falling.";
+  if (trend.time_left.value_or(0s) == 0s) return state;
+  return state + " " + describe_pace(trend, signal == Signal::kPids ? "PID" : counts_inodes(signal) ? "inode" : "");
+}
+
+void name_directories(const Blame& blame, Finding& finding) {
+  std::vector<std::string> directories;
+  for (const std::string& pod : blame.pods) {
+    const auto found = blame.directories.find(pod);
+    if (found == blame.directories.end()) continue;
+    finding.message += fmt::format(" {} writes to the host's directory {}, so evicting it frees nothing.", pod,
+                                   directories.emplace_back(found->second));
+  }
+  if (!directories.empty())
+    finding.fix = fmt::format("Stop the writing, and delete data in {} on the node.", join(directories));
 }
 
 void name_culprit(const NodeState& node, const SignalForecast& forecast, const PressureWords& words, Finding& finding) {
@@ -68,12 +85,14 @@ void name_culprit(const NodeState& node, const SignalForecast& forecast, const P
     finding.message += fmt::format(" {} is {}.", finding.culprit, words.doing);
     finding.brief += fmt::format(" {}: {}.", words.label, finding.culprit);
     finding.fix = fmt::format(fmt::runtime(words.for_pod), finding.culprit);
+    name_directories(blame, finding);
     return;
   }
   if (blame.kind == Blame::Kind::kSeveralPods) {
     finding.cause = "SeveralPods";
     finding.message += fmt::format(" Several pods are {} together{}{}.", words.doing,
                                    blame.pods.empty() ? "" : ", above all ", join(blame.pods));
+    name_directories(blame, finding);
     return;
   }
   std::vector<std::string> parts;
@@ -103,16 +122,16 @@ Findings pressure_forecast(const Assessment& facts, Pressure kind, const Pressur
                             : first.unseen ? "ExhaustionAhead"
                                            : "ThresholdAhead"};
   for (const SignalForecast* forecast : due) finding.evidence.push_back(signal_outlook(*forecast));
-  finding.message = finding.evidence.front() + ".";
+  finding.message = finding.evidence.front();
   finding.brief = first.met      ? fmt::format("{} is below its eviction threshold.", first.signal.name())
                   : first.unseen ? fmt::format("{} is running out, and the kubelet will not act.", first.signal.name())
-                                 : fmt::format("{} will meet its eviction threshold within {}.", first.signal.name(),
-                                               format_duration(facts.node.horizon()));
+                                 : fmt::format("At this pace {} meets its eviction threshold within {}.",
+                                               first.signal.name(), format_duration(facts.node.horizon()));
   name_culprit(facts.node, first, words, finding);
   if (first.unseen) {
     finding.message += kind == Pressure::kPids
-                           ? " With no threshold the kubelet evicts nobody, and every fork will fail."
-                           : " The kubelet will evict nobody in time, so the kernel will kill.";
+                           ? " With no threshold the kubelet evicts nobody, and every fork fails once they are gone."
+                           : " The kubelet would evict nobody in time, so the kernel would kill.";
   } else if (first.first_victim_certain) {
     finding.victim = first.victims.front();
     finding.message += fmt::format(" {} would be evicted first{}.", finding.victim,

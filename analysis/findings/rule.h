@@ -33,6 +33,10 @@ struct Findings {
   bool unsettled = false;  // it will know shortly
 };
 
+// "At this pace, 8.00 MiB/s, the remaining 1.50 GiB will be used up in about 3m12s." The trend has a time left.
+// Without a `unit` the amounts are bytes.
+std::string describe_pace(const Trend& trend, std::string_view unit = {});
+
 using Rule = Findings(const Assessment& facts);
 
 }  // namespace headroom

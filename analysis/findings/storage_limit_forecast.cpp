@@ -1,41 +1,40 @@
-#include "analysis/findings/rule.h"
+#include "analysis/findings/own_limit.h"
 
 namespace headroom {
 namespace {
 
-std::string describe_limit(const StorageLimit& limit) {
-  const std::string subject = limit.kind == StorageLimit::Kind::kPod        ? "the pod"
-                              : limit.kind == StorageLimit::Kind::kEmptyDir ? "emptyDir " + limit.name
-                                                                            : "container " + limit.name;
-  const std::string when = limit.used.bytes > limit.limit ? "is past it"
-                           : limit.trend->time_left
-                               ? "will pass it in about " + format_duration(*limit.trend->time_left)
-                               : "is about to pass it";
-  return fmt::format("{} uses {} of its limit of {} and {}{}", subject, format_bytes(limit.used.bytes),
-                     format_bytes(limit.limit), when, limit.enforced() ? "" : " (" + limit.exemption + ")");
+Finding finding_for(const NodeState& node, const StorageLimit& limit) {
+  using Kind = StorageLimit::Kind;
+  const std::string subject = limit.kind == Kind::kPod        ? "The pod"
+                              : limit.kind == Kind::kEmptyDir ? "The emptyDir " + limit.name
+                                                              : "Container " + limit.name;
+  const std::string state = fmt::format("{} uses {} of its storage limit of {}", subject,
+                                        format_bytes(limit.used.bytes), format_bytes(limit.limit));
+  Finding finding{.pod = limit.pod->name,
+                  .container = limit.kind == Kind::kContainer ? limit.name : "",
+                  .cause = limit.is_reached() ? "AtLimit" : "Growing",
+                  .message = state + ". ",
+                  .evidence = {state},
+                  .fix = fmt::format("Make it write less, or recreate it with a larger {}.",
+                                     limit.kind == Kind::kEmptyDir ? "sizeLimit" : "ephemeral-storage limit")};
+  if (!limit.is_reached()) finding.message += describe_pace(limit.outlook->trend) + " ";
+  finding.message += !limit.enforced()    ? fmt::format("The kubelet will not evict it for this: {}.", limit.exemption)
+                     : limit.is_reached() ? "The kubelet evicts a pod that is past its limit."
+                                          : "The kubelet would then evict it.";
+  if (!limit.is_reached()) weigh_heading(node, *limit.pod, *limit.outlook, finding);
+  return finding;
 }
 
 }  // namespace
 
 Findings storage_limit_forecast(const Assessment& facts) {
-  std::map<std::string, std::vector<const StorageLimit*>> by_pod;
+  std::vector<const StorageLimit*> due;
   for (const StorageLimit& limit : facts.limits) {
-    if (limit.trend && limit.trend->alert) by_pod[limit.pod].push_back(&limit);
+    if (limit.outlook && limit.outlook->trend.alert) due.push_back(&limit);
   }
+  std::ranges::stable_partition(due, &StorageLimit::enforced);
   Findings result;
-  for (auto& [pod, limits] : by_pod) {
-    std::ranges::stable_partition(limits, &StorageLimit::enforced);
-    const StorageLimit& first = *limits.front();
-    Finding& finding = result.found.emplace_back(Finding{
-        .pod = pod,
-        .container = first.kind == StorageLimit::Kind::kContainer ? first.name : "",
-        .message = fmt::format(
-            "{}: {}.", first.enforced() ? "The kubelet will evict it" : "The kubelet will not evict it for this",
-            describe_limit(first)),
-        .fix = fmt::format("Make it write less, or recreate it with a larger {}.",
-                           first.kind == StorageLimit::Kind::kEmptyDir ? "sizeLimit" : "ephemeral-storage limit")});
-    for (const StorageLimit* limit : limits) finding.evidence.push_back(describe_limit(*limit));
-  }
+  for (const StorageLimit* limit : due) keep_worst(finding_for(facts.node, *limit), result);
   return result;
 }
 

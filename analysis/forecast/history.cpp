@@ -12,24 +12,16 @@ constexpr double kShortestRateSeconds = 8;
 constexpr Seconds kSignalGrace = 30min;
 
 // state.json has these, so they never change.
-constexpr Spellings<Topic, 18> kTopicNames{{"signal", "limit", "memory", "bytes", "inodes", "overhead", "cpu", "peak",
+constexpr Spellings<Topic, 19> kTopicNames{{"signal", "limit", "memory", "bytes", "inodes", "overhead", "cpu", "peak",
                                             "room", "tally", "finding", "unplaced", "soft", "reclaim", "met", "evicted",
-                                            "evictions", "unlisted"}};
+                                            "evictions", "unlisted", "held"}};
 
 bool is_about(std::string_view key, Topic topic) { return key.substr(0, key.find('/')) == kTopicNames[topic]; }
-
-std::vector<Sample> samples_of(const v1::History::Series& series) {
-  std::vector<Sample> samples;
-  const int size = std::min(series.times_size(), series.values_size());
-  samples.reserve(static_cast<std::size_t>(size) + 1);
-  for (int i = 0; i < size; ++i) samples.push_back({series.times(i), series.values(i)});
-  return samples;
-}
 
 // A history can come from a file.
 std::int64_t as_amount(double value) { return value > 0 ? static_cast<std::int64_t>(std::min(value, 0x1p60)) : 0; }
 
-void store(const std::vector<Sample>& samples, v1::History::Series& series) {
+void store(std::span<const Sample> samples, v1::History::Series& series) {
   series.Clear();
   series.mutable_times()->Reserve(static_cast<int>(samples.size()));
   series.mutable_values()->Reserve(static_cast<int>(samples.size()));
@@ -41,6 +33,14 @@ void store(const std::vector<Sample>& samples, v1::History::Series& series) {
 
 }  // namespace
 
+std::vector<Sample> samples_of(const v1::History::Series& series) {
+  std::vector<Sample> samples;
+  const int size = std::min(series.times_size(), series.values_size());
+  samples.reserve(static_cast<std::size_t>(size) + 1);
+  for (int i = 0; i < size; ++i) samples.push_back({series.times(i), series.values(i)});
+  return samples;
+}
+
 std::string HistoryKey::str() const { return kTopicNames[topic] + (subject.empty() ? "" : "/" + subject); }
 
 HistoryTracker::HistoryTracker(const v1::Snapshot& snapshot)
@@ -51,6 +51,8 @@ HistoryTracker::HistoryTracker(const v1::Snapshot& snapshot)
   for (const v1::Incident& each : past_.incidents()) incidents_.push_back(Incident::of(each));
   memory_events() = past_.memory_events();
   oom_kills() = past_.oom_kills();
+  holdings() = past_.holdings();
+  pasts() = past_.pasts();
   // One from before a long gap is no point of comparison.
   const bool after_gap = past_.first_seen().empty();
   for (const auto& [key, both] : past_.baselines()) {
@@ -79,17 +81,11 @@ const v1::History::Series& HistoryTracker::earlier(const HistoryKey& key) const 
   return found == past_.series().end() ? v1::History::Series::default_instance() : found->second;
 }
 
-Trend HistoryTracker::follow(const HistoryKey& key, Instant at, double available, double threshold, Seconds horizon,
-                             double unwritten) {
-  std::vector<Sample> samples = samples_of(earlier(key));
-  append_sample(samples, {unix_seconds(at), available + unwritten});
-  Trend trend = forecast_trend(samples, {threshold + unwritten, horizon, earlier(key).alerting()});
-  // Writers may fill what is allocated to them before they take more, which puts off the late end of the range.
-  if (trend.latest > 0s && trend.lasting_per_second > 0) *trend.latest += Seconds(unwritten / trend.lasting_per_second);
+void HistoryTracker::remember(const HistoryKey& key, std::span<const Sample> samples, const Trend& verdict) {
   v1::History::Series& series = (*next_.mutable_series())[key.str()];
   store(samples, series);
-  series.set_alerting(trend.alert);
-  return trend;
+  series.set_alerting(verdict.alert);
+  series.set_steady(verdict.steady);
 }
 
 std::optional<double> HistoryTracker::rate(const HistoryKey& key, Instant at, double value) {
@@ -105,7 +101,7 @@ std::optional<double> HistoryTracker::rate(const HistoryKey& key, Instant at, do
     rate = (value - samples.front().available) / (now - samples.front().time_seconds);
   }
   if (samples.empty() || now - samples.back().time_seconds >= kRateSpacingSeconds) samples.push_back({now, value});
-  store(samples, (*next_.mutable_series())[key.str()]);
+  remember(key, samples);
   return rate;
 }
 
@@ -119,12 +115,12 @@ std::int64_t HistoryTracker::peak(const HistoryKey& key, Instant at, std::int64_
   });
   if (samples.empty() || now - samples.back().time_seconds >= step) samples.push_back({now, 0});
   samples.back().available = std::max(samples.back().available, static_cast<double>(value));
-  store(samples, (*next_.mutable_series())[key.str()]);
+  remember(key, samples);
   return as_amount(std::ranges::max(samples, {}, &Sample::available).available);
 }
 
 std::optional<std::int64_t> HistoryTracker::previous(const HistoryKey& key, Instant at, std::int64_t value) {
-  store({{unix_seconds(at), static_cast<double>(value)}}, (*next_.mutable_series())[key.str()]);
+  remember(key, std::array{Sample{unix_seconds(at), static_cast<double>(value)}});
   return earlier(key).values().empty() ? std::nullopt : std::optional(as_amount(earlier(key).values(0)));
 }
 
@@ -150,14 +146,14 @@ bool HistoryTracker::lasted(const HistoryKey& key, Instant at, Seconds duration)
 }
 
 int HistoryTracker::tally(const HistoryKey& key, const std::vector<double>& ids, Seconds window) {
-  constexpr std::size_t kMostIds = 32;
+  constexpr std::size_t kMostIds = 1000;
   std::vector<Sample> seen = samples_of(earlier(key));
   std::erase_if(seen, [&](const Sample& each) { return now_ - from_unix(each.time_seconds) > window; });
   for (const double id : ids) {
     if (seen.size() >= kMostIds || std::ranges::count(seen, id, &Sample::available) > 0) continue;
     seen.push_back({std::max(unix_seconds(now_), seen.empty() ? 0 : seen.back().time_seconds + 1e-3), id});
   }
-  store(seen, (*next_.mutable_series())[key.str()]);
+  remember(key, seen);
   return static_cast<int>(seen.size());
 }
 
@@ -178,6 +174,8 @@ v1::History HistoryTracker::finish() {
 v1::Forecast to_forecast(const Trend& trend) {
   v1::Forecast forecast;
   forecast.set_alert(trend.alert);
+  forecast.set_steady(trend.steady);
+  forecast.set_room(as_amount(trend.room));
   if (trend.consumption_per_second) forecast.set_rate_per_second(*trend.consumption_per_second);
   if (trend.time_left) forecast.set_seconds_to_threshold(trend.time_left->count());
   if (trend.earliest) forecast.set_earliest_seconds(trend.earliest->count());
@@ -189,6 +187,7 @@ void shift_history(v1::History& history, Seconds step) {
   for (auto& [key, series] : *history.mutable_series()) {
     for (double& time : *series.mutable_times()) time += step.count();
   }
+  for (auto& [key, past] : *history.mutable_pasts()) past.set_time(past.time() + step.count());
   for (auto& [key, since] : *history.mutable_first_seen()) since += step.count();
   for (auto& [key, both] : *history.mutable_baselines()) {
     for (auto* each : {both.mutable_older(), both.mutable_newer()}) each->set_time(each->time() + step.count());

@@ -31,6 +31,7 @@ enum class Topic {
   kEvicted,
   kPodsListed,
   kPodsUnlisted,
+  kHeld,
 };
 
 struct HistoryKey {
@@ -47,9 +48,9 @@ class HistoryTracker {
  public:
   explicit HistoryTracker(const v1::Snapshot& snapshot);
 
-  // Disk that is allocated but `unwritten` is gone from `available`, yet is no growth.
-  Trend follow(const HistoryKey& key, Instant at, double available, double threshold, Seconds horizon,
-               double unwritten = 0);
+  const v1::History::Series& earlier(const HistoryKey& key) const;
+  // Stores a series for the next sample, with the verdict that its hysteresis needs.
+  void remember(const HistoryKey& key, std::span<const Sample> samples, const Trend& verdict = {});
   // The change per second over about the last two minutes.
   std::optional<double> rate(const HistoryKey& key, Instant at, double value);
   // The highest value within about `window`.
@@ -60,7 +61,7 @@ class HistoryTracker {
   Instant since(const HistoryKey& key, Instant at);
   // Whether it has held long enough. A single reading has no past, and is taken at its word.
   bool lasted(const HistoryKey& key, Instant at, Seconds duration);
-  // How many different ids were seen within `window`, up to a few dozen.
+  // How many different ids were seen within `window`, up to a thousand.
   int tally(const HistoryKey& key, const std::vector<double>& ids, Seconds window);
   bool held_before(const HistoryKey& key) const { return past_.first_seen().contains(key.str()); }
   // As of the last sample. It does not note that it still holds.
@@ -76,12 +77,12 @@ class HistoryTracker {
   std::vector<Incident>& incidents() { return incidents_; }
   auto& memory_events() { return *next_.mutable_memory_events(); }
   auto& oom_kills() { return *next_.mutable_oom_kills(); }
+  auto& holdings() { return *next_.mutable_holdings(); }
+  auto& pasts() { return *next_.mutable_pasts(); }
 
   v1::History finish();
 
  private:
-  const v1::History::Series& earlier(const HistoryKey& key) const;
-
   const v1::History& past_;
   v1::History next_;
   std::map<std::string, Incident> suspects_;
@@ -94,6 +95,7 @@ inline HistoryKey finding_key(std::string_view id, const std::string& pod) {
   return {Topic::kFinding, std::string(id) + "/" + pod};
 }
 
+std::vector<Sample> samples_of(const v1::History::Series& series);
 v1::Forecast to_forecast(const Trend& trend);
 
 // Moves every time in a history, as after a step of the clock.

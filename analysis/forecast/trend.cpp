@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/forecast/trend_floor.h"
 #include "analysis/forecast/trend_growth.h"
 #include "analysis/forecast/trend_series.h"
+#include "analysis/forecast/trend_steady.h"
 
 namespace headroom {
 namespace {
@@ -18,12 +18,12 @@ using trend::Series;
 constexpr double kMinRateSeconds = 60;
 constexpr double kRateSeconds = 300;
 
-// A raised alarm holds until the line is this many horizons away, so that it does not flap at the edge.
-constexpr double kClearHorizons = 1.5;
-// It also holds on the plain average of this much recent time, which carries it over a hesitation or a clock step.
-constexpr double kHoldSeconds = 180;
-// A longer interval is an outage or a jump of the clock, and says nothing about whether the growth stopped.
-constexpr double kGapSeconds = 600;
+// A raised alarm also holds on the plain average of this much recent time, which carries it over a hesitation or a
+// step of the clock.
+constexpr double kHoldSeconds = 60;
+// An interval of this many times the one before is an outage or a jump of the clock, and says nothing about whether the
+// growth stopped.
+constexpr double kGapRatio = 4;
 
 // A disk is as good as full when its room is this share of the most that it had in the last hour, or this share of the
 // highest reading remembered. The first lapses, so that a disk that settles with a usable margin is let go.
@@ -44,7 +44,8 @@ std::optional<Growth> recent_growth(Series envelope, double room) {
   double fastest = 0;
   for (std::size_t i = envelope.size() - 1; i > 0 && seconds < kHoldSeconds; --i) {
     const double interval = envelope[i].time_seconds - envelope[i - 1].time_seconds;
-    if (interval > kGapSeconds) continue;
+    const double before = i > 1 ? envelope[i - 1].time_seconds - envelope[i - 2].time_seconds : interval;
+    if (interval > std::max(kHoldSeconds, kGapRatio * before)) continue;
     const double fall = envelope[i - 1].available - envelope[i].available;
     seconds += interval;
     consumed += fall;
@@ -83,13 +84,18 @@ std::optional<double> changed_pace(Series history, double usual) {
   return fastest - slowest < change && change > 0.1 * std::abs(pace) ? std::optional(pace) : std::nullopt;
 }
 
+// Growth in steps alternates between a pace above its average and none. Neither says where it is heading.
+bool is_step_or_pause(double pace, const Growth& growth) {
+  return growth.in_steps && (pace > growth.per_second || pace < growth.per_second / 10);
+}
+
 }  // namespace
 
 Trend forecast_trend(std::span<const Sample> history, const TrendQuery& query) {
-  Trend result;
-  if (history.empty()) return result;
+  if (history.empty()) return {};
   const double available = history.back().available;
   const double room = available - query.threshold;
+  Trend result{.room = room};
 
   std::optional<Growth> growth;
   const bool has_fallen = std::ranges::any_of(history, [&](const Sample& old) { return old.available > available; });
@@ -97,27 +103,23 @@ Trend forecast_trend(std::span<const Sample> history, const TrendQuery& query) {
     const std::vector<Sample> envelope = trend::retained_envelope(history);
     growth = trend::find_lasting_growth(history, envelope, query);
     if (query.was_alerting) {
-      const double clear_seconds = kClearHorizons * query.horizon.count();
+      const double clear_seconds = trend::kClearHorizons * query.horizon.count();
       if (!is_due(growth, clear_seconds)) {
         if (const auto recent = recent_growth(envelope, room); is_due(recent, clear_seconds)) growth = recent;
       }
-      result.alert = is_due(growth, clear_seconds) || is_nearly_full(envelope, query.threshold) ||
-                     trend::has_broken_floor(history, query, kClearHorizons);
+      result.alert = is_due(growth, clear_seconds) || is_nearly_full(envelope, query.threshold);
     } else {
-      result.alert =
-          (is_due(growth, query.horizon.count()) && growth->proven) || trend::has_broken_floor(history, query, 1);
+      result.alert = is_due(growth, query.horizon.count()) && growth->proven;
     }
   }
 
   result.consumption_per_second = growth ? growth->per_second : typical_rate(history);
-  if (const auto pace =
-          result.consumption_per_second ? changed_pace(history, *result.consumption_per_second) : std::nullopt) {
-    // What is unproven is only an estimate, and the present pace is the better one.
-    if (growth && !result.alert && !growth->proven && *pace > growth->per_second && room > 0)
-      growth = Growth{*pace, room / *pace, room / *pace};
+  const auto pace =
+      result.consumption_per_second ? changed_pace(history, *result.consumption_per_second) : std::nullopt;
+  if (pace && !(growth && is_step_or_pause(*pace, *growth))) {
     result.consumption_per_second = pace;
+    growth = growth && *pace > 0 ? std::optional(Growth{*pace, room / *pace, room / *pace}) : std::nullopt;
   }
-  result.lasting_per_second = growth ? growth->per_second : result.consumption_per_second.value_or(0);
   if (room < 0) {  // Strictly, as the kubelet compares.
     result.alert = true;
     result.time_left = result.earliest = result.latest = 0s;
@@ -126,6 +128,7 @@ Trend forecast_trend(std::span<const Sample> history, const TrendQuery& query) {
     result.earliest = Seconds(growth->earliest_seconds);
     if (growth->latest_seconds) result.latest = Seconds(*growth->latest_seconds);
   }
+  result.steady = result.alert && (room > 0 ? trend::is_steady_fill(history, query) : query.was_steady);
   return result;
 }
 

@@ -4,16 +4,11 @@
 #include <cmath>
 #include <vector>
 
-#include "analysis/forecast/trend_cycles.h"
 #include "analysis/forecast/trend_floor.h"
 
 namespace headroom::trend {
 namespace {
 
-// One large write or image pull lasts up to about this long.
-constexpr double kLargeWriteSeconds = 60;
-// Safely longer than that, and half of the fastest fill that must be foreseen.
-constexpr double kShortestWindowSeconds = 1.5 * kLargeWriteSeconds;
 // Close enough that some window's parts match the period of a leak that comes in steps.
 constexpr double kWindowRatio = 1.2;
 // The longest window is the greatest of these three.
@@ -46,7 +41,7 @@ constexpr double kMaxRateOverSustained = 1.5;
 // A pause is the time taken to consume what the window's rate would in kProgressSeconds. Growth has stopped once the
 // present pause outlasts both kMinStopSeconds and, by the given factor, every earlier one.
 constexpr double kProgressSeconds = 30;
-constexpr double kMinStopSeconds = 180;
+constexpr double kMinStopSeconds = 60;
 constexpr double kStopPauseFactor = 1.5;
 
 // Even a perfectly steady past does not promise a steady future: the range allows for this much change of rate.
@@ -90,9 +85,9 @@ bool levels_off(const Window& window) {
   return later * (window.seconds / kParts) * ratio / (1 - ratio) < window.room;
 }
 
-// Load that comes and goes is ragged. Growth as even as a clock is one writer's, and earlier lows say nothing of it.
+// Load that comes and goes is ragged. Growth as even as a clock is one writer's.
 // Each part must have been measured, since interpolation makes anything even.
-bool is_steady(const Window& window) {
+bool is_even(const Window& window) {
   return window.intervals >= kMinIntervals * kParts &&
          window.sustained >= (1 - kRateAllowance) * std::ranges::max(window.rates);
 }
@@ -141,7 +136,7 @@ std::vector<Window> growing_windows(Series history, Series envelope, const Trend
     const bool may_be_burst = seconds < kBurstSeconds || intervals < kMinIntervals;
     if (may_be_burst && window.sustained < kMinBurstEvenness * median(window.rates)) continue;
 
-    window.room = std::max(0.0, leading_level(history, seconds) - query.threshold);
+    window.room = std::max(0.0, history.back().available - query.threshold);
     const double seconds_left = window.room / window.sustained;
     window.proven = seconds_left <= reach_seconds(seconds);
     if (window.proven || (!may_be_burst && seconds_left <= kMaxReportedLengths * seconds)) windows.push_back(window);
@@ -179,7 +174,8 @@ Growth extrapolate(const Window& window, const Pauses& pauses) {
                 .seconds_to_threshold = window.room / rate,
                 .earliest_seconds = std::max(0.0, window.room / fastest - pause),
                 .latest_seconds = std::nullopt,
-                .proven = window.proven};
+                .proven = window.proven,
+                .in_steps = pause > kProgressSeconds};
   if (window.proven) growth.latest_seconds = window.room / slowest + pause;
   return growth;
 }
@@ -193,9 +189,8 @@ std::optional<Growth> find_lasting_growth(Series history, Series envelope, const
   for (const Window& window : windows) {
     if (levels_off(window)) continue;
     const Pauses pauses = measure_pauses(envelope, window);
-    if (has_stopped(pauses) || is_harmless_tooth(history, window.seconds, query.threshold)) continue;
-    if (!query.was_alerting && window.proven && !is_steady(window) && is_familiar(history, window.seconds, query))
-      continue;
+    if (has_stopped(pauses)) continue;
+    if (!query.was_alerting && window.proven && is_familiar(history, window.seconds, is_even(window), query)) continue;
     return extrapolate(window, pauses);
   }
   return std::nullopt;

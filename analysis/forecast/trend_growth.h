@@ -16,6 +16,7 @@ struct Growth {
   double earliest_seconds = 0;
   std::optional<double> latest_seconds;
   bool proven = false;  // it has gone on for long enough to be extrapolated all the way to the line
+  bool in_steps = false;
 };
 
 // `envelope` is the retained envelope of `history`.

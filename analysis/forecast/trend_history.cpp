@@ -43,12 +43,12 @@ std::size_t least_needed(const std::vector<Sample>& history) {
 
 }  // namespace
 
-void append_sample(std::vector<Sample>& history, Sample sample) {
+void append_sample(std::vector<Sample>& history, Sample sample, std::size_t most_samples) {
   if (!std::isfinite(sample.time_seconds) || !std::isfinite(sample.available)) return;
   if (!history.empty() && sample.time_seconds < history.back().time_seconds) move_before(history, sample.time_seconds);
   while (!history.empty() && history.back().time_seconds >= sample.time_seconds) history.pop_back();
   history.push_back(sample);
-  while (history.size() > kMaxHistorySamples) {
+  while (history.size() > most_samples) {
     history.erase(history.begin() + static_cast<std::ptrdiff_t>(least_needed(history)));
   }
 }

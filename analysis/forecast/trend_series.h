@@ -12,6 +12,13 @@ namespace headroom::trend {
 
 using Series = std::span<const Sample>;
 
+// One large write or image pull lasts up to about this long.
+inline constexpr double kLargeWriteSeconds = 60;
+// The shortest window is safely longer than that, and half of the fastest fill that must be foreseen.
+inline constexpr double kShortestWindowSeconds = 1.5 * kLargeWriteSeconds;
+// A raised alarm holds until the line is this many horizons away, so that it does not flap at the edge.
+inline constexpr double kClearHorizons = 1.5;
+
 // A window is cut into this many equal parts. Five is more than a few unlucky image pulls can fill, and few enough
 // that a leak that comes in steps is recognised by its fifth step.
 inline constexpr std::size_t kParts = 5;

@@ -9,7 +9,10 @@ namespace {
 using Kills = google::protobuf::RepeatedPtrField<v1::OomKill>;
 using Counters = google::protobuf::Map<std::string, v1::MemoryEvents>;
 
-constexpr int kMostOomKills = 16;
+// Entries of the last hour raise findings, so only older ones make way. Past the second bound, entries lose their names
+// and keep their counts.
+constexpr int kMostPastKills = 16;
+constexpr int kMostRecentKills = 512;
 constexpr Seconds kOomKillsKeptFor = 30 * 24h;
 
 // Counters that have fallen are those of a new cgroup.
@@ -24,11 +27,15 @@ v1::MemoryEvents rise_of(const v1::MemoryEvents& now, const Counters& before, co
   return rise;
 }
 
-v1::OomKill make_kill(const NodeState& node, std::optional<OomCause> cause, std::int64_t containers) {
+// Where the kernel does not kill a container whole, each time that a limit was met counts once.
+v1::OomKill make_kill(const NodeState& node, std::optional<OomCause> cause, const v1::MemoryEvents& rise) {
+  const std::int64_t kills = rise.oom_group_kill() > 0 ? rise.oom_group_kill()
+                             : rise.oom() > 0          ? std::min(rise.oom(), rise.oom_kill())
+                                                       : rise.oom_kill();
   v1::OomKill kill;
   if (cause) kill.set_cause(kOomCauseNames[*cause]);
   *kill.mutable_first() = *kill.mutable_last() = to_timestamp(node.read_at(Source::kCgroups));
-  kill.set_count(static_cast<int>(std::clamp<std::int64_t>(containers, 1, 1000)));
+  kill.set_count(static_cast<int>(std::clamp<std::int64_t>(kills, 1, 1 << 20)));
   return kill;
 }
 
@@ -49,6 +56,7 @@ std::vector<v1::OomKill> new_kills(const NodeState& node, const Counters& before
         rises.emplace_back(pod.uid(), rise_of(pod.memory_events(), before, pod.uid())).second;
     rest.set_oom(std::max<std::int64_t>(rest.oom() - rise.oom(), 0));
     rest.set_oom_kill(std::max<std::int64_t>(rest.oom_kill() - rise.oom_kill(), 0));
+    rest.set_oom_group_kill(std::max<std::int64_t>(rest.oom_group_kill() - rise.oom_group_kill(), 0));
   }
   std::optional<OomCause> shared;
   if (rest.oom() == 0) shared = OomCause::kNodeMemory;
@@ -57,10 +65,10 @@ std::vector<v1::OomKill> new_kills(const NodeState& node, const Counters& before
   for (const auto& [uid, rise] : rises) {
     if (rise.oom_kill() == 0) continue;
     const auto cause = rise.local_oom() > 0 ? OomCause::kPodLimit : rise.oom() > 0 ? OomCause::kContainerLimit : shared;
-    name_by_uid(node, uid, kills.emplace_back(make_kill(node, cause, rise.oom_group_kill())));
+    name_by_uid(node, uid, kills.emplace_back(make_kill(node, cause, rise)));
   }
   // The rest were in cgroups that have gone.
-  if (rest.oom_kill() > 0) kills.push_back(make_kill(node, shared.value_or(OomCause::kOwnLimit), 1));
+  if (rest.oom_kill() > 0) kills.push_back(make_kill(node, shared.value_or(OomCause::kOwnLimit), rest));
   return kills;
 }
 
@@ -130,6 +138,25 @@ void name_by_status(const NodeState& node, v1::OomKill& kill, const Kills& kills
   }
 }
 
+void bound_kills(Instant now, Kills& kills) {
+  while (!kills.empty() &&
+         now - to_instant(kills[0].last()) > (kills.size() > kMostPastKills ? kOomKillRepeatsWithin : kOomKillsKeptFor))
+    kills.erase(kills.begin());
+  for (int first = 0; kills.size() > kMostRecentKills && first < kills.size();) {
+    const auto alike =
+        std::ranges::find(kills.begin() + first + 1, kills.end(), kills[first].cause(), &v1::OomKill::cause);
+    if (alike == kills.end()) {
+      ++first;
+      continue;
+    }
+    alike->clear_pod();
+    *alike->mutable_first() = kills[first].first();
+    alike->set_count(
+        static_cast<int>(std::min<std::int64_t>(std::int64_t{alike->count()} + kills[first].count(), 1 << 30)));
+    kills.DeleteSubrange(first, 1);
+  }
+}
+
 }  // namespace
 
 bool is_own_limit(const v1::OomKill& kill) {
@@ -167,9 +194,7 @@ std::vector<v1::OomKill> record_oom_kills(const NodeState& node, const std::vect
   for (v1::OomKill& kill : kills) {
     if (!kill.has_pod() && node.now() - to_instant(kill.last()) <= 2min) name_by_status(node, kill, kills);
   }
-  while (kills.size() > kMostOomKills ||
-         (!kills.empty() && node.now() - to_instant(kills[0].last()) > kOomKillsKeptFor))
-    kills.erase(kills.begin());
+  bound_kills(node.now(), kills);
   return {kills.begin(), kills.end()};
 }
 

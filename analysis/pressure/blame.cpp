@@ -1,30 +1,12 @@
 #include "analysis/pressure/blame.h"
 
-#include "analysis/storage/usage.h"
-#include "base/units.h"
+#include "analysis/pressure/by_owner.h"
 
 namespace headroom {
 namespace {
 
 using Baseline = v1::History::Baseline;
 using Holding = std::pair<std::int64_t, const PodState*>;
-
-// Threads use up PIDs, though the kubelet ranks by processes. Page cache is given back when it is needed.
-std::int64_t held_by(const PodState& pod, const SignalState& signal) {
-  if (signal.filesystem != nullptr) {
-    const UsageSum sum = sum_usage(pod, kActualKinds, {signal.filesystem->device()});
-    return counts_inodes(signal.id) ? sum.inodes : sum.bytes;
-  }
-  if (pod.cgroup == nullptr) return 0;
-  return signal.id == Signal::kPids              ? pod.cgroup->tasks()
-         : pod.cgroup->has_unreclaimable_bytes() ? pod.cgroup->unreclaimable_bytes()
-                                                 : pod.cgroup->working_set_bytes();
-}
-
-// Less than this fills no node: it is what a pod's logs, or a few processes, come to.
-std::int64_t least_culprit(Signal signal) {
-  return signal == Signal::kPids ? 50 : counts_inodes(signal) ? 1000 : 64 * kMiB;
-}
 
 Baseline baseline_of(const NodeState& node, const SignalState& signal, const Disk& disk,
                      const std::vector<Holding>& holdings) {
@@ -50,14 +32,37 @@ std::int64_t held_then(const Baseline& then, const std::string& uid) {
   return index < then.amounts_size() ? then.amounts(static_cast<int>(index)) : then.most_of_others();
 }
 
+// What a pod has taken since the point of comparison, and what it holds in all.
+struct Taker {
+  std::string pod;
+  std::int64_t more = 0;
+  std::int64_t holds = 0;
+};
+
+// The kubelet charges no pod with what it writes through a hostPath or a local PersistentVolume.
+void add_host_writers(const NodeState& node, const SignalState& signal, std::int64_t unexplained, Blame& blame,
+                      std::vector<Taker>& takers) {
+  for (const v1::DiskUsage::HostGrowth& each : node.readings().usage().host_growth()) {
+    if (each.pod().empty() || each.device() != signal.filesystem->device()) continue;
+    const std::int64_t seen = counts_inodes(signal.id) ? each.inodes() : each.bytes();
+    const auto at_its_pace = static_cast<std::int64_t>(
+        counts_inodes(signal.id) ? 0 : std::clamp(each.share(), 0.0, 1.0) * static_cast<double>(unexplained));
+    const std::int64_t more = std::min(std::max(seen, at_its_pace), unexplained);
+    if (10 * more < unexplained || more <= 0) continue;
+    auto taker = std::ranges::find(takers, each.pod(), &Taker::pod);
+    if (taker == takers.end()) taker = takers.insert(taker, {each.pod()});
+    if (more > taker->more) blame.directories[each.pod()] = each.path();
+    taker->more += more;
+    taker->holds += more;
+  }
+}
+
 }  // namespace
 
 Blame assign_blame(const NodeState& node, const SignalState& signal, const std::vector<Disk>& disks, bool troubled,
                    HistoryTracker& tracker) {
   const bool is_disk = signal.filesystem != nullptr;
-  const std::string key =
-      is_disk ? fmt::format("{}/{}", counts_inodes(signal.id) ? "inodes" : "bytes", signal.filesystem->device())
-              : signal.name();
+  const std::string key = is_disk ? resource_of(signal) : signal.name();
   // What a pod that is not measured holds would pass for the host's.
   if (node.gap_of(Source::kAgent) || node.gap_of(is_disk ? Source::kUsage : Source::kCgroups) ||
       node.requested.gap() != nullptr)
@@ -75,14 +80,19 @@ Blame assign_blame(const NodeState& node, const SignalState& signal, const std::
   Blame blame{.since = from_unix(then.time()),
               .by_images = now.images() - then.images(),
               .by_dead_containers = now.dead_containers() - then.dead_containers()};
-  std::vector<Holding> growth;
-  std::int64_t held_by_growing = 0;
+  std::vector<Taker> takers;
+  std::int64_t unexplained = then.available() - now.available() - blame.by_images - blame.by_dead_containers;
   for (const auto& [amount, pod] : holdings) {
     const std::int64_t more = amount - held_then(then, pod->uid);
-    if (more > 0) blame.by_pods += growth.emplace_back(more, pod).first;
-    if (more > 0) held_by_growing += amount;
+    if (more > 0) unexplained -= takers.emplace_back(Taker{pod->name, more, amount}).more;
   }
-  std::ranges::stable_sort(growth, std::greater(), &Holding::first);
+  if (is_disk) add_host_writers(node, signal, unexplained, blame, takers);
+  std::ranges::stable_sort(takers, std::greater(), &Taker::more);
+  std::int64_t held_by_growing = 0;
+  for (const Taker& each : takers) {
+    blame.by_pods += each.more;
+    held_by_growing += each.holds;
+  }
   blame.loss = std::max(then.available() - now.available(), blame.by_pods);
   // A pod that merely wrote the last few bytes is not to blame: it must hold enough to matter.
   const std::int64_t enough = std::max(least_culprit(signal.id), -signal.room() / 2);
@@ -91,15 +101,14 @@ Blame assign_blame(const NodeState& node, const SignalState& signal, const std::
     return blame;
   }
   constexpr std::size_t kMostNamed = 5;
-  for (const auto& [more, pod] : growth) {
-    if (blame.pods.size() < kMostNamed && 10 * more >= blame.loss &&
-        (growth.size() == 1 || 10 * held_by(*pod, signal) >= enough))
-      blame.pods.push_back(pod->name);
+  for (const Taker& each : takers) {
+    if (blame.pods.size() < kMostNamed && 10 * each.more >= blame.loss &&
+        (takers.size() == 1 || 10 * each.holds >= enough))
+      blame.pods.push_back(each.pod);
   }
-  const auto& [most, first] = growth.front();
   // Where the host took a good part too, the only pod that stands out is still the one to name.
-  const bool stands_out = 2 * most > (blame.pods.size() == 1 ? blame.by_pods : blame.loss);
-  blame.kind = stands_out && held_by(*first, signal) >= enough ? Blame::Kind::kPod : Blame::Kind::kSeveralPods;
+  const bool stands_out = 2 * takers.front().more > (blame.pods.size() == 1 ? blame.by_pods : blame.loss);
+  blame.kind = stands_out && takers.front().holds >= enough ? Blame::Kind::kPod : Blame::Kind::kSeveralPods;
   return blame;
 }
 

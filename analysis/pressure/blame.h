@@ -12,6 +12,8 @@ struct Blame {
 
   Kind kind = Kind::kUnknown;
   std::vector<std::string> pods;  // most growth first; with kPod the first explains most of the loss
+  // By pod: the directory of the host in which it wrote most of its part. No eviction frees that.
+  std::map<std::string, std::string> directories;
   std::optional<Instant> since;
   std::int64_t loss = 0;
   // Parts of it.

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kMostIncidents = 16;
 constexpr std::size_t kMostEvicted = 32;
+constexpr std::size_t kMostDirectories = 5;
 constexpr Seconds kKeptFor = 30 * 24h;
 // A pod's status shows its eviction only once it has stopped, and a forecast clears as soon as it has.
 constexpr Seconds kLag = 3min;
@@ -21,10 +22,19 @@ bool is_of_kind(const Incident& incident, Pressure kind) {
 void take_blame(const NodeState& node, const SignalForecast& forecast, Incident& incident) {
   if (incident.culprit.empty() && forecast.blame.kind == Blame::Kind::kPod)
     incident.culprit = forecast.blame.pods.front();
-  incident.outside_pods = incident.outside_pods && incident.culprit.empty();
-  if (!incident.culprit.empty()) return;
-  if (forecast.blame.kind == Blame::Kind::kSeveralPods && incident.drivers.empty())
+  if (incident.culprit.empty() && forecast.blame.kind == Blame::Kind::kSeveralPods && incident.drivers.empty())
     incident.drivers = forecast.blame.pods;
+  for (const std::string& pod : forecast.blame.pods) {
+    const auto found = forecast.blame.directories.find(pod);
+    if (found != forecast.blame.directories.end() && incident.directories.size() < kMostDirectories)
+      incident.directories.insert(*found);
+  }
+  // What seemed to be the host's growth can turn out to be a pod's.
+  if (!incident.culprit.empty() || !incident.directories.empty()) {
+    incident.outside_pods = false;
+    incident.host_growth.clear();
+    return;
+  }
   if (forecast.blame.kind != Blame::Kind::kOutside) return;
   incident.outside_pods = true;
   const std::vector<OutsideGrowth> growth = outside_growth(node, forecast);
@@ -71,6 +81,7 @@ const Incident& follow_suspect(const NodeState& node, const SignalForecast* due,
   if (due->blame.kind != Blame::Kind::kUnknown) {
     suspect.culprit.clear();
     suspect.drivers.clear();
+    suspect.directories.clear();
   }
   if (due->blame.kind == Blame::Kind::kPod || due->blame.kind == Blame::Kind::kSeveralPods) {
     suspect.outside_pods = false;
@@ -134,7 +145,12 @@ void add_evicted(const NodeState& node, Pressure kind, const Evictions& news, st
     last = &each;
   }
   for (const std::string& pod : news.pods.at(kind)) {
-    if (last != nullptr && last->evicted.size() < kMostEvicted) last->evicted.push_back(pod);
+    if (last == nullptr) break;
+    if (last->evicted.size() < kMostEvicted) {
+      last->evicted.push_back(pod);
+    } else {
+      last->more_evicted = std::min(last->more_evicted, 1 << 30) + 1;
+    }
   }
 }
 
@@ -146,7 +162,8 @@ std::vector<OutsideGrowth> outside_growth(const NodeState& node, const SignalFor
                                    {"dead containers", forecast.blame.by_dead_containers}};
   for (const v1::DiskUsage::HostGrowth& each : node.readings().usage().host_growth()) {
     if (each.device() != forecast.signal.filesystem->device()) continue;
-    parts.push_back({path_within(each.path(), "/var/log/journal") ? "the journal" : each.path(),
+    const std::string where = each.pod().empty() ? each.path() : fmt::format("{} of {}", each.path(), each.pod());
+    parts.push_back({path_within(each.path(), "/var/log/journal") ? "the journal" : where,
                      counts_inodes(forecast.signal.id) ? each.inodes() : each.bytes()});
   }
   std::ranges::stable_sort(parts, std::greater(), &OutsideGrowth::amount);
@@ -163,9 +180,18 @@ std::string describe_incident(const Incident& incident) {
           ? "caused outside the pods" + (incident.host_growth.empty() ? "" : ", by " + listed(incident.host_growth))
       : !incident.drivers.empty() ? "driven by " + listed(incident.drivers) + " together"
                                   : "its cause was not seen";
-  return fmt::format("{}, {} {}: {}; evicted {}.", format_instant(incident.started), incident.signal,
+  std::vector<std::string> directories;
+  directories.reserve(incident.directories.size());
+  for (const auto& [pod, path] : incident.directories) directories.push_back(path);
+  const std::string evicted =
+      incident.more_evicted > 0
+          ? fmt::format("{}, the first being {}", count_of(std::ssize(incident.evicted) + incident.more_evicted, "pod"),
+                        incident.evicted.empty() ? "unknown" : incident.evicted.front())
+      : incident.evicted.empty() ? "nobody"
+                                 : listed(incident.evicted);
+  return fmt::format("{}, {} {}: {}{}; evicted {}.", format_instant(incident.started), incident.signal,
                      incident.ongoing ? "until now" : "for " + format_duration(incident.ended - incident.started),
-                     cause, incident.evicted.empty() ? "nobody" : listed(incident.evicted));
+                     cause, directories.empty() ? "" : ", in the host's " + join(directories), evicted);
 }
 
 std::vector<Incident> record_incidents(const NodeState& node, const std::vector<SignalForecast>& forecasts,

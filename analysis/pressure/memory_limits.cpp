@@ -33,14 +33,12 @@ bool add_swap(const PodState& pod, const Container* container, MemoryLimit& limi
 
 }  // namespace
 
-std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, HistoryTracker& tracker) {
-  // Only the fullest keep a history, which bounds it.
-  constexpr std::size_t kMostFollowed = 16;
+std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, Owners& owners) {
   std::vector<MemoryLimit> limits;
   for (const PodState& pod : node.pods) {
     const auto add = [&](const Container* container, Quantity limit) {
       const auto used = limit.positive() ? unreclaimable_of(pod, container) : std::nullopt;
-      if (used < limit.value() / kMemoryLimitWatchedFrom) return;
+      if (!used) return;
       MemoryLimit added{&pod, container != nullptr ? container->name() : "", limit.value(), *used};
       if (add_swap(pod, container, added)) limits.push_back(std::move(added));
     };
@@ -48,20 +46,17 @@ std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, HistoryTr
     // Otherwise a container meets its own limit first.
     if (!pod.overhead.empty() || has_pod_level_resources(pod)) add(nullptr, pod_memory_limit(pod));
   }
-  const auto fullness = [](const MemoryLimit& each) {
-    return static_cast<double>(each.unreclaimable) / static_cast<double>(each.limit);
-  };
-  std::ranges::stable_sort(limits, std::greater(), fullness);
-  for (std::size_t i = 0; i < limits.size(); ++i) {
-    MemoryLimit& each = limits[i];
-    if (i < kMostFollowed) {
-      each.trend =
-          tracker.follow({Topic::kMemoryLimit, each.pod->uid + "/" + each.container}, node.read_at(Source::kCgroups),
-                         static_cast<double>(each.limit - each.unreclaimable), 0, node.horizon());
-    }
-    each.trend.alert = each.trend.alert || fullness(each) >= 0.99;
+  for (MemoryLimit& each : limits) {
+    const Held held{.resource = "memory-limit/" + each.container,
+                    .series = {Topic::kMemoryLimit, each.pod->uid + "/" + each.container},
+                    .at = node.read_at(Source::kCgroups),
+                    .amount = each.unreclaimable,
+                    .room = each.limit - each.unreclaimable,
+                    .limit = each.limit};
+    each.outlook = owners.forecast_alone(*each.pod, held, noteworthy_growth(held));
   }
-  std::erase_if(limits, [](const MemoryLimit& each) { return !each.trend.alert; });
+  std::erase_if(limits, [](const MemoryLimit& each) { return !each.outlook.trend.alert && !each.is_reached(); });
+  std::ranges::stable_sort(limits, std::greater(), &MemoryLimit::fullness);
   return limits;
 }
 

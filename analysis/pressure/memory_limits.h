@@ -1,21 +1,23 @@
 // Containers and pods that the kernel will kill in their own cgroup.
 #pragma once
 
-#include "analysis/forecast/history.h"
-#include "analysis/node_state.h"
+#include "analysis/forecast/owners.h"
 
 namespace headroom {
 
 struct MemoryLimit {
+  double fullness() const { return static_cast<double>(unreclaimable) / static_cast<double>(limit); }
+  bool is_reached() const { return fullness() >= 0.99; }
+
   const PodState* pod = nullptr;
   std::string container;  // empty for the pod's own limit
   std::int64_t limit = 0;
   std::int64_t unreclaimable = 0;
   std::int64_t swap = 0;  // the part of the limit that is swap
-  Trend trend;
+  OwnOutlook outlook;
 };
 
 // Those that are within 1% of the limit, or will reach it within the horizon. Fullest first.
-std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, HistoryTracker& tracker);
+std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, Owners& owners);
 
 }  // namespace headroom

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/pressure/by_owner.h"
 #include "analysis/pressure/ranking.h"
 
 namespace headroom {
@@ -42,7 +43,7 @@ struct Forecaster {
     const bool collects = signal.filesystem != nullptr && !counts_inodes(signal.id);
     const Disk& disk = find_disk(disks, collects ? signal.filesystem->device() : "");
     const std::int64_t reclaimable = disk.reclaimable_images;
-    const double rate = pressure.lasting_per_second;
+    const double rate = pressure.consumption_per_second.value_or(0);
     Trend eviction{.consumption_per_second = pressure.consumption_per_second};
     const auto consider = [&](std::optional<std::int64_t> threshold, Seconds wait) {
       if (!threshold || !pressure.time_left) return;
@@ -59,6 +60,7 @@ struct Forecaster {
     consider(signal.hard, 0s);
     consider(signal.soft, std::max<Seconds>(signal.grace - soft_met_for(signal), 0s));
     if (!eviction.time_left) return eviction;
+    eviction.room = std::max(rate, 0.0) * eviction.time_left->count();
     const Seconds delay = *eviction.time_left - *pressure.time_left;
     eviction.alert = pressure.alert && (delay <= 0s || *eviction.time_left <= node.horizon());
     if (pressure.earliest) eviction.earliest = *pressure.earliest + delay;
@@ -66,19 +68,29 @@ struct Forecaster {
     return eviction;
   }
 
-  // Page cache moves the threshold rather than the series: it is room that is gone, but no growth.
-  Trend follow(const std::string& key, const SignalState& signal, std::int64_t available) const {
-    return tracker.follow({Topic::kSignal, key}, node.read_at(signal.source()),
-                          static_cast<double>(available + signal.reclaimable),
-                          static_cast<double>(signal.threshold() ? *signal.threshold() + signal.reclaimable : 0),
-                          node.horizon(), static_cast<double>(signal.unwritten));
+  // Page cache and disk that is allocated ahead of its writers move the threshold rather than the series. They are room
+  // that is gone, but no growth.
+  void follow(const std::string& name, const SignalState& signal, std::int64_t available, SignalForecast& out) const {
+    const HistoryKey key{Topic::kSignal, name};
+    const v1::History::Series& earlier = tracker.earlier(key);
+    const std::int64_t line = signal.unwritten + (signal.threshold() ? *signal.threshold() + signal.reclaimable : 0);
+    std::vector<Sample> samples = samples_of(earlier);
+    append_sample(samples, {unix_seconds(node.read_at(signal.source())),
+                            static_cast<double>(available + signal.reclaimable + signal.unwritten)});
+    SharedOutlook outlook =
+        forecast_by_owner(samples, growers.at(resource_of(signal)),
+                          {static_cast<double>(line), node.horizon(), earlier.alerting(), earlier.steady()});
+    allow_for_unwritten(signal.unwritten, outlook.trend);
+    tracker.remember(key, samples, outlook.trend);
+    out.pressure = outlook.trend;
+    out.excused = std::move(outlook.excused);
   }
 
   SignalForecast outlook_of(const SignalState& configured) const {
     const SignalState signal = raised_while_reclaiming(configured);
     SignalForecast forecast{configured, signal.met()};
     if (!signal.threshold()) return forecast;
-    forecast.pressure = follow(signal.name(), signal, signal.available);
+    follow(signal.name(), signal, signal.available, forecast);
     forecast.eviction = eviction_after(signal, *forecast.pressure);
     if (!forecast.alerts() && signal.filesystem != nullptr) return forecast;
     const EvictionOrder order = eviction_order(node, signal);
@@ -88,9 +100,8 @@ struct Forecaster {
   }
 
   SignalForecast unseen_outlook(const SignalState& signal) const {
-    SignalForecast forecast{.signal = signal,
-                            .pressure = follow(signal.name() + "/real", signal, signal.available - signal.hidden),
-                            .unseen = true};
+    SignalForecast forecast{.signal = signal, .unseen = true};
+    follow(signal.name() + "/real", signal, signal.available - signal.hidden, forecast);
     const std::int64_t left = signal.available - signal.hidden + signal.reclaimable;
     if (!signal.threshold() && left < (signal.capacity - signal.hidden) / 100) forecast.pressure->alert = true;
     return forecast;
@@ -100,17 +111,19 @@ struct Forecaster {
   std::optional<SignalForecast> kernel_outlook(const SignalState& signal) const {
     if (!signal.kernel_available) return std::nullopt;
     const std::int64_t left = *signal.kernel_available;
-    Trend trend = tracker.follow({Topic::kSignal, signal.name() + "/kernel"}, node.read_at(signal.source()),
-                                 static_cast<double>(left), 0, node.horizon());
+    SignalForecast forecast{.signal = signal, .unseen = true, .by_kernel = true};
+    follow(signal.name() + "/kernel", {.id = signal.id}, left, forecast);
+    Trend& trend = *forecast.pressure;
     if (node.policy.get() == nullptr || (signal.threshold() && left >= signal.room() + signal.reclaimable))
       return std::nullopt;
     if (left == 0) trend.time_left = 0s;
     trend.alert = trend.alert || left < (signal.capacity - signal.hidden) / 100;
-    return SignalForecast{.signal = signal, .pressure = trend, .unseen = true, .by_kernel = true};
+    return forecast;
   }
 
   const NodeState& node;
   const std::vector<Disk>& disks;
+  const Growers& growers;
   HistoryTracker& tracker;
 };
 
@@ -126,8 +139,9 @@ bool is_troubled(const std::vector<SignalForecast>& forecasts, const SignalState
 }  // namespace
 
 std::vector<SignalForecast> forecast_pressure(const NodeState& node, const std::vector<SignalState>& signals,
-                                              const std::vector<Disk>& disks, HistoryTracker& tracker) {
-  const Forecaster forecaster{node, disks, tracker};
+                                              const std::vector<Disk>& disks, Owners& owners, HistoryTracker& tracker) {
+  const Growers growers = follow_growers(node, signals, owners);
+  const Forecaster forecaster{node, disks, growers, tracker};
   std::vector<SignalForecast> forecasts;
   for (const SignalState& signal : signals) {
     forecasts.push_back(forecaster.outlook_of(signal));

@@ -1,7 +1,7 @@
 // When each signal will meet its threshold, who drives it there, and whom the kubelet will evict.
 #pragma once
 
-#include "analysis/forecast/history.h"
+#include "analysis/forecast/owners.h"
 #include "analysis/pressure/blame.h"
 
 namespace headroom {
@@ -13,6 +13,7 @@ struct SignalForecast {
   bool met = false;               // also while the kubelet works towards the minimum reclaim
   std::optional<Trend> pressure;  // absent without a threshold
   Trend eviction;
+  std::vector<std::string> excused;  // the pods whose growth `pressure` leaves out
   Blame blame;                       // only while it alerts
   std::vector<std::string> victims;  // empty where the order is unknown, or of no interest
   bool first_victim_certain = false;
@@ -23,7 +24,7 @@ struct SignalForecast {
 };
 
 std::vector<SignalForecast> forecast_pressure(const NodeState& node, const std::vector<SignalState>& signals,
-                                              const std::vector<Disk>& disks, HistoryTracker& tracker);
+                                              const std::vector<Disk>& disks, Owners& owners, HistoryTracker& tracker);
 
 // Those of that kind that alert, the most urgent first.
 std::vector<const SignalForecast*> alerting(const std::vector<SignalForecast>& forecasts, Pressure kind);

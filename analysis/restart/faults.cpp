@@ -8,7 +8,8 @@ std::vector<StartFault> start_faults(const NodeState& node) {
       kubelet.has_config_after_restart() ? kubelet.config_after_restart() : kubelet.config();
   const auto next = KubeletPolicy::parse(config, kubelet.workload_partitioning());
   std::vector<StartFault> faults;
-  const KubeletPolicy* policy = node.policy.get() != nullptr && next ? &*next : nullptr;
+  const KubeletPolicy* policy =
+      (node.policy.get() != nullptr || !kubelet.edited_path().empty()) && next ? &*next : nullptr;
   if (!kubelet.error_after_restart().empty()) {
     faults.push_back({"InvalidConfiguration", "its configuration cannot be loaded: " + kubelet.error_after_restart(),
                       "Correct that file before the kubelet restarts."});

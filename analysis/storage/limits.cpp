@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/pressure/signals.h"
-#include "base/text.h"
 #include "model/releases.h"
 #include "model/requests.h"
 
@@ -11,10 +10,6 @@ namespace headroom {
 namespace {
 
 using LimitKind = StorageLimit::Kind;
-
-// Only the fullest limits keep a history, which bounds it.
-constexpr std::size_t kMostFollowed = 64;
-constexpr double kFollowedShare = 0.01;
 
 std::string pod_exemption(const NodeState& node, const v1::Pod& pod) {
   if (node.policy.get() != nullptr && !node.policy.value().isolates_storage)
@@ -42,7 +37,7 @@ std::int64_t tmpfs_bytes(const NodeState& node, const PodState& pod, Quantity si
 void list_limits(const NodeState& node, const PodState& pod, std::vector<StorageLimit>& limits) {
   const auto add = [&](LimitKind kind, const std::string& name, Quantity most, UsageSum used, std::string exemption) {
     if (auto general = pod_exemption(node, *pod.object); !general.empty()) exemption = std::move(general);
-    limits.push_back({pod.name, kind, name, most.value(), used, std::move(exemption)});
+    limits.push_back({&pod, kind, name, most.value(), used, std::move(exemption)});
   };
   for (const v1::Volume& volume : pod.spec().volumes()) {
     const Quantity most = pod.size_limits[volume.name()];
@@ -66,27 +61,27 @@ void list_limits(const NodeState& node, const PodState& pod, std::vector<Storage
   }
 }
 
-double fullness(const StorageLimit* each) {
-  return static_cast<double>(each->used.bytes) / static_cast<double>(std::max<std::int64_t>(each->limit, 1));
-}
-
 }  // namespace
 
-std::vector<StorageLimit> forecast_limits(const NodeState& node, HistoryTracker& tracker) {
+std::vector<StorageLimit> forecast_limits(const NodeState& node, Owners& owners) {
   std::vector<StorageLimit> limits;
   for (const PodState& pod : node.pods) {
     if (pod.usage != nullptr && !pod.usage->incomplete()) list_limits(node, pod, limits);
   }
-  std::vector<StorageLimit*> fullest;
-  fullest.reserve(limits.size());
-  for (StorageLimit& limit : limits) fullest.push_back(&limit);
-  std::ranges::stable_sort(fullest, std::greater(), fullness);
-  for (std::size_t i = 0; i < fullest.size() && fullness(fullest[i]) >= kFollowedShare; ++i) {
-    StorageLimit& each = *fullest[i];
-    if (i >= kMostFollowed && each.used.bytes <= each.limit) break;
-    each.trend = tracker.follow({Topic::kStorageLimit, join({each.pod, kLimitKindNames[each.kind], each.name}, "/")},
-                                node.read_at(Source::kUsage), static_cast<double>(each.limit - each.used.bytes), 0,
-                                node.horizon(), static_cast<double>(each.used.unwritten));
+  for (StorageLimit& each : limits) {
+    const std::string which = kLimitKindNames[each.kind] + "/" + each.name;
+    const Held held{.resource = "storage-limit/" + which,
+                    .series = {Topic::kStorageLimit, each.pod->name + "/" + which},
+                    .at = node.read_at(Source::kUsage),
+                    .amount = each.used.bytes,
+                    .room = each.limit - each.used.bytes,
+                    .limit = each.limit,
+                    .unwritten = each.used.unwritten};
+    if (each.used.bytes < each.limit / 100 && !owners.follows(*each.pod, held.resource)) continue;
+    each.outlook = owners.forecast_alone(*each.pod, held, noteworthy_growth(held));
+    // A volume that is exactly full, as a tmpfs becomes, has nothing left to head for.
+    Trend& trend = each.outlook->trend;
+    trend.alert = each.is_reached() || (trend.alert && trend.time_left > 0s);
   }
   return limits;
 }

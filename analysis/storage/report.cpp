@@ -47,14 +47,14 @@ void describe_disk_use(const PodDiskUse& use, bool deleted_files_known, v1::Stor
 void describe_storage_limit(const StorageLimit& limit, v1::StorageReport::Limit& out) {
   v1::StorageReport::Limit::Kind kind{};
   v1::StorageReport::Limit::Kind_Parse(kLimitKindNames[limit.kind], &kind);
-  out.set_pod(limit.pod);
+  out.set_pod(limit.pod->name);
   out.set_kind(kind);
   out.set_name(limit.name);
   out.set_limit_bytes(limit.limit);
   out.set_used_bytes(limit.used.bytes);
   out.set_enforced(limit.enforced());
   out.set_note(limit.exemption);
-  if (limit.trend) *out.mutable_forecast() = to_forecast(*limit.trend);
+  if (limit.outlook) *out.mutable_forecast() = to_forecast(limit.outlook->trend);
 }
 
 }  // namespace
