@@ -30,11 +30,12 @@ constexpr Seconds kLongestTurn = 1min;
 // A sample out of turn waits this many times the CPU time that the last one took, which bounds what churn can cost.
 constexpr double kRestFactor = 100;
 
-// The devices that are filling with no pod to blame, and since when to look.
+// The devices that are filling with no pod's own storage to blame, and since when to look.
 std::map<std::string, Instant> unexplained_disks(const Analysis& sample) {
   std::map<std::string, Instant> devices;
   for (const SignalForecast* each : alerting(sample.facts.forecasts, Pressure::kDisk)) {
-    if (each->blame.kind == Blame::Kind::kOutside) devices[each->signal.filesystem->device()] = *each->blame.since;
+    if (each->blame.kind == Blame::Kind::kOutside || !each->blame.directories.empty())
+      devices[each->signal.filesystem->device()] = *each->blame.since;
     // It may have begun before the agent did.
     if (each->blame.kind == Blame::Kind::kUnknown && each->blame.since)
       devices.emplace(each->signal.filesystem->device(), *each->blame.since - 15min);

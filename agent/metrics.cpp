@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/findings/catalogue.h"
+#include "analysis/report.h"
 #include "base/serve/exposition.h"
 #include "base/text.h"
 #include "model/cpu_set.h"
@@ -137,6 +138,8 @@ void add_signal_metrics(const v1::Signal& signal, Exposition& out) {
   out.add_if(signal.has_met(), "signal_met", "1 while a threshold is met.", signal.met(), labels);
   out.add_if(signal.has_pressure(), "signal_alert", "1 while a threshold is met, or will be within the horizon.",
              signal.pressure().alert(), labels);
+  out.add_if(signal.has_pressure() || signal.has_exhaustion(), "signal_steady",
+             "1 while it alerts and its fill is straight enough to be paged on.", signal.steady(), labels);
   out.add_if(signal.pressure().has_seconds_to_threshold(), "signal_pressure_seconds",
              "Forecast time until the pressure condition.", signal.pressure().seconds_to_threshold(), labels);
   out.add_if(signal.has_real_available(), "signal_real_available", "What is left of memory without huge pages.",
@@ -161,10 +164,9 @@ void add_finding_metrics(const v1::Report& report, Exposition& out) {
               {{"id", std::string(id)}, {"severity", severity_label(severity)}});
     }
   }
-  for (int i = 0; i < std::min(report.findings_size(), kMostFindingSeries); ++i) {
-    const v1::Finding& each = report.findings(i);
+  for (const v1::Finding* each : leading_findings(report, kMostFindingSeries)) {
     out.add("finding", "1 for each of the worst findings.", 1,
-            with_pod({{"id", each.id()}, {"severity", severity_label(each.severity())}}, each.pod()));
+            with_pod({{"id", each->id()}, {"severity", severity_label(each->severity())}}, each->pod()));
   }
 }
 

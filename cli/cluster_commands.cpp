@@ -28,6 +28,7 @@ Exit fleet_status(const v1::Fleet& fleet) {
   bool unknown = fleet.has_unknown() || fleet.totals().stale_agents() > 0 ||
                  (fleet.totals().nodes() > 0 && fleet.totals().missing_agents() == fleet.totals().nodes());
   for (const v1::Fleet::Node& node : fleet.nodes()) {
+    if (node.has_agent_evicted()) return Exit::kFound;
     if (!has_figures(node)) continue;
     if (worst_severity(node.report()) >= v1::Finding::WARNING) return Exit::kFound;
     unknown = unknown || !node.report().failed_sources().empty();

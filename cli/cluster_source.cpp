@@ -78,11 +78,13 @@ Status ClusterSource::read(ClusterQuery query, const ObjectVisitor& peek) {
   };
   if (*server != nullptr) {
     list_cluster(**server, query, cluster);
+    if (query.reach == Reach::kNodes) evicted_agents_.ask(**server, cluster);
     return {};
   }
   const auto objects = [&](const ObjectVisitor& add) {
     return visit_objects(options_.objects, bundle_, [&](const std::string& kind, const Json& object) {
       query.on_object("the file");
+      if (kind == "Pod") evicted_agents_.see(object);
       const Status seen = peek ? peek(kind, object) : Status();
       return !seen || (query.reach == Reach::kNodes && kind == "Pod" && !is_bundle()) ? seen : add(kind, object);
     });
@@ -111,12 +113,18 @@ Result<std::vector<const ClusterNode*>> ClusterSource::chosen_nodes(const v1::La
 }
 
 bool ClusterSource::is_judged_from_files(const ClusterNode& cluster_node) const {
-  return !options_.objects.empty() &&
-         (bundle_.has_topology(cluster_node.name) || report_of(cluster_node).agent() != v1::Fleet::Node::FRESH);
+  const v1::Fleet::Node row = report_of(cluster_node);
+  return !options_.objects.empty() && (bundle_.has_topology(cluster_node.name) ||
+                                       (row.agent() != v1::Fleet::Node::FRESH && !row.has_agent_evicted()));
 }
 
 v1::Fleet::Node ClusterSource::report_of(const ClusterNode& cluster_node) const {
-  return read_report(*cluster_node.node, cluster.time.value_or(Instant()));
+  v1::Fleet::Node row = read_report(*cluster_node.node, cluster.time.value_or(Instant()));
+  if (const auto message = row.has_report() ? evicted_agents_.on(cluster_node.name) : std::nullopt) {
+    row.set_agent(v1::Fleet::Node::STALE);
+    row.set_agent_evicted(*message);
+  }
+  return row;
 }
 
 ClusterView ClusterSource::view() const {

@@ -3,6 +3,7 @@
 
 #include "bundle/bundle.h"
 #include "cli/commands.h"
+#include "cli/evicted_agents.h"
 #include "cluster/view.h"
 #include "kube/client.h"
 #include "kube/cluster.h"
@@ -43,6 +44,7 @@ class ClusterSource {
  private:
   const Options& options_;
   Bundle bundle_;
+  EvictedAgents evicted_agents_;
   std::shared_ptr<Credentials> credentials_;
   std::optional<ApiClient> client_;
   std::string context_namespace_;

@@ -1,9 +1,9 @@
 cli_sources = files(
-  'agent_client.cpp', 'cleanup_command.cpp', 'cluster_commands.cpp', 'cluster_source.cpp', 'explain_command.cpp',
-  'forecast_command.cpp', 'node_commands.cpp', 'output.cpp', 'page.cpp', 'plan_command.cpp', 'preview_command.cpp',
-  'remote_agent.cpp', 'render_cpus.cpp', 'render_drain.cpp', 'render_findings.cpp', 'render_fit.cpp',
-  'render_fleet.cpp', 'render_forecast.cpp', 'render_plan.cpp', 'render_preview.cpp', 'render_report.cpp',
-  'render_storage.cpp', 'render_where.cpp', 'series.cpp',
+  'agent_client.cpp', 'cleanup_command.cpp', 'cluster_commands.cpp', 'cluster_source.cpp', 'evicted_agents.cpp',
+  'explain_command.cpp', 'forecast_command.cpp', 'node_commands.cpp', 'output.cpp', 'page.cpp', 'plan_command.cpp',
+  'preview_command.cpp', 'remote_agent.cpp', 'render_cpus.cpp', 'render_drain.cpp', 'render_findings.cpp',
+  'render_fit.cpp', 'render_fleet.cpp', 'render_forecast.cpp', 'render_plan.cpp', 'render_preview.cpp',
+  'render_report.cpp', 'render_storage.cpp', 'render_where.cpp', 'series.cpp',
 )
 
 cli_dependencies = [cluster, publish, bundle, service, dependency('CLI11')]

@@ -20,6 +20,7 @@ void copy_alike(const google::protobuf::Message& from, google::protobuf::Message
 }  // namespace
 
 Result<std::string> RemoteAgent::fetch(const char* what) const {
+  if (row_.has_agent_evicted()) return failure("its agent was evicted");
   if (api_ == nullptr) return failure("the cluster was read from a file");
   if (!row_.has_report()) return failure("no agent has published on its Node");
   if (!summary().has_endpoint())
@@ -66,7 +67,7 @@ Result<v1::Snapshot> RemoteAgent::snapshot() const {
 
 Result<v1::Report> RemoteAgent::published_report(const Error& why) const {
   if (row_.agent() == v1::Fleet::Node::MISSING) return why;
-  if (row_.agent() != v1::Fleet::Node::FRESH)
+  if (row_.agent() != v1::Fleet::Node::FRESH && !row_.has_agent_evicted())
     return failure("{}; and the Node's annotation {}", why.message, row_.has_report() ? "is stale" : "cannot be read");
   v1::Report report;
   report.set_node_name(row_.name());
@@ -75,6 +76,14 @@ Result<v1::Report> RemoteAgent::published_report(const Error& why) const {
   copy_alike(summary().cpu(), *report.mutable_cpu());
   copy_alike(summary().memory(), *report.mutable_memory());
   copy_alike(summary().storage(), *report.mutable_storage());
+  if (row_.has_agent_evicted()) {
+    v1::Finding& finding = *report.add_findings();
+    finding.set_id("AgentEvicted");
+    finding.set_severity(v1::Finding::CRITICAL);
+    finding.set_message(describe_agent_eviction(row_) + " The rest of this report is what it last saw.");
+    for (const auto& each : summary().forecasts()) finding.add_evidence(describe_published(each));
+    finding.set_fix("Relieve the pressure on the node. Its DaemonSet then starts the agent again, with its history.");
+  }
   for (const auto& each : summary().findings()) copy_alike(each, *report.add_findings());
   *report.mutable_incidents() = summary().incidents();
   for (const std::string& name : summary().failed_sources()) {
@@ -85,13 +94,22 @@ Result<v1::Report> RemoteAgent::published_report(const Error& why) const {
   report.add_notes("This is only what the Node's annotation holds, since " + why.message + ".");
   if (const int more = summary().finding_count() - summary().findings_size(); more > 0)
     report.add_notes(count_of(more, "more finding") + " did not fit in it.");
-  for (const v1::NodeSummary::Forecast& each : summary().forecasts()) {
-    report.add_notes(fmt::format(
-        "The threshold of {} {}{}.", each.signal(),
-        each.met() ? "is met" : "is forecast to be met at " + format_instant(to_instant(each.pressure_at())),
-        each.has_culprit() ? ", driven by " + each.culprit() : ""));
+  for (const auto& each : summary().forecasts()) {
+    if (!row_.has_agent_evicted()) report.add_notes(describe_published(each));
   }
   return report;
+}
+
+std::string describe_agent_eviction(const v1::Fleet::Node& row) {
+  return fmt::format("The kubelet has evicted the agent, which last published at {}, and says: {}",
+                     format_instant(to_instant(row.heartbeat())), row.agent_evicted());
+}
+
+std::string describe_published(const v1::NodeSummary::Forecast& forecast) {
+  return fmt::format(
+      "The threshold of {} {}{}.", forecast.signal(),
+      forecast.met() ? "is met" : "is forecast to be met at " + format_instant(to_instant(forecast.pressure_at())),
+      forecast.has_culprit() ? ", driven by " + forecast.culprit() : "");
 }
 
 }  // namespace headroom

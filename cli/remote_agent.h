@@ -15,7 +15,8 @@ class RemoteAgent {
   Result<v1::Report> report() const;
   Result<v1::Snapshot> snapshot() const;
 
-  // What the Node's annotation holds, with a note of `why` it is no more. Fails unless that is fresh.
+  // What the Node's annotation holds, with a note of `why` it is no more. Fails unless that is fresh, or
+  // is the last word of an agent that was evicted.
   Result<v1::Report> published_report(const Error& why) const;
   const v1::NodeSummary& summary() const { return row_.report(); }
 
@@ -25,5 +26,9 @@ class RemoteAgent {
   Api* api_;
   v1::Fleet::Node row_;
 };
+
+// Each gives whole sentences.
+std::string describe_agent_eviction(const v1::Fleet::Node& row);
+std::string describe_published(const v1::NodeSummary::Forecast& forecast);
 
 }  // namespace headroom

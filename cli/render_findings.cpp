@@ -9,11 +9,11 @@
 namespace headroom {
 namespace {
 
-constexpr Spellings<Source, 15> kSourceWords{
+constexpr Spellings<Source, 16> kSourceWords{
     {"the CPU topology", "the kubelet's configuration", "the kubelet's /configz", "the CPU Manager's checkpoint",
      "the Memory Manager's checkpoint", "the Device Manager's checkpoint", "the kubelet's list of assignments",
      "the container runtime", "the pods' cgroups", "the list of pods", "the Node", "the disks' free space",
-     "the use of memory and PIDs", "the pods' use of disk", "the agent"}};
+     "the use of memory and PIDs", "the pods' use of disk", "the persistent volumes' free space", "the agent"}};
 
 void render_alike(const std::vector<const v1::Finding*>& alike, Page& page) {
   const v1::Finding& first = *alike.front();

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/remote_agent.h"
 #include "cli/render.h"
 #include "cluster/fleet.h"
 #include "model/snapshot.h"
@@ -16,7 +17,7 @@ using FleetNode = v1::Fleet::Node;
 Span findings_cell(const FleetNode& node) {
   if (node.agent() == FleetNode::MISSING && node.report().findings().empty()) return {"no agent", Ink::kDim};
   if (node.agent() == FleetNode::UNREADABLE) return {"the report cannot be read", Ink::kYellow};
-  if (node.agent() == FleetNode::STALE) {
+  if (node.agent() == FleetNode::STALE && !node.has_agent_evicted()) {
     return {node.has_heartbeat() ? "STALE since " + format_instant(to_instant(node.heartbeat())) : "STALE",
             Ink::kYellow};
   }
@@ -31,6 +32,8 @@ Span findings_cell(const FleetNode& node) {
     ids.push_back(fmt::format("{} more", report.finding_count() - report.findings_size()));
   if (!report.failed_sources().empty())
     ids.push_back("cannot read " + join({report.failed_sources().begin(), report.failed_sources().end()}));
+  if (node.has_agent_evicted())
+    return {"the agent was evicted; it last saw " + (ids.empty() ? "no finding" : join(ids)), Ink::kRed};
   return {join(ids), report.findings().empty() ? Ink::kYellow : severity_ink(worst_severity(report))};
 }
 
@@ -124,6 +127,13 @@ void render_fleet(const v1::Fleet& fleet, bool all, Page& page) {
   if (rows.size() > 1) page.table("<>>>>><<", rows, 0);
   if (const auto well = fleet.nodes_size() + 1 - std::ssize(rows); well > 0)
     page.line({{fmt::format("{} with nothing to report; --all lists them.", count_of(well, "node")), Ink::kDim}});
+  std::vector<std::string> evicted;
+  for (const FleetNode& node : fleet.nodes()) {
+    if (!node.has_agent_evicted()) continue;
+    std::string& line = evicted.emplace_back(fmt::format("{}: {}", node.name(), describe_agent_eviction(node)));
+    if (!node.report().forecasts().empty()) line += " " + describe_published(node.report().forecasts(0));
+  }
+  page.list("Evicted agents", evicted, Ink::kRed);
   page.list("Notes", fleet.notes(), Ink::kYellow);
   if (std::ranges::any_of(fleet.nodes(), [](const FleetNode& each) {
         return each.agent() == FleetNode::FRESH || (has_figures(each) && each.report().cpu().has_lost_cpus());

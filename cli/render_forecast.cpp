@@ -85,14 +85,17 @@ void render_forecast(const v1::SeriesForecast& forecast, Seconds horizon, Page& 
     outlook = "The threshold is met.";
   } else if (last.has_seconds_to_threshold()) {
     outlook = fmt::format(
-        "At {}/s the threshold is met {}.", format_bytes(std::llround(std::clamp(last.rate_per_second(), -1e15, 1e15))),
+        "At this pace, {}/s, the threshold is met {}.",
+        format_bytes(std::llround(std::clamp(last.rate_per_second(), -1e15, 1e15))),
         describe_time_left(last.seconds_to_threshold(),
                            last.has_earliest_seconds() ? std::optional(last.earliest_seconds()) : std::nullopt,
                            last.has_latest_seconds() ? std::optional(last.latest_seconds()) : std::nullopt));
   } else if (last.alert()) {
     outlook = "Growth has paused close to the threshold.";
   }
-  page.heading({last.alert() ? Span("ALERT", Ink::kRed) : Span("No alert", Ink::kGreen), "  " + outlook});
+  page.heading(
+      {last.alert() ? Span(last.steady() ? "ALERT, steady" : "ALERT", Ink::kRed) : Span("No alert", Ink::kGreen),
+       "  " + outlook});
   const auto first = std::ranges::find_if(forecast.points(), &Point::alert);
   page.line({{fmt::format(
                   "{} of {} alert with a horizon of {}{}.", std::ranges::count_if(forecast.points(), &Point::alert),

@@ -71,14 +71,19 @@ Row signal_row(const v1::Signal& signal) {
       signal.has_exhaustion() && !signal.pressure().alert() ? signal.exhaustion() : signal.pressure();
   const std::int64_t rate = std::llround(std::clamp(pressure.rate_per_second(), -1e15, 1e15));
   const std::string trend = !pressure.has_rate_per_second() ? ""
-                            : rate == 0                     ? "steady"
-                                        : fmt::format("{}{}/s", rate > 0 ? "-" : "+", amount(std::abs(rate)));
+                            : rate == 0                     ? "flat"
+                            : counted                       ? fmt::format("{:+.1f}/s", -pressure.rate_per_second())
+                                      : fmt::format("{}{}/s", rate > 0 ? "-" : "+", amount(std::abs(rate)));
   const Ink ink = signal.met() ? Ink::kRed : pressure.alert() ? Ink::kYellow : Ink::kPlain;
   const bool has_line = signal.has_threshold() || signal.has_soft_threshold();
   const v1::Forecast& eviction = signal.eviction();
-  return {{signal.name(), ink},
-          amount(signal.has_real_available() ? signal.real_available() : signal.available()),
-          has_line ? amount(std::max(signal.threshold(), signal.soft_threshold())) : "none",
+  const std::int64_t available = signal.has_real_available() ? signal.real_available() : signal.available();
+  const std::int64_t line = std::max(signal.threshold(), signal.soft_threshold());
+  // The row must show the room that its trend counts down.
+  const bool by_kernel = &pressure == &signal.exhaustion() && pressure.has_room() && pressure.room() < available - line;
+  return {{signal.name() + (by_kernel ? " (kernel)" : ""), ink},
+          amount(by_kernel ? pressure.room() : available),
+          has_line && !by_kernel ? amount(line) : "none",
           trend,
           {time_left(pressure), ink},
           eviction.has_seconds_to_threshold() ? describe_time_left(eviction.seconds_to_threshold(), {}, {}) : ""};
@@ -102,6 +107,14 @@ void render_signals(const v1::Report& report, bool verbose, Page& page) {
   if (rows.size() == 1) return;
   page.line({});
   page.table("<>>><<", rows);
+  for (const v1::Signal& signal : report.signals()) {
+    if (signal.excused().empty() || signal.name().starts_with("containerfs") || !(verbose || is_pressing(signal)))
+      continue;
+    page.paragraph("  ",
+                   {fmt::format("The trend of {} leaves out {}, whose growth is known to end in time.", signal.name(),
+                                join_some({signal.excused().begin(), signal.excused().end()}, kListedPods)),
+                    Ink::kDim});
+  }
 }
 
 Row byte_cells(const PodUsage& pod) {

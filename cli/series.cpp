@@ -217,12 +217,13 @@ v1::SeriesForecast forecast_series(const std::vector<SeriesRow>& rows, const Thr
   for (const SeriesRow& row : rows) {
     const std::int64_t line = threshold.of(row.capacity_bytes.value_or(0));
     append_sample(history, {row.time, static_cast<double>(row.available_bytes)});
-    trend = forecast_trend(history, {static_cast<double>(line), horizon, trend.alert});
+    trend = forecast_trend(history, {static_cast<double>(line), horizon, trend.alert, trend.steady});
     v1::SeriesForecast::Point& point = *forecast.add_points();
     point.set_time(row.time);
     point.set_available_bytes(row.available_bytes);
     point.set_threshold_bytes(line);
     point.set_alert(trend.alert);
+    point.set_steady(trend.steady);
     if (trend.time_left) point.set_seconds_to_threshold(trend.time_left->count());
     if (trend.earliest) point.set_earliest_seconds(trend.earliest->count());
     if (trend.latest) point.set_latest_seconds(trend.latest->count());

@@ -17,11 +17,11 @@ using Row = v1::Fleet::Node;
 auto badness(const Row& row) {
   const bool fresh = has_figures(row);
   const v1::Finding::Severity severity = fresh ? worst_severity(row.report()) : v1::Finding::SEVERITY_UNSPECIFIED;
-  const int tier = severity == v1::Finding::CRITICAL                  ? 0
-                   : severity == v1::Finding::WARNING                 ? 1
-                   : row.agent() == Row::MISSING                      ? 3
-                   : !fresh || !row.report().failed_sources().empty() ? 2
-                                                                      : 4;
+  const int tier = severity == v1::Finding::CRITICAL || row.has_agent_evicted() ? 0
+                   : severity == v1::Finding::WARNING                           ? 1
+                   : row.agent() == Row::MISSING                                ? 3
+                   : !fresh || !row.report().failed_sources().empty()           ? 2
+                                                                                : 4;
   return std::tuple(tier,
                     row.has_seconds_to_pressure() ? row.seconds_to_pressure() : std::numeric_limits<double>::max(),
                     fresh ? -row.report().cpu().lost_cpus() : 0, std::string_view(row.name()));

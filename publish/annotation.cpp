@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/report.h"
 #include "analysis/storage/usage.h"
 #include "base/document/json.h"
 #include "base/units.h"
@@ -110,6 +111,8 @@ void summarize_incidents(const v1::Report& report, v1::NodeSummary& summary) {
   for (const v1::Incident& each : report.incidents()) {
     if (each.evicted().empty()) continue;
     v1::Incident& brief = *summary.add_incidents() = each;
+    if (each.evicted_size() > kMostNames)
+      brief.set_more_evicted(each.more_evicted() + each.evicted_size() - kMostNames);
     for (auto* names : {brief.mutable_drivers(), brief.mutable_host_growth(), brief.mutable_evicted()})
       names->erase(names->begin() + std::min(names->size(), kMostNames), names->end());
     if (summary.incidents_size() > kMostIncidents) summary.mutable_incidents()->DeleteSubrange(0, 1);
@@ -212,8 +215,8 @@ v1::NodeSummary summarize(const Analysis& sample, const std::optional<v1::NodeSu
   summarize_incidents(report, summary);
   if (endpoint) *summary.mutable_endpoint() = *endpoint;
   summary.set_finding_count(report.findings_size());
-  for (const v1::Finding& each : report.findings()) {
-    if (summary.findings_size() == kMostSummaryFindings) break;
+  for (const v1::Finding* leading : leading_findings(report, kMostSummaryFindings)) {
+    const v1::Finding& each = *leading;
     v1::NodeSummary::FindingRef& reference = *summary.add_findings();
     reference.set_id(each.id());
     reference.set_severity(each.severity());

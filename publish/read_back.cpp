@@ -141,6 +141,8 @@ NodeCapacity published_capacity(const Node& node, const FleetRow& report, Admiss
     capacity.corrected_memory = summary.memory().corrected_allocatable_bytes();
   read_disks(summary, capacity);
   capacity.pressure = pressure_in(summary);
+  if (std::ranges::count(summary.findings(), "KubeletDown", &v1::NodeSummary::FindingRef::id) > 0)
+    capacity.pressure = Gap{kKubelet, "the kubelet is not running", true};
   return capacity;
 }
 

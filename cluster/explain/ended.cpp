@@ -27,6 +27,18 @@ std::string fix_for(const v1::Incident& incident, const std::string& pod) {
   constexpr Spellings<Pressure, 3> kLimits{
       {"an ephemeral-storage limit", "a PID limit (podPidsLimit)", "a memory limit"}};
   const bool memory = pressure_in(incident) == Pressure::kMemoryUse;
+  for (const v1::Incident::Directory& each : incident.directories()) {
+    if (each.pod() == pod)
+      return fmt::format(
+          "It filled the host's directory {} itself, and its eviction freed none of that. Delete data "
+          "there, and bound what it writes.",
+          each.path());
+  }
+  if (!incident.directories().empty()) {
+    return fmt::format(
+        "Delete data in the host's directory {}, which no eviction frees, and bound what {} writes there.",
+        incident.directories(0).path(), incident.directories(0).pod());
+  }
   const std::string limit = kLimits[pressure_in(incident)];
   if (incident.culprit() == pod)
     return fmt::format("It caused the pressure itself: stop its growth, or give it {} and a request to match.", limit);

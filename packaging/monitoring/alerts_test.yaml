@@ -16,16 +16,57 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 60m, exp_samples: []}
 
-  - name: a critical finding fires after a minute
+  - name: pressure pages at once, through the agent's eviction, until an agent says that it is over
     interval: 1m
     input_series:
-      - {series: 'headroom_finding{instance="a",id="KubeletRestartUnsafe",severity="critical"}', values: 1x5}
+      - series: 'headroom_findings{instance="a",id="DiskPressureForecast",severity="critical"}'
+        values: 0 1 stale _x117 0x10
     alert_rule_test:
       - {alertname: HeadroomCriticalFinding, eval_time: 0m, exp_alerts: []}
       - alertname: HeadroomCriticalFinding
         eval_time: 1m
+        exp_alerts: &pressure
+          - exp_labels: {instance: a, id: DiskPressureForecast, severity: critical}
+            exp_annotations:
+              summary: DiskPressureForecast on a
+              description: Run `kubectl headroom report NODE` for the evidence and the fix.
+              runbook_url: docs/findings.md#diskpressureforecast
+      - {alertname: HeadroomCriticalFinding, eval_time: 119m, exp_alerts: *pressure}
+      - {alertname: HeadroomCriticalFinding, eval_time: 121m, exp_alerts: []}
+
+  - name: a steady fill is one page, and neither a ragged nor a silenced one is any
+    interval: 1m
+    input_series:
+      - {series: 'headroom_signal_steady{instance="a",signal="nodefs.available"}', values: 0 1x5 0x10}
+      - {series: 'headroom_signal_steady{instance="a",signal="imagefs.available"}', values: 0 1x5 0x10}
+      - {series: 'headroom_findings{instance="a",id="DiskPressureForecast",severity="warning"}', values: 1x16}
+      - {series: 'headroom_signal_steady{instance="a",signal="memory.available"}', values: 0x16}
+      - {series: 'headroom_findings{instance="a",id="MemoryPressureForecast",severity="warning"}', values: 1x16}
+      - {series: 'headroom_signal_steady{instance="b",signal="nodefs.available"}', values: 1x16}
+      - {series: 'headroom_findings{instance="b",id="DiskPressureForecast",severity="warning"}', values: 0x16}
+    alert_rule_test:
+      - {alertname: HeadroomNodeFilling, eval_time: 0m, exp_alerts: []}
+      - alertname: HeadroomNodeFilling
+        eval_time: 1m
         exp_alerts:
-          - exp_labels: {instance: a, id: KubeletRestartUnsafe, severity: critical}
+          - exp_labels: {instance: a, id: DiskPressureForecast, severity: critical}
+            exp_annotations:
+              summary: "a is filling steadily: DiskPressureForecast"
+              description: Run `kubectl headroom report NODE` for the time left, the culprit and the victims.
+              runbook_url: docs/findings.md#diskpressureforecast
+      - {alertname: HeadroomNodeFilling, eval_time: 10m, exp_alerts: []}
+
+  - name: a kubelet that could not restart has done no harm yet, and wakes nobody
+    interval: 1m
+    input_series:
+      - {series: 'headroom_finding{instance="a",id="KubeletRestartUnsafe",severity="critical"}', values: 1x20}
+      - {series: 'headroom_findings{instance="a",id="KubeletRestartUnsafe",severity="critical"}', values: 1x20}
+    alert_rule_test:
+      - {alertname: HeadroomCriticalFinding, eval_time: 15m, exp_alerts: []}
+      - alertname: HeadroomFinding
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {instance: a, id: KubeletRestartUnsafe, severity: warning}
             exp_annotations:
               summary: KubeletRestartUnsafe on a
               description: Run `headroom report` on the node for the evidence and the fix.
@@ -79,10 +120,11 @@ tests:
               runbook_url: docs/findings.md#phantomcpurequest
       - {alertname: HeadroomFinding, eval_time: 22m, exp_alerts: []}
 
-  - name: memory warns and does not page, even at its threshold
+  - name: memory at its threshold warns, and does not page
     interval: 1m
     input_series:
       - {series: 'headroom_finding{instance="a",id="MemoryPressureForecast",severity="critical"}', values: 1x5}
+      - {series: 'headroom_findings{instance="a",id="MemoryPressureForecast",severity="critical"}', values: 1x5}
       - {series: 'headroom_finding{instance="b",id="PidPressureForecast",severity="warning"}', values: 1x5}
     alert_rule_test:
       - {alertname: HeadroomCriticalFinding, eval_time: 5m, exp_alerts: []}

@@ -3,18 +3,44 @@
 groups:
   - name: headroom-nodes
     rules:
+      # Only these two wake a person. Lasting pressure evicts the agent too, so both fire at once, and go by the
+      # agent's last word for up to 6 hours. They also outlast the kubelet's brief reliefs by 5 minutes.
       - alert: HeadroomCriticalFinding
-        expr: headroom_finding{severity="critical", id!="MemoryPressureForecast"}
-        for: 1m
+        expr: |
+          max by (job, instance, id) (
+            max_over_time(headroom_findings{severity="critical", id=~"DiskPressureForecast|PidPressureForecast|KubeletDown"}[5m]) > 0
+            or last_over_time(headroom_findings{severity="critical", id=~"DiskPressureForecast|PidPressureForecast|KubeletDown"}[6h]) > 0
+          )
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.id }} on {{ $labels.instance }}{{ with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}"
-          description: Run `headroom report` on the node for the evidence and the fix.
+          summary: "{{ $labels.id }} on {{ $labels.instance }}"
+          description: Run `kubectl headroom report NODE` for the evidence and the fix.
           runbook_url: "docs/findings.md#{{ $labels.id | toLower }}"
 
-      # A forecast looks only minutes ahead, so it cannot wait as other warnings do. Memory never pages: it comes
-      # and goes, and an eviction relieves it.
+      # A disk's three signals are one page. A silenced finding has no count, and so pages nobody.
+      - alert: HeadroomNodeFilling
+        expr: |
+          max by (job, instance, id) (
+            label_replace(label_replace(label_replace(
+              max_over_time(headroom_signal_steady[2m]) > 0 or last_over_time(headroom_signal_steady[6h]) > 0,
+              "id", "MemoryPressureForecast", "signal", ".*emory.available"),
+              "id", "PidPressureForecast", "signal", "pid.available"),
+              "id", "DiskPressureForecast", "signal", ".*fs[.].*")
+          )
+          and max by (job, instance, id) (
+            max_over_time(headroom_findings{id=~".*PressureForecast"}[2m]) > 0
+            or last_over_time(headroom_findings{id=~".*PressureForecast"}[6h]) > 0
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} is filling steadily: {{ $labels.id }}"
+          description: Run `kubectl headroom report NODE` for the time left, the culprit and the victims.
+          runbook_url: "docs/findings.md#{{ $labels.id | toLower }}"
+
+      # A forecast looks only minutes ahead, so it cannot wait as other warnings do. Memory that is at its threshold
+      # without a steady fill comes and goes, and an eviction relieves it.
       - alert: HeadroomEvictionForecast
         expr: headroom_finding{severity="warning", id=~".*Forecast"} or headroom_finding{id="MemoryPressureForecast"}
         labels:
@@ -35,7 +61,7 @@ groups:
           runbook_url: docs/findings.md#oomkilled
 
       - alert: HeadroomFinding
-        expr: headroom_finding{severity="warning", id!~".*Forecast"}
+        expr: headroom_finding{severity=~"warning|critical", id!~".*Forecast|KubeletDown"}
         for: 15m
         labels:
           severity: warning
