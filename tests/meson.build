@@ -1,14 +1,13 @@
 unit_sources = files(
-  'unit/admission_test.cpp', 'unit/affinity_test.cpp', 'unit/annotation_test.cpp', 'unit/api_threads_test.cpp',
-  'unit/cgroup_test.cpp', 'unit/cpu_accounts_test.cpp', 'unit/document_test.cpp', 'unit/eviction_pods_test.cpp',
-  'unit/eviction_signals_test.cpp', 'unit/fields_test.cpp',
-  'unit/findings_test.cpp', 'unit/fuzz_seeds_test.cpp', 'unit/kubelet_test.cpp',
-  'unit/ledger_test.cpp', 'unit/memory_test.cpp',
-  'unit/mounts_test.cpp', 'unit/numa_admission_test.cpp', 'unit/pacer_test.cpp',
-  'unit/pressure_test.cpp', 'unit/properties_test.cpp', 'unit/released_test.cpp', 'unit/requests_test.cpp',
-  'unit/selectors_test.cpp', 'unit/series_test.cpp', 'unit/state_file_test.cpp', 'unit/text_test.cpp',
-  'unit/threads_test.cpp', 'unit/trend_test.cpp', 'unit/unknowns_test.cpp', 'unit/usage_tracker_test.cpp',
-  'unit/values_test.cpp', 'fuzz/targets.cpp', 'support/expect.cpp', 'support/random.cpp',
+  'fuzz/targets.cpp', 'support/expect.cpp', 'support/random.cpp', 'unit/admission_test.cpp', 'unit/affinity_test.cpp',
+  'unit/annotation_test.cpp', 'unit/api_threads_test.cpp', 'unit/cgroup_test.cpp', 'unit/cpu_accounts_test.cpp',
+  'unit/document_test.cpp', 'unit/eviction_pods_test.cpp', 'unit/eviction_signals_test.cpp', 'unit/fields_test.cpp',
+  'unit/findings_test.cpp', 'unit/fuzz_seeds_test.cpp', 'unit/kubelet_test.cpp', 'unit/ledger_test.cpp',
+  'unit/memory_test.cpp', 'unit/mounts_test.cpp', 'unit/numa_admission_test.cpp', 'unit/owners_test.cpp',
+  'unit/pacer_test.cpp', 'unit/pressure_test.cpp', 'unit/properties_test.cpp', 'unit/released_test.cpp',
+  'unit/requests_test.cpp', 'unit/selectors_test.cpp', 'unit/series_test.cpp', 'unit/state_file_test.cpp',
+  'unit/text_test.cpp', 'unit/threads_test.cpp', 'unit/trend_test.cpp', 'unit/unknowns_test.cpp',
+  'unit/usage_tracker_test.cpp', 'unit/values_test.cpp',
 )
 
 # Optimising the tests would take longer than running them.

@@ -112,10 +112,10 @@ pods:
       {
           {"one container's limit binds the whole pod",
            "pods: [{containers: [{limits: {ephemeral-storage: 1Gi}, layer: 100Mi}, {name: b, layer: 1000Mi}]}]",
-           "{findings: [{message: '...evict it: the pod...'}], storage: {limits: [{limitBytes: 1Gi, usedBytes: "
+           "{findings: [{message: '...The pod uses...'}], storage: {limits: [{limitBytes: 1Gi, usedBytes: "
            "1100Mi}, {}]}}"},
           {"a container's own", large_layer,
-           "findings: [{id: StorageLimitForecast, message: '...evict it: container a...'}]"},
+           "findings: [{id: StorageLimitForecast, message: '...Container a uses...'}]"},
           {"which ignores its layer on a split disk", "disk: {layout: split-disk}" + large_layer,
            "storage: {limits: [{limitBytes: 2Gi, enforced: true, forecast: {alert: false}}, {name: a, enforced: "
            "false}, {}]}"},

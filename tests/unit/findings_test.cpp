@@ -44,7 +44,7 @@ snapshot:
 snapshot:
   filesystems: [&a {role: NODEFS, device: sda, capacityBytes: 9, availableBytes: 9}, {<<: *a, role: IMAGEFS},
                 {role: LOGS, device: sdc}])"},
-      {"HiddenDiskUsage", 15, "pods: [{usage: {items: [{kind: DELETED, device: sda, bytes: 5Gi}]}}]"},
+      {"HiddenDiskUsage", 15, "pods: [{usage: {items: [{kind: DELETED, device: sda, bytes: 9Gi}]}}]"},
       {"StorageLimitForecast", 0, "pods: [{containers: [{limits: {ephemeral-storage: 1Gi}, layer: 2Gi}]}]"},
       {"LogsOutrunRotation", 60, "pods: [{containers: [{logs: 1Gi}]}]"},
       {"MemoryPressureForecast", 0, "snapshot: {gauges: [{signal: memory.available, capacity: 9Gi, available: 9Mi}]}"},
@@ -61,6 +61,10 @@ pods: [{containers: [{requests: {memory: 60Gi}}]}]
 snapshot:
   gauges: [{signal: memory.available, capacity: 64Gi, available: 50Gi}]
   host: {podsUnreclaimableBytes: 0})"},
+      {"VolumeFullForecast", 0, R"(
+pods: [{containers: [{}]}]
+snapshot: {volumes: [{podUid: pod, name: data, filesystem: {capacityBytes: 9Gi, availableBytes: 1Mi}}]})"},
+      {"KubeletDown", 60, "snapshot: {kubeletProcess: GONE, sources: [{name: podresources, state: FAILED}]}"},
       {"DiskPressureForecast", 0, "disk: {availableBytes: 12Gi}"},
   };
   return faults;
@@ -75,7 +79,7 @@ TEST_CASE("a healthy node stays silent") {
 
 TEST_CASE("every finding is pending until it has lasted, and starts over after a break") {
   // One reading cannot show these, so they have tests of their own.
-  std::set<std::string_view> tried{"OomKilled", "ReservedCpusSaturated"};
+  std::set<std::string_view> tried{"OomKilled", "ReservedCpusSaturated", "ExclusiveCpusDisturbed"};
   for (const Fault& fault : every_fault()) {
     INFO(fault.id);
     tried.insert(fault.id);

@@ -175,14 +175,13 @@ TEST_CASE("the host's growth is what was written since a time, outside what is a
   root.write("srv/a/b/c/d/e/deep", std::string(2 * kMiB, 'x'));
   root.write("var/lib/kubelet/pods/x/file", std::string(16 * kMiB, 'x'));
   GrowthQuery query{"sda", root.path(), root.path(), wall_time() - 1h, {root.path() + "/var/lib/kubelet"}};
-  std::map<std::uint64_t, std::int64_t> first_sizes;
-  const auto found = find_host_growth(query, first_sizes);
+  const auto found = HostGrowthFinder(query).look();
   REQUIRE(found.size() == 2);
   CHECK(found[0].path() == "/var/crash");
   CHECK(found[0].bytes() / kMiB == 8);
   CHECK(found[1].path() == "/srv/a/b/c");
   query.since += 2h;
-  CHECK(find_host_growth(query, first_sizes).empty());
+  CHECK(HostGrowthFinder(query).look().empty());
 }
 
 }  // namespace

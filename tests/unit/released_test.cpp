@@ -22,6 +22,7 @@ std::string each_release() {
   std::string release;
   SUBCASE("0.1.0") { release = "0.1.0"; }
   SUBCASE("0.2.0") { release = "0.2.0"; }
+  SUBCASE("0.3.0") { release = "0.3.0"; }
   return release;
 }
 

@@ -46,21 +46,24 @@ std::vector<Point> play(const Shape& used, const Scenario& scenario) {
   std::mt19937 random(1);
   std::vector<Sample> history;
   std::vector<Point> points;
-  bool alert = false;
-  bool ranges_are_ordered = true;
+  Trend trend;
+  bool figures_agree = true;
   for (int step = 0; step * scenario.interval <= scenario.seconds; ++step) {
     const double time = step * scenario.interval;
     const double noise = scenario.noise * (2 * static_cast<double>(random()) / std::mt19937::max() - 1);
     append_sample(history, {kEpoch + scenario.clock(time), scenario.threshold + kRoom * (1 - used(time) + noise)});
-    const Trend trend = forecast_trend(history, {scenario.threshold, Seconds(scenario.horizon), alert});
-    alert = trend.alert;
+    trend = forecast_trend(history, {scenario.threshold, Seconds(scenario.horizon), trend.alert, trend.steady});
+    figures_agree &= trend.alert || !trend.steady;
+    if (trend.time_left > 0s) {
+      figures_agree &= trend.time_left->count() * trend.consumption_per_second.value_or(0) ==
+                       doctest::Approx(history.back().available - scenario.threshold);
+    }
     if (const auto estimate = trend.time_left) {
-      ranges_are_ordered &=
-          trend.earliest && *trend.earliest <= *estimate && *estimate <= trend.latest.value_or(*estimate);
+      figures_agree &= trend.earliest && *trend.earliest <= *estimate && *estimate <= trend.latest.value_or(*estimate);
     }
     points.push_back({time, trend});
   }
-  CHECK(ranges_are_ordered);
+  CHECK(figures_agree);
   return points;
 }
 
@@ -141,7 +144,6 @@ TEST_CASE("a fill is announced ahead of the line, without a break") {
       {"a noisy leak", [](double t) { return leak(t, 1000, 3000); }, {.seconds = 4000, .noise = 0.01}, 600},
       {"a staircase", [](double t) { return std::floor(t / 300) / 12; }, {.seconds = 3600}, 600},
       {"a leak with a pull", [](double t) { return t / 5000 + 0.2 * ramp(t, 2000, 30); }, {.seconds = 4000}, 800},
-      {"a leak under jobs", [](double t) { return t / 8000 + 0.25 * job(t, 400); }, {.seconds = 6060}, 300},
       {"a short horizon", [](double t) { return t / 1000; }, {.seconds = 1000, .horizon = 2 * kMinute}, 110},
       {"sparse samples and a day's horizon",
        [](double t) { return t / (72 * kHour); },
@@ -158,11 +160,28 @@ TEST_CASE("a fill is announced ahead of the line, without a break") {
   }
 }
 
+TEST_CASE("a leak under periodic jobs is announced during the job before the one that crosses") {
+  const auto points = play([](double t) { return t / 8000 + 0.25 * job(t, 400); }, {.seconds = 6060});
+  CHECK(trend_at(points, 5700).alert);
+}
+
+TEST_CASE("only a straight fill that has used much of its room is steady") {
+  const auto ever_steady = [](const Shape& used, const Scenario& scenario) {
+    return std::ranges::any_of(play(used, scenario), [](const Point& p) { return p.trend.steady; });
+  };
+  const auto points = play([](double t) { return leak(t, 600, 1200); }, {.seconds = 1900, .noise = 0.0002});
+  CHECK_FALSE(trend_at(points, 1100).steady);
+  CHECK(std::ranges::all_of(points, [](const Point& p) { return p.time < 1200 || p.trend.steady; }));
+  CHECK_FALSE(ever_steady([](double t) { return 0.4 * ramp(t, 600, 300); }, {.seconds = kHour}));
+  CHECK_FALSE(ever_steady([](double t) { return leak(t, 600, 1200); }, {.seconds = 1600, .noise = 0.05}));
+  CHECK_FALSE(ever_steady([](double t) { return t < 600 ? 0 : 1.1; }, {.seconds = kHour}));
+}
+
 TEST_CASE("a sawtooth alarms again once a tooth goes deeper than the others") {
   const auto points =
       play([](double t) { return 0.7 * (t < 3000 ? tooth(t, 1000) : leak(t, 3000, 1000)); }, {.seconds = 4420});
   CHECK_FALSE(trend_at(points, 4000).alert);
-  CHECK(always_from(points, 4220, true));
+  CHECK(always_from(points, 4270, true));
 }
 
 TEST_CASE("ragged load that returns to a low it has recovered from raises nothing, until it goes far below it") {

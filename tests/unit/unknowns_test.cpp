@@ -115,6 +115,7 @@ TEST_CASE("a source that is left out brings no better verdict unsaid, and a fail
     const Pod pod = any_pod();
     const v1::Fit known = check_fit(whole.facts, pod, std::nullopt);
     const Source source = any_source();
+    RC_LOG(kSourceNames[source]);
     v1::Snapshot fewer = knocked_out(whole.node.capture(), source);
     record_source(fewer, source, absence("left out"));
     const Analysis partial(fewer);
