@@ -44,3 +44,11 @@ def disk_holder(name, mebibytes, disk=GUEST.volumes, **options):
 def hidden_writer(disk=GUEST.volumes):
     write = paced(f"dd if=/dev/zero bs={WRITE_RATE} count=$due >&3 2>/dev/null")
     return scratch_pod("log-shipper", f"cd {disk.in_container}; exec 3>spool; rm spool; {write}", namespace="shop")
+
+
+def steady_writer(name, volume=None):
+    """It appends to a file in an emptyDir, or in this volume."""
+    item = scratch_pod(name, paced(f"dd if=/dev/zero bs={WRITE_RATE} count=$due >>data 2>/dev/null"), namespace="shop")
+    if volume:
+        item["spec"]["volumes"] = [{"name": "scratch", **volume}]
+    return item

@@ -131,6 +131,8 @@ class Stage(contextlib.ExitStack):
 
     def edit_kubelet_config(self, **settings):
         original = self.worker.run(f"cat {KUBELET_CONFIG}").stdout
+        # With its old time, since the agent distrusts a file that is newer than the kubelet.
+        self.undo(f"touch -d @{self.worker.output(f'stat -c %Y {KUBELET_CONFIG}')} {KUBELET_CONFIG}")
         self.callback(self.worker.write, KUBELET_CONFIG, original)
         self.worker.write(KUBELET_CONFIG, yaml.safe_dump({**yaml.safe_load(original), **settings}))
 
