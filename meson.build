@@ -28,7 +28,7 @@ root = include_directories('.')
 subdir('api')
 foreach folder : [
   'base', 'model', 'analysis', 'kubevirt',
-  'topology', 'cgroup', 'cri', 'kubelet', 'storage', 'kube', 'collect', 'publish', 'cluster', 'bundle',
+  'topology', 'cgroup', 'cri', 'kubelet', 'storage', 'kube', 'collect', 'summary', 'publish', 'cluster', 'bundle',
   'agent', 'cli', 'extender',
 ]
   subdir(folder)

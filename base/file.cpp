@@ -7,7 +7,6 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
-#include <fstream>
 #include <system_error>
 
 #include "base/text.h"
@@ -70,14 +69,6 @@ Result<std::string> read_user_file(const std::string& path, std::size_t most) {
   auto bytes = read_to_end(fd.get(), path, most);
   if (!bytes) return bytes.error();
   return normalize_text(*std::move(bytes));
-}
-
-Status read_in_pieces(const std::string& path, const std::function<Status(std::string_view piece)>& visit) {
-  std::ifstream file(path, std::ios::binary);
-  std::string piece(kMiB, '\0');
-  while (file.read(piece.data(), std::ssize(piece)).gcount() > 0)
-    HEADROOM_TRY(visit({piece.data(), static_cast<std::size_t>(file.gcount())}));
-  return file.eof() ? Status() : system_error(path);
 }
 
 Status write_atomically(const std::string& path, std::string_view content, unsigned mode) {

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include <cstddef>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,8 +22,6 @@ Error system_error(std::string_view what);
 Result<std::string> read_file(const std::string& path, std::size_t most = kMaxFileBytes, int directory = AT_FDCWD);
 // A file that a user named, as normalized text. It may be a pipe, or "-" for standard input.
 Result<std::string> read_user_file(const std::string& path, std::size_t most = kMaxFileBytes);
-// A file of any size, from its start, until it ends or `visit` fails.
-Status read_in_pieces(const std::string& path, const std::function<Status(std::string_view piece)>& visit);
 // Either the old content or the new survives a crash.
 Status write_atomically(const std::string& path, std::string_view content, unsigned mode = 0600);
 

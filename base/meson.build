@@ -1,5 +1,6 @@
 base_sources = files(
-  'clock.cpp', 'file.cpp', 'guard.cpp', 'host_root.cpp', 'mountinfo.cpp', 'process.cpp', 'text.cpp', 'units.cpp',
+  'clock.cpp', 'file.cpp', 'guard.cpp', 'host_root.cpp', 'mountinfo.cpp', 'pieces.cpp', 'process.cpp', 'text.cpp',
+  'units.cpp',
 )
 
 base_dependencies = [fmt, threads, dependency('absl_strings'), dependency('absl_time')]

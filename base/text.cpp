@@ -11,6 +11,8 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <numeric>
+#include <utility>
 
 namespace headroom {
 namespace {
@@ -33,6 +35,19 @@ std::string from_utf16(std::string bytes) {
 bool steers_terminal(char32_t code) {
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
          (code >= 0x2066 && code <= 0x2069);
+}
+
+std::size_t edit_distance(std::string_view left, std::string_view right) {
+  std::vector<std::size_t> row(right.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : left) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      diagonal =
+          std::exchange(row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (letter == right[i - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
 }
 
 template <class Number>
@@ -157,6 +172,27 @@ std::string shorten(std::string_view text, std::size_t most) {
   std::size_t keep = most > kMore.size() ? most - kMore.size() : 0;
   while (keep > 0 && (static_cast<unsigned char>(text[keep]) & 0xC0) == 0x80) --keep;
   return fmt::format("{}{}", text.substr(0, keep), kMore);
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char letter) {
+    return absl::ascii_isalnum(static_cast<unsigned char>(letter)) || contains("-_./:@", {&letter, 1});
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  return fmt::format("'{}'", replace_all(text, "'", R"('\'')"));
+}
+
+std::string_view likely_spelling(std::string_view word, const std::vector<std::string_view>& candidates) {
+  constexpr std::size_t kLongest = 64;
+  std::string_view best;
+  std::size_t least = SIZE_MAX;
+  for (const std::string_view each : candidates) {
+    const std::size_t distance = word.size() < kLongest ? edit_distance(lower(word), lower(each)) : SIZE_MAX;
+    if (distance > (each.size() > 5 ? 2 : 1) || distance >= least) continue;
+    least = distance;
+    best = each;
+  }
+  return best;
 }
 
 std::string in_quotes(std::string_view bytes) { return fmt::format("\"{}\"", printable(shorten(bytes, 80))); }

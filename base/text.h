@@ -40,6 +40,10 @@ std::string replace_all(std::string_view text, const std::string& from, const st
 std::string printable(std::string_view bytes);
 // At most `most` bytes, cut between characters.
 std::string shorten(std::string_view text, std::size_t most);
+// In single quotes, unless a shell takes it as one plain word.
+std::string shell_word(std::string_view text);
+// The candidate that `word` is a slip for, by case or by a letter or two. Empty if there is none.
+std::string_view likely_spelling(std::string_view word, const std::vector<std::string_view>& candidates);
 // For error messages: printable, short and in quotes.
 std::string in_quotes(std::string_view bytes);
 

@@ -1,8 +1,9 @@
 #include "bundle/bundle.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "kube/cluster_objects.h"
+#include "bundle/dump.h"
 #include "kube/described_node.h"
 
 namespace headroom {
@@ -32,11 +33,14 @@ std::vector<std::string> words_of(const std::string& path) {
 // Null where the path does not tell.
 const ClusterKind* kind_at(const std::string& path) {
   const std::map<std::string, std::string> abbreviations{
-      {"pdbs", "poddisruptionbudgets"}, {"pvcs", "persistentvolumeclaims"}, {"pvs", "persistentvolumes"}};
+      {"pdb", "poddisruptionbudgets"},    {"pvc", "persistentvolumeclaims"}, {"pv", "persistentvolumes"},
+      {"budget", "poddisruptionbudgets"}, {"quota", "resourcequotas"},       {"vmi", "virtualmachineinstances"}};
   const std::vector<std::string> words = words_of(path);
   for (auto word = words.rbegin(); word != words.rend(); ++word) {
     std::string name = replace_all(*word, "-", "");
-    if (abbreviations.contains(name)) name = abbreviations.at(name);
+    if (const std::string one = name.substr(0, name.size() - (name.ends_with('s') ? 1 : 0));
+        abbreviations.contains(one))
+      name = abbreviations.at(one);
     const auto kinds = cluster_kinds();
     const auto found = std::ranges::find_if(
         kinds, [&](const ClusterKind& each) { return name == each.resource || name == lower(each.kind); });
@@ -46,19 +50,18 @@ const ClusterKind* kind_at(const std::string& path) {
   return nullptr;
 }
 
-std::ptrdiff_t occurrences(std::string_view text, std::string_view part) {
-  std::ptrdiff_t count = 0;
-  for (std::size_t at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1)) ++count;
-  return count;
-}
-
-std::string without_logs(std::string_view text) {
-  std::string kept;
-  for (std::size_t start = 0; (start = text.find("==== START logs for ")) != std::string_view::npos;) {
-    kept += text.substr(0, start);
-    text.remove_prefix(std::min(text.find('\n', text.find("==== END logs for ", start)), text.size()));
+// For a file that cannot be parsed: the first kind that its start names.
+const ClusterKind* kind_named_in(std::string_view text) {
+  std::string plain(text.substr(0, 4096));
+  std::ranges::replace_if(
+      plain, [](char letter) { return letter == '"' || letter == ':' || letter == ','; }, ' ');
+  const std::vector<std::string_view> words = split_whitespace(plain);
+  for (std::size_t index = 1; index < words.size(); ++index) {
+    const std::string kind = replace_all(words[index], "List", "");
+    const auto found = std::ranges::find(cluster_kinds(), kind, &ClusterKind::kind);
+    if (words[index - 1] == "kind" && !kind.empty()) return found == cluster_kinds().end() ? nullptr : &*found;
   }
-  return kept += text;
+  return nullptr;
 }
 
 }  // namespace
@@ -89,9 +92,9 @@ void Bundle::keep(const std::string& kind, const Json& object) {
   }
 }
 
-Status Bundle::read_objects(const std::string& path, const std::string& text, const ObjectVisitor& visit) {
-  if (is_node_description(text)) {
-    const auto described = node_from_description(text);
+Status Bundle::read_objects(const std::string& path, PeekedPieces& text, const ObjectVisitor& visit) {
+  if (is_node_description(text.head())) {
+    const auto described = node_from_description(text.head());
     return described ? visit("Node", *Json::parse(to_json(described->node, JsonStyle::kCompact))) : described.error();
   }
   const ClusterKind* implied = kind_at(path);
@@ -100,7 +103,8 @@ Status Bundle::read_objects(const std::string& path, const std::string& text, co
   std::set<std::string> spaces;
   bool selected = false;  // the file is one pod's own
   int objects = 0;
-  HEADROOM_TRY(for_each_object(text, [&](const std::string& stated, const Json& object) {
+  bool is_list = false;
+  const auto on_object = [&](const std::string& stated, const Json& object) {
     const Json metadata = object["metadata"];
     const std::string kind = stated.empty() && implied != nullptr ? std::string(implied->kind) : stated;
     if (kind.empty() || metadata["name"].is_null()) return Status();
@@ -110,9 +114,12 @@ Status Bundle::read_objects(const std::string& path, const std::string& text, co
         selected || (kind == "Pod" && is_named(metadata["name"].text()) && is_named(metadata["namespace"].text()));
     keep(kind, object);
     return visit(kind, object);
-  }));
-  const std::string_view bare = trim(text);
-  const bool is_list = contains(text, "items") || bare.empty() || bare.starts_with('[') || bare == "null";
+  };
+  const Status status = for_each_object(text, on_object, [&](const std::string& /*kind*/) { is_list = true; });
+  // troubleshoot.sh writes an empty list as null.
+  if (trim(text.head()) == "null") is_list = true;
+  if (!is_list || objects > 0 || !status.error().absent) HEADROOM_TRY(status);
+  is_list = is_list || contains(text.head().substr(0, 200), "items");
   if (objects == 0 && !is_list && implied != nullptr && implied->kind == "Pod") return failure("it is no list of pods");
   selected = selected || (objects == 1 && !is_list && !is_named("pods"));
   if (implied != nullptr) resources_.insert(implied->resource);
@@ -122,62 +129,79 @@ Status Bundle::read_objects(const std::string& path, const std::string& text, co
   return {};
 }
 
-void Bundle::read_file(const std::string& path, const FileReader& read, const ObjectVisitor& visit) {
+Status Bundle::read_node_file(const std::string& node, const std::string& name, const Pieces& content) {
+  if (!only_node_.empty() && node != only_node_) return {};
+  auto bytes = read_whole(content, kMaxFileBytes);
+  if (!bytes) return bytes.error();
+  if (NodeFiles::takes(name)) return nodes_[node].add(name, *bytes);
+  const auto json = Json::parse(normalize_text(*std::move(bytes)));
+  if (!json) return json.error();
+  std::string summary = json->minified();
+  if ((node_bytes_ += summary.size()) > kMaxListBytes)
+    return failure("the nodes' summaries are past the limit of 256 MiB");
+  nodes_[node].stats_summary = std::move(summary);
+  return {};
+}
+
+void Bundle::read_file(const std::string& path, const Pieces& content, const ObjectVisitor& visit) {
   const std::vector<std::string_view> parts = split(path, '/');
   const std::string name(parts.back());
   const std::string folder(parts.size() > 1 ? parts[parts.size() - 2] : "");
   const bool of_node = NodeFiles::takes(name) && !folder.empty();
   // macOS puts these beside each file that it archives.
   if (name.starts_with("._") || (!of_node && without_extension(path) == path && !is_command_output(name))) return;
-  auto content = read();
-  Status status = content ? Status() : content.error();
-  if (status && of_node) {
-    status = nodes_[folder].add(name, *content);
-  } else if (status && folder == "node-metrics") {
-    nodes_[without_extension(name)].stats_summary = normalize_text(*std::move(content));
-  } else if (status) {
-    const std::string text = normalize_text(*std::move(content));
+  Status status;
+  const ClusterKind* kind = nullptr;
+  if (of_node || folder == "node-metrics") {
+    status = read_node_file(of_node ? folder : without_extension(name), name, content);
+  } else {
+    PeekedPieces text(content);
     status = read_objects(path, text, visit);
+    if (!status) kind = kind_at(path) != nullptr ? kind_at(path) : kind_named_in(text.head());
     // Bundles hold all sorts of other documents.
-    if (!status && kind_at(path) == nullptr && !contains(text, "apiVersion")) status = {};
+    if (!status && kind == nullptr && !contains(text.head(), "apiVersion")) status = {};
   }
   if (status) readable_.insert(without_extension(path));
-  if (!status) unreadable_[path] = status.error().message;
+  if (!status) unreadable_[path] = {status.error().message, kind};
 }
 
-Status Bundle::read(const std::string& path, const ObjectVisitor& visit) {
-  HEADROOM_TRY(for_each_file(path, kBundleLimits, [&](const std::string& file, const FileReader& read) {
+// A dump starts with a list of Nodes, and has one of ReplicationControllers and one of pods for each namespace.
+Status Bundle::read_single_file(const Pieces& content, const ObjectVisitor& visit) {
+  bool after_nodes = false;
+  std::ptrdiff_t pod_lists = 0;
+  PeekedPieces text(without_logs(content));
+  const auto on_object = [&](const std::string& kind, const Json& object) {
+    if (after_nodes && kind == "Pod") listed_namespaces_.insert(object["metadata"]["namespace"].text());
+    if (after_nodes) keep(kind, object);
+    return visit(kind, object);
+  };
+  HEADROOM_TRY(for_each_object(text, on_object, [&](const std::string& kind) {
+    after_nodes = after_nodes || kind == "NodeList";
+    opened_ = opened_ || (after_nodes && kind == "ReplicationControllerList");
+    pod_lists += kind == "PodList" ? 1 : 0;
+  }));
+  nameless_lists_ = pod_lists - std::ssize(listed_namespaces_);
+  return {};
+}
+
+Status Bundle::read(const std::string& path, const ObjectVisitor& visit, const std::string& only_node) {
+  only_node_ = only_node;
+  HEADROOM_TRY(for_each_file(path, kBundleLimits, [&](const std::string& file, const Pieces& content) {
+    if (file.empty()) return read_single_file(content, visit);
     opened_ = true;
-    read_file(file, read, visit);
+    read_file(file, content, visit);
+    return Status();
   }));
   // troubleshoot.sh writes some in both forms, and its redaction breaks the YAML.
   std::erase_if(unreadable_, [&](const auto& each) { return readable_.contains(without_extension(each.first)); });
   return {};
 }
 
-bool Bundle::is_dump(std::string_view text) {
-  return contains(text, "ReplicationControllerList") && contains(text, "NodeList");
-}
-
-Status Bundle::read_dump(std::string_view text, const ObjectVisitor& visit) {
-  const std::string lists = without_logs(text);
-  opened_ = true;
-  HEADROOM_TRY(for_each_object(lists, [&](const std::string& kind, const Json& object) {
-    if (kind == "Pod") listed_namespaces_.insert(object["metadata"]["namespace"].text());
-    keep(kind, object);
-    return visit(kind, object);
-  }));
-  nameless_lists_ = occurrences(lists, R"("kind": "PodList")") + occurrences(lists, "\nkind: PodList") -
-                    std::ssize(listed_namespaces_);
-  return {};
-}
-
 std::optional<std::string> Bundle::missing_pods() const {
   std::vector<std::string> missing;
   std::ranges::set_difference(namespaces_, listed_namespaces_, std::back_inserter(missing));
-  const bool lost = std::ranges::any_of(unreadable_, [](const auto& each) {
-    return kind_at(each.first) != nullptr && kind_at(each.first)->kind == "Pod";
-  });
+  const bool lost = std::ranges::any_of(
+      unreadable_, [](const auto& each) { return each.second.kind != nullptr && each.second.kind->kind == "Pod"; });
   if (!lost && (listed_across_ || std::ssize(missing) <= nameless_lists_)) return std::nullopt;
   if (pod_names_.empty() && listed_namespaces_.empty()) return "the bundle has no list of pods";
   return missing.empty() || listed_across_
@@ -188,15 +212,14 @@ std::optional<std::string> Bundle::missing_pods() const {
 void Bundle::finish(Cluster& cluster) const {
   constexpr std::size_t kMostNamed = 10;
   if (!opened_) return;
+  cluster.origin = Cluster::Origin::kBundle;
   cluster.read.emplace("pods");
   for (const char* resource : {"poddisruptionbudgets", "resourcequotas", "limitranges"}) {
     if (resources_.contains(resource)) cluster.read.emplace(resource);
   }
-  if (!cluster.has_read("poddisruptionbudgets") && !listed_across_)
-    cluster.unlisted["poddisruptionbudgets"] = "the bundle has no list of poddisruptionbudgets";
-  for (const auto& [path, why] : unreadable_) {
-    const std::string note = fmt::format("{} cannot be read: {}", printable(path), why);
-    if (const ClusterKind* kind = kind_at(path)) cluster.unlisted[kind->resource] = note;
+  for (const auto& [path, file] : unreadable_) {
+    const std::string note = fmt::format("{} cannot be read: {}", printable(path), file.why);
+    if (file.kind != nullptr) cluster.unlisted[file.kind->resource] = note;
     if (cluster.notes.size() < kMostNamed) cluster.notes.push_back(note);
   }
   if (unreadable_.size() > kMostNamed)

@@ -3,18 +3,17 @@
 
 #include "bundle/files.h"
 #include "bundle/node_files.h"
-#include "kube/objects.h"
+#include "kube/cluster_objects.h"
 #include "model/cluster.h"
 
 namespace headroom {
 
 class Bundle {
  public:
-  // The error is `absent` if it is neither a directory nor an archive. A file that cannot be read is only noted.
-  Status read(const std::string& path, const ObjectVisitor& visit);
-  // What `kubectl cluster-info dump` prints without a directory.
-  static bool is_dump(std::string_view text);
-  Status read_dump(std::string_view text, const ObjectVisitor& visit);
+  // A directory or an archive, in which a file that cannot be read is only noted. A single file of objects is read too,
+  // and is a bundle if `kubectl cluster-info dump` printed it. Where `only_node` is given, the files of other nodes are
+  // passed over.
+  Status read(const std::string& path, const ObjectVisitor& visit, const std::string& only_node = "");
   // Says there what the bundle lacks.
   void finish(Cluster& cluster) const;
 
@@ -24,17 +23,26 @@ class Bundle {
   v1::Snapshot snapshot_of(const ClusterNode& cluster_node, const Cluster& cluster) const;
 
  private:
-  void read_file(const std::string& path, const FileReader& read, const ObjectVisitor& visit);
-  Status read_objects(const std::string& path, const std::string& text, const ObjectVisitor& visit);
+  struct Unreadable {
+    std::string why;
+    const ClusterKind* kind = nullptr;  // that it seems to hold
+  };
+
+  Status read_single_file(const Pieces& content, const ObjectVisitor& visit);
+  void read_file(const std::string& path, const Pieces& content, const ObjectVisitor& visit);
+  Status read_node_file(const std::string& node, const std::string& name, const Pieces& content);
+  Status read_objects(const std::string& path, PeekedPieces& text, const ObjectVisitor& visit);
   void keep(const std::string& kind, const Json& object);
   std::optional<std::string> missing_pods() const;
   Result<v1::Kubelet> kubelet_of(const v1::Snapshot& node, const NodeFiles& files) const;
 
   bool opened_ = false;
   std::map<std::string, NodeFiles> nodes_;
-  std::map<std::string, std::string> unreadable_;  // why, by path
-  std::set<std::string> readable_;                 // paths without their extensions
-  std::set<std::string_view> resources_;           // those that have a file, if only an empty one
+  std::string only_node_;
+  std::size_t node_bytes_ = 0;
+  std::map<std::string, Unreadable> unreadable_;  // by path
+  std::set<std::string> readable_;                // paths without their extensions
+  std::set<std::string_view> resources_;          // those that have a file, if only an empty one
 
   std::set<std::string> namespaces_{"default", "kube-node-lease", "kube-public", "kube-system"};
   std::set<std::string> listed_namespaces_;  // those whose pods were listed

@@ -1,10 +1,7 @@
 // The files of a directory or an archive. Nothing is unpacked to disk, and no link is followed.
 #pragma once
 
-#include <functional>
-#include <string>
-
-#include "base/result.h"
+#include "base/pieces.h"
 
 namespace headroom {
 
@@ -13,11 +10,11 @@ struct FileLimits {
   std::int64_t bytes = 0;  // of an archive, unpacked
 };
 
-// `path` starts below the top. A file is read only if `read` is called.
-using FileReader = std::function<Result<std::string>()>;
-using FileVisitor = std::function<void(const std::string& path, const FileReader& read)>;
+// `path` starts below the top, and is empty where the top is a single file, compressed or not. A file is read only as
+// far as its pieces are asked for.
+using FileVisitor = std::function<Status(const std::string& path, const Pieces& content)>;
 
-// The error is `absent` if it is neither a directory nor an archive.
+// `top` may be a pipe, or "-" for standard input.
 Status for_each_file(const std::string& top, FileLimits limits, const FileVisitor& visit);
 Status for_each_file_in(const std::string& archive_bytes, FileLimits limits, const FileVisitor& visit);
 

@@ -69,7 +69,10 @@ Status NodeFiles::add(std::string_view file_name, const std::string& content) {
   } else if (file_name == "pods_info.json") {
     if (!json->is_array()) return failure("it is no list of pods");
     pods.emplace();
-    for (const Json& pod : json->items()) pods->insert(pod_name_in(pod));
+    for (const Json& pod : json->items()) {
+      // The pod that wrote the list is in it, and its temporary namespace is not gathered.
+      if (!pod["namespace"].view().starts_with("openshift-must-gather-")) pods->insert(pod_name_in(pod));
+    }
   } else {
     for (const Json& thread : json->items()) {
       programs[std::string(base_name(thread["process"].text()))] |= cpus_in(thread["affinity"]);

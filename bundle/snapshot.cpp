@@ -17,6 +17,18 @@ std::string pool_of(std::string_view machine_config) {
   return std::string(rest.substr(0, rest.rfind('-')));
 }
 
+bool has_failed(const Json& kubelet_config) {
+  const std::vector<Json> conditions = kubelet_config["status"]["conditions"].items();
+  return !conditions.empty() && conditions.back()["type"].view() == "Failure";
+}
+
+// Of a pool's KubeletConfigs, the one with the highest suffix wins.
+std::int64_t rank_in_pool(const Json& object) {
+  if (object["kind"].view() == "PerformanceProfile") return -1;
+  return parse_int(object["metadata"]["annotations"]["machineconfiguration.openshift.io/mc-name-suffix"].text())
+      .value_or(0);
+}
+
 // A process shows no cgroup. So a pod that asks for workload partitioning is taken to be confined to the reserved CPUs
 // if every process with the name of one of its containers or commands is, and any other pod to run where it should.
 void add_placements(const NodeFiles& files, const std::map<std::string, std::set<std::string>>& programs,
@@ -81,9 +93,11 @@ Result<v1::Kubelet> Bundle::kubelet_of(const v1::Snapshot& node, const NodeFiles
   for (const Json& each : kubelet_configs_) {
     const Json stated = each["spec"]["machineConfigPoolSelector"];
     v1::LabelSelector selector;
-    if (pool != pool_labels_.end() && stated.is_object() && stated.decode(selector) && selects(selector, pool->second))
+    if (pool != pool_labels_.end() && stated.is_object() && stated.decode(selector) &&
+        selects(selector, pool->second) && !has_failed(each))
       found.push_back(each);
   }
+  std::ranges::stable_sort(found, {}, rank_in_pool);
   if (found.empty()) return absence("no KubeletConfig or PerformanceProfile is known to be its own");
   const std::string name = found.back()["kind"].text() + " " + in_quotes(found.back()["metadata"]["name"].text());
   const auto config = ConfigChange::parse({name, found.back().minified()});
@@ -101,14 +115,17 @@ v1::Snapshot Bundle::snapshot_of(const ClusterNode& cluster_node, const Cluster&
   for (const Source source :
        {Source::kTopology, Source::kCheckpoint, Source::kMemoryCheckpoint, Source::kDeviceCheckpoint,
         Source::kPodResources, Source::kCgroups, Source::kFilesystems, Source::kGauges, Source::kUsage})
-    record_source(snapshot, source, absence("it is not among the files"));
+    record_source(
+        snapshot, source,
+        absence(cluster.origin == Cluster::Origin::kServer ? "only an agent reads it" : "it is not among the files"));
   *snapshot.mutable_node() = cluster_node.object();
   snapshot.mutable_node()->mutable_metadata()->clear_annotations();
   record_source(snapshot, Source::kNode, {});
   auto& pods = *snapshot.mutable_pods()->mutable_items();
   for (const StoredPod* pod : cluster_node.pods) pods.Add(pod->object());
   record_source(snapshot, Source::kPodList,
-                !cluster.has_read("pods")                            ? Status(Error{"no pods were listed"})
+                !cluster.has_read("pods") ? Status(Error{cluster.unlisted.contains("pods") ? cluster.unlisted.at("pods")
+                                                                                           : "no pods were listed"})
                 : cluster.missing_pods && !cluster_node.has_all_pods ? Status(Error{*cluster.missing_pods})
                                                                      : Status());
   if (files.topology) {
@@ -129,13 +146,7 @@ v1::Snapshot Bundle::snapshot_of(const ClusterNode& cluster_node, const Cluster&
   }
   if (!files.programs.empty() && snapshot.has_topology() && snapshot.has_kubelet())
     add_placements(files, programs_, snapshot);
-  if (files.stats_summary.empty()) return snapshot;
-  v1::Snapshot measured = snapshot;
-  Status added = add_stats_summary(files.stats_summary, measured);
-  if (added) added = check_snapshot(measured);
-  if (added) snapshot = std::move(measured);
-  for (const Source source : {Source::kFilesystems, Source::kGauges, Source::kUsage})
-    record_source(snapshot, source, added);
+  if (!files.stats_summary.empty()) record_stats_summary(files.stats_summary, snapshot);
   return snapshot;
 }
 

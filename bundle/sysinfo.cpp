@@ -56,14 +56,16 @@ Result<v1::Topology> topology_from_sysinfo(const std::string& archive_bytes) {
   constexpr std::string_view kSystem = "sys/devices/system/";
   Files files;
   HEADROOM_TRY(
-      for_each_file_in(archive_bytes, {200'000, 256 * kMiB}, [&](const std::string& path, const FileReader& read) {
+      for_each_file_in(archive_bytes, {200'000, 256 * kMiB}, [&](const std::string& path, const Pieces& content) {
+        constexpr std::size_t kLargestFile = 64 << 10;
         const std::size_t start = path.find(kSystem);
-        if (path.ends_with("proc/meminfo")) files["meminfo"] = read().value_or("");
+        if (path.ends_with("proc/meminfo")) return read_whole(content, kLargestFile).to(files["meminfo"]);
         for (const char* name : {"/thread_siblings_list", "/physical_package_id", "/index3/id", "/cpulist", "/meminfo",
                                  "/distance", "/nr_hugepages"}) {
           if (start != std::string::npos && path.ends_with(name))
-            files[path.substr(start + kSystem.size())] = read().value_or("");
+            return read_whole(content, kLargestFile).to(files[path.substr(start + kSystem.size())]);
         }
+        return Status();
       }));
   std::map<int, int> cores;  // by CPU; one that is offline has no siblings
   std::set<int> numa_ids;

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/document/decode.h"
@@ -19,8 +20,10 @@ struct Json::Value {
   }
 };
 
-Result<Json> Json::parse(std::string_view json) {
+Result<Json> Json::parse(std::string_view json, std::size_t most_values) {
   if (json.empty()) return failure("it is empty");  // its pointer may be null, which the parser would copy from
+  if (json.size() > 2 * most_values && std::cmp_greater(std::ranges::count(json, ','), most_values))
+    return failure("it has more than the limit of {} values", most_values);
   // A list is many small objects, and buffers of their own would cost more than parsing them.
   constexpr std::size_t kSmall = 16 << 10;
   thread_local simdjson::dom::parser kept_parser;
@@ -41,19 +44,19 @@ Result<Json> Json::parse(std::string_view json) {
 Result<std::vector<Json>> Json::parse_documents(std::string_view text) {
   const std::string_view body = trim(text);
   if (body.starts_with('{') || body.starts_with('[')) {
-    auto json = parse(body);
-    if (json) return std::vector{*std::move(json)};
-    if (json.error().message == nested_too_deeply().message) return json.error();
     // YAML's flow style looks alike, and its parser says where a fault is.
+    if (auto json = parse(body)) return std::vector{*std::move(json)};
   }
-  const auto converted = yaml_to_json(text);
-  if (!converted) return converted.error();
+  constexpr std::size_t kMostDocuments = 10'000;
   std::vector<Json> documents;
-  for (const std::string& each : *converted) {
-    auto json = parse(each);
-    if (!json) return json.error();
-    if (!json->is_null()) documents.push_back(*std::move(json));
-  }
+  std::string json;
+  PeekedPieces yaml(pieces_of(text));
+  HEADROOM_TRY(yaml_to_json(yaml, [&](std::string_view piece, bool ends_document) -> Status {
+    json += piece;
+    if (!ends_document) return {};
+    if (documents.size() == kMostDocuments) return failure("it holds more than {} documents", kMostDocuments);
+    return parse(std::exchange(json, {})).to(documents.emplace_back());
+  }));
   return documents;
 }
 

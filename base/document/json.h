@@ -22,7 +22,8 @@ class Json {
  public:
   enum class UnknownKeys { kIgnore, kRefuse };
 
-  static Result<Json> parse(std::string_view json);
+  // A value of two bytes can take a hundred once it is read, so their number has a limit.
+  static Result<Json> parse(std::string_view json, std::size_t most_values = 4'000'000);
   // JSON, or YAML with any number of documents. Empty documents are left out.
   static Result<std::vector<Json>> parse_documents(std::string_view text);
   // The same, where exactly one document must be.

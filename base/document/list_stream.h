@@ -18,6 +18,8 @@ class ListStream {
   Status feed(std::string_view piece);
   // Fails if the text ended inside a value.
   Status finish() const;
+  // Of the list whose items are being visited. Absent where it comes after them, and empty for a bare array.
+  const std::optional<std::string>& kind() const { return kind_; }
 
  private:
   Status at_bracket(char bracket, std::string_view& unsaved, std::size_t size);
@@ -26,7 +28,9 @@ class ListStream {
   Visitor on_rest_;
   std::string rest_;
   std::string item_;  // the start of one that began in an earlier piece
+  std::optional<std::string> kind_;
   int depth_ = 0;
+  int item_depth_ = 0;
   bool in_items_ = false;
   bool in_string_ = false;
   bool escaped_ = false;

@@ -2,11 +2,13 @@
 
 #include <yaml.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
 #include "base/document/json.h"
 #include "base/document/writer.h"
+#include "base/file.h"
 #include "base/text.h"
 
 namespace headroom {
@@ -28,13 +30,20 @@ std::string scalar_json(const yaml_event_t& event, bool is_key) {
         whole ? std::to_string(*whole) == text : real && contains(text, ".") && fmt::format("{}", *real) == text;
     if (typed || text == "true" || text == "false") return std::string(text);
   }
-  return json_text(text);
+  const auto is_plain = [](char letter) {
+    return static_cast<unsigned char>(letter) >= ' ' && letter != '"' && letter != '\\';
+  };
+  return std::ranges::all_of(text, is_plain) ? std::string(1, '"').append(text).append(1, '"') : json_text(text);
 }
 
 class YamlConverter {
  public:
+  explicit YamlConverter(const JsonSink& sink) : sink_(sink) {}
+
   // Aliases may add a few times the text's own size: enough for shared blocks, too little to fill memory.
-  explicit YamlConverter(std::size_t size) : alias_bytes_left_((std::size_t{256} << 10) + 4 * size) {}
+  void count_text(std::size_t size) { alias_bytes_left_ += 4 * size; }
+  // A failure of the sink's own, which has no place in the text.
+  const Status& refusal() const { return refusal_; }
 
   Status handle(const yaml_event_t& event) {
     switch (event.type) {
@@ -48,8 +57,7 @@ class YamlConverter {
         return open(event_text(event.data.mapping_start.anchor), '{');
       case YAML_SEQUENCE_END_EVENT:
       case YAML_MAPPING_END_EVENT:
-        close();
-        return {};
+        return close();
       case YAML_DOCUMENT_END_EVENT:
         end_document();
         return {};
@@ -57,8 +65,6 @@ class YamlConverter {
         return {};
     }
   }
-
-  std::vector<std::string> documents;
 
  private:
   struct Level {
@@ -70,9 +76,22 @@ class YamlConverter {
 
   bool at_key() const { return !levels_.empty() && levels_.back().is_map && levels_.back().count % 2 == 0; }
 
+  void flush(bool ends_document) {
+    if (refusal_ && out_ != "null") refusal_ = sink_(out_, ends_document);
+    out_.clear();
+  }
+
+  Status remember(const std::string& anchor, std::string json) {
+    if ((anchored_bytes_ += anchor.size() + json.size() + sizeof(std::string)) > kMaxFileBytes)
+      return failure("anchors hold more than the limit of 16 MiB");
+    anchors_[anchor] = std::move(json);
+    return {};
+  }
+
   void end_document() {
-    documents.push_back(std::exchange(out_, {}));
+    flush(true);
     anchors_.clear();
+    anchored_bytes_ = 0;
     marks_.clear();
   }
 
@@ -95,18 +114,18 @@ class YamlConverter {
       if (levels_.back().count > 0) out_ += levels_.back().is_map && !at_key() ? ':' : ',';
       ++levels_.back().count;
     }
-    if (!anchor.empty()) anchors_[std::string(anchor)] = {out_.size(), json.size()};
     out_ += json;
-    return {};
+    if (out_.size() > kMaxFileBytes) return failure("an object is past the limit of 16 MiB");
+    return anchor.empty() ? Status() : remember(std::string(anchor), json);
   }
 
   Status alias(const std::string& name) {
     const auto found = anchors_.find(name);
     if (found == anchors_.end()) return failure("an alias has no anchor, or stands inside its own anchor");
-    const auto [start, size] = found->second;
+    const std::size_t size = found->second.size();
     if (size > alias_bytes_left_) return failure("aliases expand past the limit of 256 KiB and 4 times the text");
     alias_bytes_left_ -= size;
-    return value("", out_.substr(start, size));
+    return value("", std::string(found->second));
   }
 
   Status open(std::string_view anchor, char bracket) {
@@ -116,18 +135,24 @@ class YamlConverter {
     return {};
   }
 
-  void close() {
-    const Level& level = levels_.back();
-    out_ += level.is_map ? '}' : ']';
-    if (!level.anchor.empty()) anchors_[level.anchor] = {level.start, out_.size() - level.start};
+  Status close() {
+    constexpr std::size_t kPieceBytes = 64 << 10;
+    const Level level = std::move(levels_.back());
     levels_.pop_back();
+    out_ += level.is_map ? '}' : ']';
+    if (!level.anchor.empty()) HEADROOM_TRY(remember(level.anchor, out_.substr(level.start)));
+    if (out_.size() > kPieceBytes && std::ranges::all_of(levels_, &std::string::empty, &Level::anchor)) flush(false);
+    return {};
   }
 
+  const JsonSink& sink_;
+  Status refusal_;
   std::string out_;
   std::vector<Level> levels_;
-  std::map<std::string, std::pair<std::size_t, std::size_t>> anchors_;
+  std::map<std::string, std::string> anchors_;
+  std::size_t anchored_bytes_ = 0;
   std::set<std::string> marks_;
-  std::size_t alias_bytes_left_;
+  std::size_t alias_bytes_left_ = std::size_t{256} << 10;
 };
 
 // The parser's own messages name none of the usual slips of pasted text. It may notice one a line or two late.
@@ -144,30 +169,51 @@ std::string_view likely_slip(std::string_view yaml, std::size_t failing_line) {
   return "";
 }
 
+struct YamlInput {
+  static int read(void* self, unsigned char* buffer, std::size_t room, std::size_t* size) {
+    auto& input = *static_cast<YamlInput*>(self);
+    if (input.unread.empty()) {
+      input.status = input.pieces().to(input.unread);
+      input.converter.count_text(input.unread.size());
+    }
+    *size = input.unread.copy(reinterpret_cast<char*>(buffer), room);
+    input.unread.remove_prefix(*size);
+    return input.status ? 1 : 0;
+  }
+
+  PeekedPieces& pieces;
+  YamlConverter& converter;
+  std::string_view unread;
+  Status status;
+};
+
 }  // namespace
 
 Error nested_too_deeply() { return failure("nested deeper than the limit of {} levels", kMaxNesting); }
 
-Result<std::vector<std::string>> yaml_to_json(std::string_view yaml) {
-  YamlConverter converter(yaml.size());
-  if (yaml.empty()) return converter.documents;
+Status yaml_to_json(PeekedPieces& yaml, const JsonSink& sink) {
+  YamlConverter converter(sink);
+  YamlInput input{yaml, converter};
   yaml_parser_t parser;
   yaml_parser_initialize(&parser);
   const std::unique_ptr<yaml_parser_t, decltype(&yaml_parser_delete)> owner(&parser, &yaml_parser_delete);
-  yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(yaml.data()), yaml.size());
+  yaml_parser_set_input(&parser, &YamlInput::read, &input);
   const auto fault = [&](const yaml_mark_t& mark, std::string_view problem) {
-    return failure("line {}, column {}: {}{}", mark.line + 1, mark.column + 1, problem, likely_slip(yaml, mark.line));
+    return failure("line {}, column {}: {}{}", mark.line + 1, mark.column + 1, problem,
+                   likely_slip(yaml.head(), mark.line));
   };
-  while (true) {
+  while (converter.refusal()) {
     yaml_event_t event;
     if (yaml_parser_parse(&parser, &event) == 0) {
+      HEADROOM_TRY(input.status);
       if (parser.error != YAML_READER_ERROR) return fault(parser.problem_mark, parser.problem);
       return failure("byte {}: it is not UTF-8 text: {}", parser.problem_offset, parser.problem);
     }
     const std::unique_ptr<yaml_event_t, decltype(&yaml_event_delete)> held(&event, &yaml_event_delete);
-    if (event.type == YAML_STREAM_END_EVENT) return std::move(converter.documents);
+    if (event.type == YAML_STREAM_END_EVENT) break;
     if (const Status status = converter.handle(event); !status) return fault(event.start_mark, status.error().message);
   }
+  return converter.refusal();
 }
 
 }  // namespace headroom

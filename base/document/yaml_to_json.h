@@ -1,17 +1,16 @@
-// YAML as JSON text. Internal to this folder.
+// YAML as JSON text.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "base/result.h"
+#include "base/pieces.h"
 
 namespace headroom {
 
 Error nested_too_deeply();
 
-// One JSON text for each document. Aliases are expanded within a limit.
-Result<std::vector<std::string>> yaml_to_json(std::string_view yaml);
+// Takes the JSON piece by piece, and hears where each document ends.
+using JsonSink = std::function<Status(std::string_view json, bool ends_document)>;
+
+// Empty documents are left out. Aliases are expanded within a limit.
+Status yaml_to_json(PeekedPieces& yaml, const JsonSink& sink);
 
 }  // namespace headroom
