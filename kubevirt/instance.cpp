@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/text.h"
 #include "kubevirt/releases.h"
 
 namespace headroom {
@@ -48,6 +49,35 @@ Status apply_size(const Instancetype& type, Domain& domain) {
     (*domain.mutable_resources()->mutable_requests())["memory"] = fmt::format("{:.0f}", std::floor(request));
   }
   return {};
+}
+
+// A VM with no instancetype must have the required CPUs on the preferred axis.
+Status check_preference(const Preference& preference, const Instancetype* instancetype, const Domain& domain) {
+  const Vm::Object::Cpu& cpu = domain.cpu();
+  const std::string axis = replace_all(lower(preference.cpu().topology()), "prefer", "");
+  const std::int64_t all = std::int64_t{std::max(cpu.sockets(), 1U)} * std::max(cpu.cores(), 1U);
+  const std::int64_t cpus = instancetype != nullptr ? instancetype->cpu().guest()
+                            : axis == "cores"       ? cpu.cores()
+                            : axis == "threads"     ? cpu.threads()
+                            : axis == "spread" || axis == "any"
+                                ? std::min<std::int64_t>(all, INT32_MAX) * std::max(cpu.threads(), 1U)
+                                : cpu.sockets();
+  const Preference::Requirements& least = preference.requirements();
+  if (parse_int(least.cpu().guest()) > cpus)
+    return failure(
+        "the VM's preference requires {} CPUs, and the VM has {} {}, which KubeVirt refuses", least.cpu().guest(), cpus,
+        instancetype != nullptr || axis == "spread" || axis == "any" ? "in all"
+                                                                     : "as " + (axis.empty() ? "sockets" : axis));
+  if (Quantity::parse(least.memory().guest()) > Quantity::parse(domain.memory().guest()))
+    return failure("the VM's preference requires {} of guest memory, more than it has, which KubeVirt refuses",
+                   printable(least.memory().guest()));
+  if (instancetype == nullptr || axis != "spread" || cpus == 1) return {};
+  const Preference::Cpu::Spread& spread = preference.cpu().spread_options();
+  const std::uint32_t stated = spread.ratio() > 0 ? spread.ratio() : preference.prefer_spread_socket_to_core_ratio();
+  const std::int64_t step = std::int64_t{stated > 0 ? stated : 2} * (spread.across() == "SocketsCoresThreads" ? 2 : 1);
+  return cpus % step == 0
+             ? Status()
+             : failure("the VM's preference spreads its {} vCPUs in groups of {}, which KubeVirt refuses", cpus, step);
 }
 
 void apply_preference(const Preference& preference, Vm::Object::Spec& spec) {
@@ -114,16 +144,13 @@ Status expand_vm(const Instancetype* instancetype, const Preference* preference,
     if (instancetype->has_io_threads()) *domain.mutable_io_threads() = instancetype->io_threads();
     if (instancetype->has_launch_security()) *domain.mutable_launch_security() = instancetype->launch_security();
     if (!instancetype->scheduler_name().empty()) spec.set_scheduler_name(instancetype->scheduler_name());
+    if (!spec.node_selector().empty() && !instancetype->node_selector().empty())
+      return failure("both the VM and its instancetype have a nodeSelector, which KubeVirt refuses");
     spec.mutable_node_selector()->insert(instancetype->node_selector().begin(), instancetype->node_selector().end());
     annotations.insert(instancetype->annotations().begin(), instancetype->annotations().end());
   }
   if (preference == nullptr) return {};
-  if (const Preference::Requirements& least = preference->requirements();
-      instancetype != nullptr &&
-      (parse_int(least.cpu().guest()) > instancetype->cpu().guest() ||
-       Quantity::parse(least.memory().guest()) > Quantity::parse(instancetype->memory().guest())))
-    return failure(
-        "the VM's preference requires more CPUs or memory than its instancetype has, which KubeVirt refuses");
+  HEADROOM_TRY(check_preference(*preference, instancetype, spec.domain()));
   apply_preference(*preference, spec);
   annotations.insert(preference->annotations().begin(), preference->annotations().end());
   return {};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/releases.h"
 #include "model/requests.h"
 
 namespace headroom {
@@ -11,6 +12,8 @@ void charge_node(ClusterNode& cluster_node, const StoredPod& stored, const v1::P
   if (is_finished(object)) return;
   const auto pod = Pod::view(object);
   if (!pod) cluster_node.requested = Gap{Source::kPodList, pod.error().message, true};
+  if (!object.status().node_allocatable_resource_claim_statuses().empty())
+    cluster_node.claims_cpus = qualified_name(object.metadata());
   ResourceList* requested = cluster_node.requested.get();
   if (requested == nullptr) return;
   const ResourceList requests = node_charge(*pod, cluster_node.node->minor);
@@ -40,6 +43,7 @@ void Cluster::add_node(Node node) {
   if (added.node) return;
   read.emplace("nodes");
   added.node = std::move(node);
+  declares_features = declares_features || added.node->minor >= since::kDeclaredFeatures;
   nodes_.push_back(&added);
   for (const StoredPod* early : added.pods) charge_node(added, *early, early->object());
 }
@@ -73,8 +77,10 @@ void Cluster::add_pod(const v1::Pod& pod) {
   read.emplace("pods");
   const bool terminating = !pod.metadata().deletion_timestamp().empty();
   if (is_finished(pod) && !terminating) return;
-  StoredPod& stored = pods_.emplace_back(
-      StoredPod{pod.SerializeAsString(), nullptr, terminating, condition_holds(pod.status().conditions(), "Ready")});
+  StoredPod& stored = pods_.emplace_back(StoredPod{.bytes = pod.SerializeAsString(),
+                                                   .priority = priority_of(pod),
+                                                   .terminating = terminating,
+                                                   .ready = condition_holds(pod.status().conditions(), "Ready")});
   if (!pod.spec().node_name().empty()) {
     ClusterNode& home = cluster_node(pod.spec().node_name());
     stored.cluster_node = &home;
@@ -89,12 +95,15 @@ void Cluster::add_pod(const v1::Pod& pod) {
     cluster_node(pod.spec().node_name()).claims.emplace_back(space, claim);
     namespaces[space].claim_users.emplace(claim, &stored);
   }
+  PodGroup& group = group_of(pod);
+  group.members.push_back(&stored);
+  stored.group = &group;
   if (const std::string& node = pod.status().nominated_node_name(); !node.empty() && stored.cluster_node == nullptr) {
     if (const auto parsed = Pod::view(pod))
-      cluster_node(node).nominated.push_back(
-          {pod.metadata().uid(), priority_of(pod), node_charge(*parsed, kAssumedKubernetesMinor)});
+      cluster_node(node).nominated.push_back({qualified_name(pod.metadata()), pod.metadata().uid(), stored.priority,
+                                              node_charge(*parsed, kAssumedKubernetesMinor), host_ports_of(*parsed),
+                                              &group});
   }
-  group_of(pod).members.push_back(&stored);
   lowest_priority_ = std::min(lowest_priority_, priority_of(pod));
   has_resized_pods = has_resized_pods || pod.metadata().generation() > 1;
   longhorn.runs = longhorn.runs || has_key(pod.metadata().labels(), "longhorn.io/component");
@@ -116,11 +125,6 @@ std::vector<const StoredPod*> Cluster::launchers_of(const std::string& vm) const
   std::vector<const StoredPod*> found;
   for (auto [each, end] = launchers_.equal_range(vm); each != end; ++each) found.push_back(each->second);
   return found;
-}
-
-std::string Cluster::unread(const char* resource) const {
-  const auto why = unlisted.find(resource);
-  return why == unlisted.end() ? fmt::format("its {} were not read", resource) : why->second;
 }
 
 std::string claim_name_of(const v1::Pod& pod, const v1::Volume& volume) {

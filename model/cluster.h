@@ -9,6 +9,7 @@
 #include "model/namespace_limits.h"
 #include "model/node_capacity.h"
 #include "model/runtime_class.h"
+#include "model/verdict.h"
 #include "model/vm.h"
 #include "model/volumes.h"
 
@@ -16,11 +17,20 @@ namespace headroom {
 
 struct StoredPod;
 
-// It waits for its victims or its binding, and holds room against pods of no higher priority.
+struct PodGroup;
+
+// A pod that waits for its victims or its binding. It holds its place against pods of no higher priority.
 struct NominatedPod {
+  bool holds_against(const v1::Pod& other) const {
+    return priority >= priority_of(other) && uid != other.metadata().uid();
+  }
+
+  std::string name;
   std::string uid;
   int priority = 0;
   ResourceList requests;
+  std::vector<HostPort> ports;
+  const PodGroup* group = nullptr;
 };
 
 // A node and the pods that are bound to it.
@@ -36,6 +46,9 @@ struct ClusterNode {
   std::vector<NominatedPod> nominated;
   std::vector<std::pair<std::string, std::string>> claims;  // of its pods, with their namespaces
   std::map<std::string, std::int64_t> attach_limits;        // by CSI driver
+  std::vector<Attachment> attached;                         // by its VolumeAttachments
+  std::string claims_cpus;  // a pod whose resource claim takes CPUs or memory that its requests do not show
+  ResourceList used;        // by the metrics API
   bool in_maintenance = false;
   bool has_all_pods = false;  // although the cluster has `missing_pods`
 };
@@ -52,6 +65,8 @@ struct StoredPod {
 
   std::string bytes;
   const ClusterNode* cluster_node = nullptr;  // null until it is scheduled
+  const PodGroup* group = nullptr;            // null once it has finished
+  int priority = 0;
   bool terminating = false;
   bool ready = false;
 };
@@ -80,6 +95,11 @@ struct Longhorn {
   std::map<std::string, std::vector<Replica>> volumes;
 };
 
+struct PriorityClass {
+  int value = 0;
+  std::string preemption_policy;
+};
+
 class Cluster {
  public:
   Cluster() = default;
@@ -101,8 +121,10 @@ class Cluster {
   const std::vector<const PodGroup*>& far_reaching() const { return far_reaching_; }
   // Whether it was listed, or the file has one of them.
   bool has_read(std::string_view resource) const { return read.contains(resource); }
-  // Why not.
-  std::string unread(const char* resource) const;
+  // What the lack of that resource, which was not read, does to a verdict that needs it.
+  Caveat lacks(std::string_view resource) const;
+  // Adds that, if the resource could not be listed.
+  void note_unlisted(std::string_view resource, Caveats& caveats) const;
   int lowest_priority() const { return lowest_priority_; }
   // The virt-launcher pods of the VM with that "namespace/name".
   std::vector<const StoredPod*> launchers_of(const std::string& vm) const;
@@ -112,7 +134,7 @@ class Cluster {
   std::map<std::string, PersistentVolume> volumes;
   std::map<std::string, StorageClass> storage_classes;
   std::map<std::string, RuntimeClass> runtime_classes;
-  std::map<std::string, int> priority_classes;
+  std::map<std::string, PriorityClass> priority_classes;
   std::string default_priority_class;
   std::set<std::string> device_class_resources;       // the extended resources that DeviceClasses serve
   std::map<std::string, Vm> vms;                      // by "namespace/name"
@@ -123,14 +145,15 @@ class Cluster {
   // The sizes of the containers of ReplicaSets and StatefulSets, by "kind/namespace/name" and then by name.
   std::map<std::string, std::map<std::string, Resources>> templates;
   bool has_resized_pods = false;
+  bool declares_features = false;  // the scheduler is new enough to check a Node's declaredFeatures
 
   std::optional<Instant> time;
-  bool live = false;  // otherwise it is from a file, which may lack any object
+  enum class Origin { kFile, kBundle, kServer } origin = Origin::kFile;
   std::set<std::string, std::less<>> read;
-  std::vector<std::string> unreadable;          // why a list that every answer needs could not be read
-  std::map<std::string, std::string> unlisted;  // the same for other resources, by their name
-  std::optional<std::string> missing_pods;      // why the list of pods is partial
-  std::vector<std::string> notes;               // all that a support bundle lacks
+  std::vector<std::string> unreadable;                       // why a list that every answer needs could not be read
+  std::map<std::string, std::string, std::less<>> unlisted;  // the same for other resources, by their name
+  std::optional<std::string> missing_pods;                   // why the list of pods is partial
+  std::vector<std::string> notes;                            // all that a support bundle lacks
 
  private:
   PodGroup& group_of(const v1::Pod& pod);

@@ -12,10 +12,10 @@ namespace {
 constexpr auto kPodFields = std::to_array<FieldClasses>({
     {"PodSpec", "",
      "activeDeadlineSeconds affinity containers hostNetwork hostUsers initContainers nodeName nodeSelector os overhead "
-     "priority priorityClassName resources runtimeClassName schedulerName schedulingGates tolerations "
+     "preemptionPolicy priority priorityClassName resources runtimeClassName schedulerName schedulingGates tolerations "
      "topologySpreadConstraints volumes",
      "automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks ephemeralContainers evictionResponders "
-     "hostAliases hostIPC hostPID hostname hostnameOverride imagePullSecrets preemptionPolicy readinessGates "
+     "hostAliases hostIPC hostPID hostname hostnameOverride imagePullSecrets readinessGates "
      "restartPolicy securityContext serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace "
      "subdomain "
      "terminationGracePeriodSeconds",
@@ -86,7 +86,7 @@ constexpr auto kProfileFields = std::to_array<FieldClasses>({
     {"PerformanceProfileSpec", "", "additionalKernelArgs cpu hugepages numa workloadHints",
      "globallyDisableIrqLoadBalancing hardwareTuning kernelPageSize machineConfigLabel machineConfigPoolSelector net "
      "nodeSelector realTimeKernel"},
-    {"CPU", "cpu", "offlined reserved shared", "balanceIsolated isolated"},
+    {"CPU", "cpu", "offlined ovsDpdk reserved shared", "balanceIsolated isolated"},
     {"HugePages", "hugepages", "defaultHugepagesSize pages"},
     {"NUMA", "numa", "topologyPolicy"},
 });

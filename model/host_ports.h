@@ -1,6 +1,7 @@
 // The ports that pods take on their node.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,11 @@ struct HostPort {
     return port == other.port && protocol == other.protocol &&
            (address == other.address || address.empty() || other.address.empty());
   }
+
+  bool is_among(const std::vector<HostPort>& taken) const {
+    return std::ranges::any_of(taken, [this](const HostPort& other) { return conflicts_with(other); });
+  }
+  bool operator==(const HostPort&) const = default;
 
   int port = 0;
   std::string protocol;

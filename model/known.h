@@ -30,7 +30,14 @@ inline constexpr Spellings<Source, 16> kSourceNames{{"topology", "kubelet", "con
                                                      "devicecheckpoint", "podresources", "cri", "cgroups", "pods",
                                                      "node", "filesystems", "memory", "usage", "volumes", "agent"}};
 
+// "the CPU topology"
+std::string source_in_words(Source source);
+// "add topology.xml, from lstopo", for a node directory.
+std::string how_to_supply(Source source);
+
 struct Gap {
+  // For people, where `text` is for programs.
+  std::string in_words() const;
   std::string text() const { return kSourceNames[source] + ": " + detail; }
 
   Source source = Source::kAgent;

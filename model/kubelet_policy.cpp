@@ -130,6 +130,7 @@ Result<KubeletPolicy> KubeletPolicy::parse(const v1::KubeletConfiguration& confi
     return failure("reservedSystemCPUs: {} is not a CPU list such as 0-1,4", in_quotes(config.reserved_system_cpus()));
   policy.reserved_cpus = *cpus;
   HEADROOM_TRY(read_reservation("kubeReserved", config.kube_reserved(), policy.reserved));
+  policy.kube_reserved = policy.reserved;
   HEADROOM_TRY(read_reservation("systemReserved", config.system_reserved(), policy.reserved));
   if (!cpus->empty()) policy.reserved.set(kCpu, Quantity::from_value(cpus->size()));
   for (const auto& each : config.reserved_memory())

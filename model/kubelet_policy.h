@@ -69,6 +69,7 @@ struct KubeletPolicy {
   bool partitioned = false;
   CpuSet reserved_cpus;                         // empty where only an amount is reserved
   ResourceList reserved;                        // kubeReserved and systemReserved
+  ResourceList kube_reserved;                   // the first of these
   std::map<int, ResourceList> reserved_memory;  // by NUMA node
   std::array<EvictionRule, kSignalNames.words.size()> eviction;
   bool enforces_pods = false;

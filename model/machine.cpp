@@ -14,11 +14,19 @@ std::vector<CpuGroup> group_by(const v1::Topology& topology, int (v1::Topology::
   return groups;
 }
 
+// cAdvisor takes a cache with as many CPUs as its NUMA node for the node's, and the kubelet then goes by the socket.
+std::vector<CpuGroup> caches_as_kubelet_sees(const v1::Topology& topology) {
+  const std::vector<CpuGroup> caches = group_by(topology, &v1::Topology::Cpu::l3);
+  const bool are_nodes = std::ranges::is_permutation(caches, group_by(topology, &v1::Topology::Cpu::numa_node), {},
+                                                     &CpuGroup::cpus, &CpuGroup::cpus);
+  return are_nodes ? group_by(topology, &v1::Topology::Cpu::socket) : caches;
+}
+
 }  // namespace
 
 Machine::Machine(const v1::Topology& topology)
     : cores(group_by(topology, &v1::Topology::Cpu::core)),
-      l3_groups(group_by(topology, &v1::Topology::Cpu::l3)),
+      l3_groups(caches_as_kubelet_sees(topology)),
       numa_nodes(group_by(topology, &v1::Topology::Cpu::numa_node)),
       sockets(group_by(topology, &v1::Topology::Cpu::socket)) {
   for (const CpuGroup& core : cores) online |= core.cpus;

@@ -26,10 +26,6 @@ inline constexpr const char* kK3sArgumentsAnnotation = "k3s.io/node-args";
 inline constexpr const char* kForecastTaint = "headroom.internal/disk-pressure-forecast";
 inline constexpr const char* kExclusiveCpusResource = "headroom.internal/exclusive-cpus";
 
-// The API server's proxy drops Authorization. A token for one node has this audience, with the node's name.
-inline constexpr const char* kReportTokenHeader = "X-Headroom-Token";
-inline constexpr const char* kReportAudiencePrefix = "headroom.internal/report/";
-
 inline constexpr Seconds kDefaultHorizon = 15min;
 
 // Every Node of OpenShift has it.

@@ -9,6 +9,11 @@
 
 namespace headroom {
 
+// One of Kubernetes' own conditions, by which it says that the node is not well.
+bool is_adverse(const v1::Condition& condition);
+// "DiskPressure=True (kubelet has disk pressure)"
+std::string describe_condition(const v1::Condition& condition);
+
 struct Node {
   static Result<Node> parse(v1::Node object);
 

@@ -5,12 +5,15 @@ namespace headroom::since {
 
 inline constexpr int kContainerfsSignals = 29;
 inline constexpr int kImageInodesThreshold = 30;
+inline constexpr int kNoSwap = 30;
 inline constexpr int kPidsRankByProcesses = 31;
 inline constexpr int kInitContainersIgnoreMissingResources = 31;
 inline constexpr int kCheckpointForgetsLastPod = 32;
+inline constexpr int kRunOnceRefused = 32;
 inline constexpr int kMemoryGroupsKeptApart = 32;
 inline constexpr int kResizeCountsEnforced = 32;  // in place of what is allocated
 inline constexpr int kResizeCountsBoth = 33;
+inline constexpr int kFullCoresAreStable = 33;
 inline constexpr int kResizeInPlace = 33;
 inline constexpr int kMergedEvictionDefaults = 33;
 inline constexpr int kStrictReservationIsBeta = 33;      // and distribute-cpus-across-numa
@@ -19,7 +22,10 @@ inline constexpr int kPodLevelResources = 34;
 inline constexpr int kSidecarsRankWithApps = 34;
 inline constexpr int kOddL3Requests = 34;
 inline constexpr int kL3AlignmentIsBeta = 34;
+inline constexpr int kOpenShiftSizesByDefault = 34;  // OpenShift 4.21, which also has smaller reservations
 inline constexpr int kDrainEvictsOtherDaemonSets = 34;
+inline constexpr int kStrictReservationIsStable = 35;
+inline constexpr int kL3AlignmentIsStable = 36;
 inline constexpr int kDeviceHintsSkipBareNodes = 36;
 inline constexpr int kPodLevelResize = 36;
 inline constexpr int kDeclaredFeatures = 36;

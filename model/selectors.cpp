@@ -7,16 +7,6 @@
 namespace headroom {
 namespace {
 
-// Every launcher selects these labels. A Node that was typed by hand has none of them, and is judged by its devices.
-bool is_yet_to_be_labelled(const std::string& missing, const StringMap& labels) {
-  constexpr std::string_view kMachineType = "machine-type.node.kubevirt.io/";
-  if (missing.starts_with(kMachineType))
-    return std::none_of(labels.begin(), labels.end(),
-                        [&](const auto& each) { return each.first.starts_with(kMachineType); });
-  if (missing == "kubevirt.io/cpumanager") return lookup(labels, "cpumanager") != "false";
-  return missing == "kubevirt.io/schedulable" || missing == "kubernetes.io/arch" || missing == "cpumanager";
-}
-
 using Requirements = google::protobuf::RepeatedPtrField<v1::Requirement>;
 
 bool all_hold(const Requirements& requirements, const StringMap& labels) {
@@ -108,15 +98,70 @@ bool selects_node(const v1::Affinity::NodeSelector& selector, const v1::Node& no
 
 bool matches_node(const v1::Pod& pod, const v1::Node& node) {
   const v1::Affinity::Nodes& affinity = pod.spec().affinity().node_affinity();
-  const StringMap& labels = node.metadata().labels();
-  const auto is_met = [&](const auto& wanted) {
-    const auto found = labels.find(wanted.first);
-    if (found != labels.end()) return found->second == wanted.second;
-    return pod.metadata().uid().empty() && is_vm_launcher(pod) && is_yet_to_be_labelled(wanted.first, labels);
-  };
-  return std::all_of(pod.spec().node_selector().begin(), pod.spec().node_selector().end(), is_met) &&
+  return has_all_labels(pod.spec().node_selector(), node.metadata().labels()) &&
          (!affinity.has_required_during_scheduling_ignored_during_execution() ||
           selects_node(affinity.required_during_scheduling_ignored_during_execution(), node));
+}
+
+std::vector<FailedTerm> failed_terms(const v1::Affinity::NodeSelector& selector, const v1::Node& node) {
+  std::optional<std::vector<FailedTerm>> nearest;
+  for (int term = 0; term < selector.node_selector_terms_size(); ++term) {
+    const v1::Affinity::NodeTerm& rules = selector.node_selector_terms(term);
+    std::vector<FailedTerm> failed;
+    for (int index = 0; index < rules.match_expressions_size(); ++index) {
+      const v1::Requirement& rule = rules.match_expressions(index);
+      const auto label = node.metadata().labels().find(rule.key());
+      const std::string* value = label == node.metadata().labels().end() ? nullptr : &label->second;
+      if (!requirement_holds(rule.operator_(), rule.values(), value)) failed.push_back({rule, value, term, index});
+    }
+    for (const v1::Requirement& rule : rules.match_fields()) {
+      if (!requirement_holds(rule.operator_(), rule.values(), &node.metadata().name()))
+        failed.push_back({rule, &node.metadata().name(), term, std::nullopt});
+    }
+    if (!nearest || failed.size() < nearest->size()) nearest = std::move(failed);
+  }
+  return nearest.value_or(std::vector<FailedTerm>());
+}
+
+std::vector<FailedTerm> failed_terms(const v1::Pod& pod, const v1::Node& node) {
+  std::vector<FailedTerm> failed;
+  for (const auto& [key, wanted] : sorted(pod.spec().node_selector())) {
+    const auto label = node.metadata().labels().find(key);
+    const std::string* value = label == node.metadata().labels().end() ? nullptr : &label->second;
+    if (value != nullptr && *value == wanted) continue;
+    v1::Requirement& rule = failed.emplace_back(FailedTerm{.found = value}).wanted;
+    rule.set_key(key);
+    rule.set_operator_("In");
+    rule.add_values(wanted);
+  }
+  const auto& required = pod.spec().affinity().node_affinity().required_during_scheduling_ignored_during_execution();
+  std::ranges::move(failed_terms(required, node), std::back_inserter(failed));
+  return failed;
+}
+
+std::string describe_requirement(const v1::Requirement& rule) {
+  const std::string values = join_some({rule.values().begin(), rule.values().end()}, 5);
+  const std::string& op = rule.operator_();
+  if (op == "Exists" || op == "DoesNotExist") return (op == "Exists" ? "" : "!") + rule.key();
+  if (op == "Gt" || op == "Lt") return rule.key() + (op == "Gt" ? ">" : "<") + values;
+  if (rule.values_size() == 1) return rule.key() + (op == "In" ? "=" : "!=") + values;
+  return fmt::format("{} {} ({})", rule.key(), lower(op), values);
+}
+
+std::string describe_selector(const v1::LabelSelector& selector) {
+  std::vector<std::string> terms;
+  for (const auto& [key, value] : sorted(selector.match_labels())) terms.push_back(fmt::format("{}={}", key, value));
+  for (const v1::Requirement& each : selector.match_expressions()) terms.push_back(describe_requirement(each));
+  return terms.empty() ? "any labels" : join(terms, ",");
+}
+
+std::string FailedTerm::describe(std::string_view set_by) const {
+  return fmt::format("{} wants {}, and the node has {}.", set_by, describe_requirement(wanted),
+                     found == nullptr ? "no such label" : fmt::format("{}={}", wanted.key(), *found));
+}
+
+std::string describe_taint(const v1::Taint& taint) {
+  return fmt::format("{}{}{}:{}", taint.key(), taint.value().empty() ? "" : "=", taint.value(), taint.effect());
 }
 
 bool tolerates(const v1::Pod& pod, const v1::Taint& taint) {
@@ -136,16 +181,20 @@ bool tolerates_memory_pressure(const v1::Pod& pod) {
   return tolerates(pod, taint);
 }
 
+bool keeps_away(const v1::Taint& taint, const v1::Pod& pod) {
+  return taint.effect() != "PreferNoSchedule" && !tolerates(pod, taint);
+}
+
 bool tolerates_cordon(const v1::Pod& pod) {
   v1::Taint cordon;
-  cordon.set_key("node.kubernetes.io/unschedulable");
+  cordon.set_key(kCordonTaint);
   cordon.set_effect("NoSchedule");
   return tolerates(pod, cordon);
 }
 
 const v1::Taint* untolerated_taint(const v1::Pod& pod, const v1::Node& node) {
   for (const v1::Taint& taint : node.spec().taints()) {
-    if (taint.effect() != "PreferNoSchedule" && !tolerates(pod, taint)) return &taint;
+    if (keeps_away(taint, pod)) return &taint;
   }
   return nullptr;
 }

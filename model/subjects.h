@@ -28,7 +28,13 @@ struct PodToExplain {
   v1::Pod pod;
   std::string kubelet_message;
   std::string scheduler_message;
-  std::string waiting;  // the reason of a container that does
+  ReasonAndMessage waiting;                 // of the first container that waits
+  std::optional<ReasonAndMessage> unready;  // its Ready condition, while that is not True
+  std::optional<Instant> ready_since;
+  std::optional<ReasonAndMessage> warning;  // its latest Event of the type Warning
+  std::optional<Instant> warned_at;
+  std::string replacement;   // a ready pod of the same workload, where this one has ended
+  std::string limit_ranger;  // what a LimitRange set in it, in the API server's words
   std::vector<Termination> terminations;
   std::optional<ReasonAndMessage> disruption;  // the control plane ended it
   std::vector<ReasonAndMessage> resizes;       // that wait, or have failed

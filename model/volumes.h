@@ -19,7 +19,8 @@ struct Claim {
 
 struct PersistentVolume {
   std::optional<v1::Affinity::NodeSelector> affinity;
-  std::string driver;  // of CSI
+  std::optional<v1::Affinity::NodeSelector> zones;  // by its labels
+  std::string driver;                               // of CSI, or the one to which its in-tree plugin was migrated
 };
 
 // A CSI driver and a volume's name, which is empty for one that is still to be made.
