@@ -5,7 +5,9 @@
 #include "base/document/json.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "kubelet/keys.h"
 #include "kubelet/performance_profile.h"
+#include "kubelet/settings.h"
 #include "model/kubelet_policy.h"
 #include "model/kubelet_settings.h"
 #include "model/releases.h"
@@ -19,15 +21,13 @@ namespace {
 Json unwrap_config(const Json& document) {
   if (document["kubeletconfig"].is_object()) return document["kubeletconfig"];
   const std::string kind = document["kind"].text();
-  if (kind == "KubeletConfig") return document["spec"]["kubeletConfig"];
+  if (kind == "KubeletConfig")
+    return document["spec"]["kubeletConfig"].is_object() ? document["spec"]["kubeletConfig"] : *Json::parse("{}");
   if (kind == "KubeletConfiguration" || kind == "PerformanceProfile") return document;
   if (!kind.empty()) return {};
-  // A fragment that someone typed counts if it has a field of ours.
-  const auto& type = *v1::KubeletConfiguration::descriptor();
-  for (int i = 0; i < type.field_count(); ++i) {
-    if (!document[type.field(i)->json_name()].is_null()) return document;
-  }
-  return {};
+  // A fragment that someone typed counts if it has one of the kubelet's keys, or a slip for one.
+  const auto is_key = [](const auto& member) { return !likely_kubelet_key(member.first).empty(); };
+  return std::ranges::any_of(document.members(), is_key) ? document : Json();
 }
 
 Status merge_layer(const Json& layer, const std::string& source, v1::Kubelet& kubelet) {
@@ -93,7 +93,7 @@ Result<Json> find_config_document(const std::string& text) {
   }
   if (found.size() > 1) return failure("it holds {} kubelet configurations, not one", found.size());
   if (found.empty())
-    return failure("it is no KubeletConfiguration, /configz reply, KubeletConfig or PerformanceProfile");
+    return absence("it is no KubeletConfiguration, /configz reply, KubeletConfig or PerformanceProfile");
   return found[0];
 }
 
@@ -110,7 +110,8 @@ Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_
   bool thresholds_given = false;
   const auto merge_file = [&](const ConfigFile& file) -> Result<Json> {
     auto layer = find_config(file.text);
-    if (!layer) return layer.error().within(file.name);
+    if (!layer) return Error{layer.error().message}.within(file.name);
+    record_settings(*layer, !layers.file || &file != &*layers.file, kubernetes_minor, kubelet);
     HEADROOM_TRY(merge_layer(*layer, file.name, kubelet).within(file.name));
     enforcement_given = enforcement_given || (*layer)["enforceNodeAllocatable"].is_array();
     thresholds_given = thresholds_given || (*layer)["evictionHard"].is_object();
@@ -140,6 +141,8 @@ Result<v1::Kubelet> effective_config(const ConfigLayers& layers, int kubernetes_
     return failure("evictionSoft has {}, but evictionSoftGracePeriod does not", signal);
   }
 
+  if (kubelet.file_settings().empty()) kubelet.set_file_settings("{}");
+  kubelet.set_lacks_config_dir(!layers.arguments.empty() && !flags.has("config-dir"));
   StringMap sources;
   for (const auto& [name, value] : flatten_settings(kubelet.config())) {
     sources[name] = has_key(kubelet.value_sources(), name) ? printable(kubelet.value_sources().at(name)) : "default";

@@ -173,6 +173,15 @@ std::string KubeletFlags::value(const std::string& name) const {
   return found == values_.end() ? "" : found->second.back();
 }
 
+std::vector<std::string> KubeletFlags::other_names() const {
+  std::vector<std::string> names;
+  for (const auto& [name, values] : values_) {
+    if (name != "v" && name != "node-labels" && std::ranges::count(kFlagFields, name, &FlagField::flag) == 0)
+      names.push_back("--" + printable(name));
+  }
+  return names;
+}
+
 Result<JsonValue> KubeletFlags::settings() const {
   JsonValue fields = JsonValue::object();
   for (const FlagField& each : kFlagFields) {

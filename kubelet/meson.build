@@ -1,6 +1,7 @@
 kubelet_sources = files(
   'config.cpp', 'config_change.cpp', 'cpu_checkpoint.cpp', 'device_checkpoint.cpp', 'embedded.cpp', 'flags.cpp',
-  'memory_checkpoint.cpp', 'performance_profile.cpp', 'pod_resources.cpp', 'reader.cpp',
+  'keys.cpp', 'memory_checkpoint.cpp', 'openshift.cpp', 'performance_profile.cpp', 'pod_resources.cpp', 'reader.cpp',
+  'settings.cpp', 'wrappers.cpp',
 )
 
 kubelet_dependencies = [model, document, rpc]

@@ -9,7 +9,8 @@
 namespace headroom {
 namespace {
 
-// Pages that name no NUMA node are dealt out in turn, as the kernel does at boot.
+// Pages that name no NUMA node are dealt out in turn, as the kernel does at boot. Those that name one set its count
+// afterwards.
 Status add_pages(const Json& pages, const Json& default_size, v1::Topology& topology) {
   const std::string size = replace_all((pages["size"].is_null() ? default_size : pages["size"]).text(), "k", "K") + "i";
   const auto bytes = Quantity::parse(size);
@@ -25,11 +26,11 @@ Status add_pages(const Json& pages, const Json& default_size, v1::Topology& topo
   std::int64_t left = *count;
   for (std::int64_t sharing = std::ssize(nodes); v1::Topology::Numa * numa : nodes) {
     const std::int64_t own = (left + sharing - 1) / sharing;
-    (*numa->mutable_hugepages())["hugepages-" + size] += own * bytes->value();
+    (*topology.mutable_hugepages())["hugepages-" + size] +=
+        own * bytes->value() - std::exchange((*numa->mutable_hugepages())["hugepages-" + size], own * bytes->value());
     left -= own;
     --sharing;
   }
-  (*topology.mutable_hugepages())["hugepages-" + size] += *count * bytes->value();
   if (topology.hugepages().at("hugepages-" + size) > topology.memory_bytes())
     return failure("spec.hugepages.pages: the huge pages are more than the machine's memory");
   return {};
@@ -72,8 +73,9 @@ Status apply_profile(const Json& profile, v1::Topology& topology) {
              cpus.end());
   if (cpus.empty()) return failure("spec.cpu.offlined leaves no CPU");
   v1::Topology asked = without_huge_pages(topology);
-  for (const Json& pages : spec["hugepages"]["pages"].items())
-    HEADROOM_TRY(add_pages(pages, spec["hugepages"]["defaultHugepagesSize"], asked));
+  std::vector<Json> all = spec["hugepages"]["pages"].items();
+  std::ranges::stable_partition(all, [](const Json& each) { return each["node"].is_null(); });
+  for (const Json& pages : all) HEADROOM_TRY(add_pages(pages, spec["hugepages"]["defaultHugepagesSize"], asked));
   for (const auto& [size, bytes] : asked.hugepages()) {
     if (std::exchange((*topology.mutable_hugepages())[size], bytes) == bytes) continue;
     for (int i = 0; i < topology.numa_size(); ++i)
@@ -96,7 +98,8 @@ Result<Json> config_of_profile(const Json& profile) {
   config.set_cpu_manager_reconcile_period("5s");
   const std::string shared = profile["spec"]["cpu"]["shared"].text();
   const bool mixes = profile["spec"]["workloadHints"]["mixedCpus"].text() == "true" && !shared.empty();
-  config.set_reserved_system_cpus(mixes ? reserved + "," + shared : reserved);
+  const std::string switching = profile["spec"]["cpu"]["ovsDpdk"].text();
+  config.set_reserved_system_cpus(reserved + (mixes ? "," + shared : "") + (switching.empty() ? "" : "," + switching));
   config.set_topology_manager_policy(topology.empty() ? "best-effort" : topology);
   config.mutable_kube_reserved()->insert({"memory", "500Mi"});
   config.mutable_system_reserved()->insert({"memory", "500Mi"});
@@ -107,6 +110,13 @@ Result<Json> config_of_profile(const Json& profile) {
   if (config.max_pods() == 0) config.set_max_pods(250);
   if (config.container_runtime_endpoint().empty()) config.set_container_runtime_endpoint("/var/run/crio/crio.sock");
   if (topology == "single-numa-node") config.mutable_cpu_manager_policy_options()->insert({"full-pcpus-only", "true"});
+  // A DRA driver then hands out the CPUs and the memory, in place of the kubelet's managers.
+  if (profile["metadata"]["annotations"]["performance.openshift.io/dra-resource-management"].text() == "true") {
+    config.set_cpu_manager_policy("none");
+    config.set_topology_manager_policy("none");
+    config.clear_cpu_manager_policy_options();
+    config.clear_reserved_system_cpus();
+  }
   const auto policy = KubeletPolicy::parse(config);
   if (!policy) return policy.error();
   if (policy->admission.topology_rejects()) config.set_memory_manager_policy("Static");

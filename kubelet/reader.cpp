@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "kubelet/embedded.h"
+#include "kubelet/settings.h"
 #include "model/kubelet_settings.h"
 
 namespace headroom {
@@ -29,7 +30,10 @@ Result<v1::Kubelet> compare_configs(const ConfigLayers& loaded, const ConfigLaye
   auto kubelet = effective_config(loaded, minor);
   if (!kubelet || loaded == on_disk) return kubelet;
   const auto next = effective_config(on_disk, minor);
-  if (!next) kubelet->set_error_after_restart(printable(next.error().message));
+  const Status starts =
+      next ? SettingsChange{stated_settings(*kubelet), stated_settings(*next), minor, false, true}.check()
+           : next.error();
+  kubelet->set_error_after_restart(printable(starts.error().message));
   if (next && flatten_settings(next->config()) != flatten_settings(kubelet->config())) {
     *kubelet->mutable_config_after_restart() = next->config();
   }
