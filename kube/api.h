@@ -17,7 +17,6 @@ struct ApiRequest {
   const char* content_type = "application/json";
   std::string body;
   Seconds timeout = 15s;
-  std::vector<std::string> headers;
   // Takes a successful reply's body as it arrives, and an empty piece when the reply starts. False ends the request.
   std::function<bool(std::string_view)> on_data;
   // Setting it ends the request within a second, or with `sleeps` at `Api::wake`.

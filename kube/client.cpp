@@ -1,11 +1,14 @@
 #include "kube/client.h"
 
 #include <curl/curl.h>
+#include <poll.h>
 
+#include "base/clock.h"
 #include "base/document/json.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "kube/port_forward.h"
 
 namespace headroom {
 namespace {
@@ -153,6 +156,38 @@ void set_transport(CURL* curl, Transfer& transfer) {
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
 }
 
+std::vector<std::string> identity_headers(const ApiAccess& access) {
+  std::vector<std::string> headers = access.headers;
+  // As kubectl, never send a token in the clear.
+  if (!access.token.empty() && access.server.starts_with("https://"))
+    headers.push_back("Authorization: Bearer " + printable(trim(access.token)));
+  return headers;
+}
+
+// libcurl has made the connection, with its TLS and its proxy, and carries bytes over it.
+Connection raw_connection(CURL* curl, Uptime deadline) {
+  const auto retry = [=](short event, auto attempt) -> Status {
+    curl_socket_t socket = 0;
+    curl_easy_getinfo(curl, CURLINFO_ACTIVESOCKET, &socket);
+    CURLcode code = attempt();
+    for (pollfd waiting{socket, event, 0}; code == CURLE_AGAIN && uptime() < deadline; code = attempt())
+      ::poll(&waiting, 1, 200);
+    return code == CURLE_OK ? Status()
+                            : Error{curl_easy_strerror(code == CURLE_AGAIN ? CURLE_OPERATION_TIMEDOUT : code)};
+  };
+  return {[=](std::string_view bytes) -> Status {
+            for (std::size_t size = 0; !bytes.empty(); bytes.remove_prefix(size))
+              HEADROOM_TRY(retry(POLLOUT, [&] { return curl_easy_send(curl, bytes.data(), bytes.size(), &size); }));
+            return {};
+          },
+          [=]() -> Result<std::string> {
+            std::array<char, 16384> buffer{};
+            std::size_t size = 0;
+            HEADROOM_TRY(retry(POLLIN, [&] { return curl_easy_recv(curl, buffer.data(), buffer.size(), &size); }));
+            return std::string(buffer.data(), size);
+          }};
+}
+
 }  // namespace
 
 std::string ApiReply::problem() const {
@@ -187,12 +222,7 @@ ApiReply ApiClient::send(const ApiAccess& access, const ApiRequest& request) {
   CurlList connect_to;
   headers.add("Accept: application/json");
   headers.add("Expect:");
-  // As kubectl, never send a token in the clear.
-  if (!access.token.empty() && access.server.starts_with("https://")) {
-    headers.add("Authorization: Bearer " + printable(trim(access.token)));
-  }
-  for (const std::string& header : access.headers) headers.add(header);
-  for (const std::string& header : request.headers) headers.add(header);
+  for (const std::string& header : identity_headers(access)) headers.add(header);
   if (!request.body.empty()) {
     headers.add(fmt::format("Content-Type: {}", request.content_type));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());
@@ -218,6 +248,30 @@ ApiReply ApiClient::send(const ApiAccess& access, const ApiRequest& request) {
                                 curl_easy_strerror(code))};
   }
   return {static_cast<int>(status), std::move(transfer.body), Seconds(retry_after)};
+}
+
+ApiReply ApiClient::get_from_pod(const std::string& ns, const std::string& pod, int port, const std::string& path) {
+  const auto access = credentials_->current();
+  if (!access) return {.body = access.error().message};
+  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), &curl_easy_cleanup);
+  const ApiRequest request{.timeout = 30s};
+  Transfer transfer{curl.get(), request};
+  CurlList connect_to;
+  const std::string server = server_url(*access, connect_to);
+  set_transport(curl.get(), transfer);
+  set_tls(curl.get(), *access);
+  set_proxy(curl.get(), *access);
+  curl_easy_setopt(curl.get(), CURLOPT_URL, server.c_str());
+  curl_easy_setopt(curl.get(), CURLOPT_CONNECT_TO, connect_to.get());
+  curl_easy_setopt(curl.get(), CURLOPT_HTTPPROXYTUNNEL, 1L);
+  curl_easy_setopt(curl.get(), CURLOPT_CONNECT_ONLY, 1L);
+  if (const CURLcode code = curl_easy_perform(curl.get()); code != CURLE_OK) return {.body = curl_easy_strerror(code)};
+  const Url url(fmt::format("{}/api/v1/namespaces/{}/pods/{}/portforward", server, url_escape(ns), url_escape(pod)));
+  std::string upgrade = fmt::format(
+      "GET {}?ports={} HTTP/1.1\r\nHost: {}:{}\r\nUser-Agent: headroom/" HEADROOM_VERSION "\r\n",
+      url.part(CURLUPART_PATH), port, url.part(CURLUPART_HOST), url.part(CURLUPART_PORT, CURLU_DEFAULT_PORT));
+  for (const std::string& header : identity_headers(*access)) upgrade += header + "\r\n";
+  return get_through_port_forward(raw_connection(curl.get(), uptime() + request.timeout), upgrade, path);
 }
 
 std::string url_escape(std::string_view text) {

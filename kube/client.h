@@ -16,6 +16,9 @@ class ApiClient final : public Api {
   void wake() override;
   // To another server than the credentials name, such as the kubelet.
   ApiReply send(const ApiAccess& access, const ApiRequest& request);
+  // An HTTP GET of `path` on a pod's loopback address, through the API server's port-forward. The status is that of
+  // the API server where it refuses.
+  ApiReply get_from_pod(const std::string& ns, const std::string& pod, int port, const std::string& path);
 
  private:
   std::shared_ptr<Credentials> credentials_;

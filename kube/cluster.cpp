@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "kube/cluster_objects.h"
 #include "kube/list.h"
@@ -16,10 +17,18 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
   if (listed.kind == "Node") query.label_selector = wanted.node_labels;
   if (!wanted.node_name.empty() && (listed.kind == "Node" || listed.kind == "Pod"))
     query.field_selector = (listed.kind == "Node" ? "metadata.name=" : "spec.nodeName=") + wanted.node_name;
-  const auto failed = list_objects(api, query, [&](const Json& object) {
+  if (!wanted.node_name.empty() && listed.kind == "NodeMetrics")
+    query.field_selector = "metadata.name=" + wanted.node_name;
+  // Only a drain waits for pods that have ended, and only a report counts those that were rejected.
+  if (listed.kind == "Pod" && wanted.node_name.empty() && wanted.reach > Reach::kPods && wanted.reach < Reach::kDrain)
+    query.field_selector = "status.phase!=Succeeded,status.phase!=Failed";
+  const auto failed = list_objects(api, query, [&](const Json& object) -> Status {
                         if (wanted.on_object) wanted.on_object(listed.resource);
+                        if (wanted.peek) HEADROOM_TRY(wanted.peek(std::string(listed.kind), object));
                         return add_to_cluster(listed.kind, object, cluster);
                       }).failure;
+  // No verdict rests on what is used.
+  if (listed.kind == "NodeMetrics") return true;
   if (!failed) {
     cluster.read.emplace(listed.resource);
     return true;
@@ -35,8 +44,8 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
           : fmt::format("{} could not be listed: {}", listed.resource, failed->problem());
   const bool reachable = failed->status != 0 && failed->status != 401;
   // What is listed only for VMs' sake, or for defaults, does not stop an answer about placement.
-  const bool essential =
-      listed.essential && (wanted.reach == Reach::kDrain || listed.kind == "Node" || listed.kind == "Pod");
+  const bool essential = listed.essential && (wanted.reach == Reach::kDrain || listed.kind == "Node" ||
+                                              (listed.kind == "Pod" && wanted.reach > Reach::kPods));
   if (essential || !reachable) {
     cluster.unreadable.push_back(why);
   } else {
@@ -66,6 +75,9 @@ std::optional<Instant> median_heartbeat(const Cluster& cluster) {
 Status read_cluster(const std::function<Status(const ObjectVisitor&)>& objects, Cluster& cluster) {
   std::unordered_set<std::string> seen;  // lists that were joined can repeat an object
   HEADROOM_TRY(objects([&](const std::string& kind, const Json& object) {
+    constexpr std::size_t kMostObjects = 1'000'000;
+    if (seen.size() > kMostObjects) return Status(failure("it holds more than the limit of {} objects", kMostObjects));
+    if (kind == "Event") return Status();
     const Json metadata = object["metadata"];
     const std::string name = metadata["name"].text();
     const bool repeated = !seen.insert(fmt::format("{}/{}/{}/{}", kind == "Node" ? object["apiVersion"].view() : "",
@@ -80,11 +92,23 @@ Status read_cluster(const std::function<Status(const ObjectVisitor&)>& objects, 
 void list_cluster(Api& api, const ClusterQuery& query, Cluster& cluster) {
   for (const ClusterKind& listed : cluster_kinds()) {
     const bool for_vms = query.with_vms && std::string_view(listed.group_path).starts_with("/apis/kubevirt.io/");
-    if ((listed.reach > query.reach && !for_vms) || (query.reach == Reach::kDrain && !listed.bears_on_drain(cluster)))
+    const bool of_volumes = contains(listed.resource, "volume") || contains(listed.group_path, "storage");
+    if ((listed.reach > query.reach && !for_vms) || (query.reach == Reach::kDrain && !listed.bears_on_drain(cluster)) ||
+        (of_volumes && !query.with_volumes) || (listed.kind == "NodeMetrics" && query.reach != Reach::kPods) ||
+        (listed.kind == "Node" && cluster.has_read("nodes")))
       continue;
     if (!list_kind(api, listed, query, cluster)) break;
   }
-  cluster.live = true;
+  cluster.origin = Cluster::Origin::kServer;
+  cluster.time = wall_time();
+}
+
+void get_nodes(Api& api, const std::set<std::string>& names, Cluster& cluster) {
+  for (const std::string& name : names) {
+    const ApiReply reply = api.send({"/api/v1/nodes/" + url_escape(name)});
+    if (reply.ok()) static_cast<void>(add_to_cluster("Node", Json::parse(reply.body).value_or({}), cluster));
+  }
+  cluster.origin = Cluster::Origin::kServer;
   cluster.time = wall_time();
 }
 

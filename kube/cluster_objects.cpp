@@ -71,17 +71,91 @@ Status add_claim(const Json& object, Cluster& cluster) {
   return {};
 }
 
+// Each in-tree plugin has been migrated to a CSI driver, and counts against that driver's limit.
+struct InTreePlugin {
+  const char* field;
+  std::string_view provisioner;
+  const char* driver;
+};
+
+constexpr auto kInTreePlugins = std::to_array<InTreePlugin>({
+    {"awsElasticBlockStore", "kubernetes.io/aws-ebs", "ebs.csi.aws.com"},
+    {"gcePersistentDisk", "kubernetes.io/gce-pd", "pd.csi.storage.gke.io"},
+    {"azureDisk", "kubernetes.io/azure-disk", "disk.csi.azure.com"},
+    {"cinder", "kubernetes.io/cinder", "cinder.csi.openstack.org"},
+    {"portworxVolume", "kubernetes.io/portworx-volume", "pxd.portworx.com"},
+});
+
+// A Node passes if it has no zone or region label at all. Otherwise it needs each of the volume's, for which the
+// current name serves in place of the beta one.
+std::optional<v1::Affinity::NodeSelector> zones_by_labels(const Json& labels) {
+  constexpr std::array<std::string_view, 4> kKeys{"topology.kubernetes.io/zone", "topology.kubernetes.io/region",
+                                                  "failure-domain.beta.kubernetes.io/zone",
+                                                  "failure-domain.beta.kubernetes.io/region"};
+  const auto require = [](v1::Affinity::NodeTerm& term, std::string_view key, const char* op,
+                          const std::string& values = "") {
+    v1::Requirement& rule = *term.add_match_expressions();
+    rule.set_key(std::string(key));
+    rule.set_operator_(op);
+    for (const std::string spaced = replace_all(values, "__", " ");
+         const std::string_view value : split_whitespace(spaced))
+      rule.add_values(std::string(value));
+  };
+  v1::Affinity::NodeSelector selector;
+  auto& terms = *selector.mutable_node_selector_terms();
+  terms.Add();
+  for (std::size_t index = 0; index < kKeys.size(); ++index) {
+    const std::string values = labels[kKeys.at(index)].text();
+    for (int term = values.empty() ? 0 : terms.size(); term-- > 0;) {
+      if (index >= 2) {
+        v1::Affinity::NodeTerm renamed = terms[term];
+        require(renamed, kKeys.at(index), "DoesNotExist");
+        require(renamed, kKeys.at(index - 2), "In", values);
+        terms.Add(std::move(renamed));
+      }
+      require(terms[term], kKeys.at(index), "In", values);
+    }
+  }
+  if (terms[0].match_expressions().empty()) return std::nullopt;
+  v1::Affinity::NodeTerm& unlabelled = *terms.Add();
+  for (const std::string_view key : kKeys) require(unlabelled, key, "DoesNotExist");
+  return selector;
+}
+
 Status add_volume(const Json& object, Cluster& cluster) {
   PersistentVolume& volume = cluster.volumes[name_in(object)];
-  volume.driver = object["spec"]["csi"]["driver"].text();
-  const Json required = object["spec"]["nodeAffinity"]["required"];
+  const Json spec = object["spec"];
+  volume.driver = spec["csi"]["driver"].text();
+  for (const InTreePlugin& each : kInTreePlugins) {
+    if (volume.driver.empty() && !spec[each.field].is_null()) volume.driver = each.driver;
+  }
+  if (const Json labels = object["metadata"]["labels"]; !labels.is_null()) volume.zones = zones_by_labels(labels);
+  const Json required = spec["nodeAffinity"]["required"];
   return required.is_null() ? Status() : required.decode(volume.affinity.emplace());
+}
+
+Status add_attachment(const Json& object, Cluster& cluster) {
+  const Json spec = object["spec"];
+  if (const std::string volume = spec["source"]["persistentVolumeName"].text(); !volume.empty())
+    cluster.cluster_node(spec["nodeName"].text()).attached.emplace_back(spec["attacher"].text(), volume);
+  return {};
+}
+
+Status add_node_metrics(const Json& object, Cluster& cluster) {
+  for (const auto& [resource, amount] : object["usage"].members()) {
+    if (const auto used = parse_amount(resource, amount.text()))
+      cluster.cluster_node(name_in(object)).used.set(resource, *used);
+  }
+  return {};
 }
 
 Status add_storage_class(const Json& object, Cluster& cluster) {
   StorageClass& added = cluster.storage_classes[name_in(object)];
   added = {object["provisioner"].text(), object["volumeBindingMode"].text() == "WaitForFirstConsumer",
            object["metadata"]["annotations"]["storageclass.kubernetes.io/is-default-class"].text() == "true"};
+  if (const auto* plugin = std::ranges::find(kInTreePlugins, added.provisioner, &InTreePlugin::provisioner);
+      plugin != kInTreePlugins.end())
+    added.provisioner = plugin->driver;
   for (const Json& topology : object["allowedTopologies"].items()) {
     if (!added.allowed_topologies) added.allowed_topologies.emplace();
     v1::Affinity::NodeTerm& term = *added.allowed_topologies->add_node_selector_terms();
@@ -107,7 +181,7 @@ Status add_runtime_class(const Json& object, Cluster& cluster) {
 
 Status add_priority_class(const Json& object, Cluster& cluster) {
   const auto value = static_cast<int>(parse_int(object["value"].text()).value_or(0));
-  cluster.priority_classes[name_in(object)] = value;
+  cluster.priority_classes[name_in(object)] = {value, object["preemptionPolicy"].text()};
   if (object["globalDefault"].text() == "true") cluster.default_priority_class = name_in(object);
   return {};
 }
@@ -209,12 +283,14 @@ constexpr const char* kStoragePath = "/apis/storage.k8s.io/v1";
 constexpr const char* kKubeVirtPath = "/apis/kubevirt.io/v1";
 constexpr auto kClusterKinds = std::to_array<ClusterKind>({
     {"Node", kCorePath, "nodes", Reach::kNodes, true, always, add_node},
-    {"Pod", kCorePath, "pods", Reach::kPlacement, true, always, add_pod},
+    {"Pod", kCorePath, "pods", Reach::kPods, true, always, add_pod},
+    {"NodeMetrics", "/apis/metrics.k8s.io/v1beta1", "nodes", Reach::kPods, false, never, add_node_metrics},
     {"Namespace", kCorePath, "namespaces", Reach::kPlacement, false, always, add_namespace},
     {"PersistentVolumeClaim", kCorePath, "persistentvolumeclaims", Reach::kPlacement, false, always, add_claim},
     {"PersistentVolume", kCorePath, "persistentvolumes", Reach::kPlacement, false, always, add_volume},
     {"StorageClass", kStoragePath, "storageclasses", Reach::kPlacement, false, always, add_storage_class},
     {"CSINode", kStoragePath, "csinodes", Reach::kPlacement, false, always, add_attach_limits},
+    {"VolumeAttachment", kStoragePath, "volumeattachments", Reach::kPlacement, false, always, add_attachment},
     {"RuntimeClass", "/apis/node.k8s.io/v1", "runtimeclasses", Reach::kPlacement, false, always, add_runtime_class},
     {"PriorityClass", "/apis/scheduling.k8s.io/v1", "priorityclasses", Reach::kPlacement, false, always,
      add_priority_class},
@@ -226,7 +302,7 @@ constexpr auto kClusterKinds = std::to_array<ClusterKind>({
      always, add_maintenance},
     {"ResourceQuota", kCorePath, "resourcequotas", Reach::kQuotas, true, always,
      add_quota<internal::v1::ResourceQuota>},
-    {"PodDisruptionBudget", "/apis/policy/v1", "poddisruptionbudgets", Reach::kDrain, true, always, add_budget},
+    {"PodDisruptionBudget", "/apis/policy/v1", "poddisruptionbudgets", Reach::kPlacement, true, always, add_budget},
     {"VirtualMachineInstance", kKubeVirtPath, "virtualmachineinstances", Reach::kDrain, true, always, add_vm},
     {"KubeVirt", kKubeVirtPath, "kubevirts", Reach::kVms, true, always, add_kubevirt},
     {"VirtualMachineInstancetype", kInstancetypePath, "virtualmachineinstancetypes", Reach::kVms, false, never,
@@ -257,6 +333,30 @@ constexpr auto kClusterKinds = std::to_array<ClusterKind>({
 
 std::span<const ClusterKind> cluster_kinds() { return kClusterKinds; }
 
+Status check_kind(std::string_view kind, std::string_view api_version) {
+  static const std::vector<std::string_view> kKinds = [] {
+    std::vector<std::string_view> kinds{"Deployment",
+                                        "DaemonSet",
+                                        "CronJob",
+                                        "ReplicationController",
+                                        "HorizontalPodAutoscaler",
+                                        "VirtualMachinePool",
+                                        "VirtualMachineInstanceReplicaSet",
+                                        "ControllerRevision"};
+    for (const ClusterKind& each : kClusterKinds) kinds.push_back(each.kind);
+    return kinds;
+  }();
+  const std::string_view group = contains(api_version, "/") ? split_once(api_version, '/').first : "";
+  if (std::ranges::count(kKinds, kind) > 0 ||
+      (contains(group, ".") && !group.ends_with(".k8s.io") && !group.ends_with("kubevirt.io")))
+    return {};
+  if (const std::string_view meant = likely_spelling(kind, kKinds);
+      !meant.empty() && meant != "Setting" && meant != "Replica")
+    return failure("there is no kind {}; did you mean {}?", in_quotes(kind), meant);
+  return group == "apps" || group == "batch" ? failure("the group {} has no kind {}", group, in_quotes(kind))
+                                             : Status();
+}
+
 Status add_to_cluster(std::string_view kind, const Json& object, Cluster& cluster) {
   // Other groups have kinds of the same names, such as Longhorn's and OpenShift's Node.
   const std::string_view version = object["apiVersion"].view();
@@ -264,9 +364,9 @@ Status add_to_cluster(std::string_view kind, const Json& object, Cluster& cluste
   const auto* known = std::ranges::find_if(kClusterKinds, [&](const ClusterKind& each) {
     return each.kind == kind && std::string_view(each.group_path).starts_with(group);
   });
-  if (known == kClusterKinds.end() && !kind.empty()) return {};
+  if (known == kClusterKinds.end() && !kind.empty()) return check_kind(kind, version);
   Status added = kind.empty() ? failure("it has no kind") : known->add(object, cluster);
-  if (added && !cluster.has_read(known->resource)) cluster.read.emplace(known->resource);
+  if (added && kind != "NodeMetrics" && !cluster.has_read(known->resource)) cluster.read.emplace(known->resource);
   if (added || kind == "Node") return added;
   return added.within(fmt::format("{} {}", kind.empty() ? "object" : kind, in_quotes(name_in(object))));
 }

@@ -21,6 +21,9 @@ struct ClusterKind {
 // In the order in which they are listed.
 std::span<const ClusterKind> cluster_kinds();
 
+// Refuses what looks like a slip for a kind that bears on an answer.
+Status check_kind(std::string_view kind, std::string_view api_version);
+
 // Passes over a kind that no command reads.
 Status add_to_cluster(std::string_view kind, const Json& object, Cluster& cluster);
 

@@ -95,7 +95,8 @@ Result<std::string> plugin_output(const Exec& exec, const ApiAccess& access, con
   const Fd reader(ends[0]);
   const auto pid = spawn_plugin(exec, plugin_environment(exec, access, interactive), Fd(ends[1]).get(), interactive);
   if (!pid) return pid.error();
-  const Seconds patience = interactive ? 300s : 30s;  // someone may be logging in
+  // A person may be logging in, in a browser. Only a daemon has nobody to give up for it.
+  const Seconds patience = stop == nullptr ? Seconds(24h) : 30s;
   const auto output = read_plugin_output(reader.get(), patience, stop);
   int status = 0;
   // It may close its output and hang.

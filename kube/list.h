@@ -21,6 +21,8 @@ struct ListQuery {
   // How often to wait out a Retry-After before giving up.
   int retries = 0;
   Seconds timeout = 60s;  // for a page
+  // A watch is renewed after one to two times this, since nothing else shows that its stream has stalled.
+  Seconds watch_time = 60s;
   const std::atomic<bool>* stop = nullptr;
 };
 

@@ -6,6 +6,7 @@
 #include "base/document/writer.h"
 #include "base/text.h"
 #include "kube/cluster_objects.h"
+#include "kube/pod_sets.h"
 #include "kube/schema.h"
 #include "kube/vm_manifest.h"
 #include "kubevirt/launcher.h"
@@ -64,13 +65,13 @@ Status check_new_pod(const Pod& pod) {
   return check_pod_level(pod).within("spec.resources");
 }
 
-Json pod_template_of(const std::string& kind, const Json& object) {
-  if (kind == "Pod" || (kind.empty() && !object["spec"]["containers"].is_null())) return object;
-  for (const Json& holder : {object["spec"], object["spec"]["jobTemplate"]["spec"], object}) {
-    if (!holder["template"]["spec"]["containers"].is_null()) return holder["template"];
-  }
-  return {};
-}
+// What the other objects of the files give to a workload.
+struct Surroundings {
+  KubeVirt kubevirt;
+  std::map<std::string, Claim> claims;
+  std::map<std::string, RuntimeClass> runtime_classes;
+  std::map<std::string, Json> autoscalers;  // by their target's "kind/namespace/name"
+};
 
 Claim claim_to_come(const Json& spec) {
   Claim claim = decode_claim(spec);
@@ -78,12 +79,12 @@ Claim claim_to_come(const Json& spec) {
   return claim;
 }
 
-void add_claims(const std::string& kind, const Json& object, Manifest& manifest) {
+void add_claims(const std::string& kind, const Json& object, Surroundings& around) {
   const std::string name = object["metadata"]["name"].text();
-  if (kind == "PersistentVolumeClaim") manifest.claims[name] = claim_to_come(object["spec"]);
-  if (kind == "DataVolume") manifest.claims[name] = claim_to_come(object["spec"]["storage"]);
+  if (kind == "PersistentVolumeClaim") around.claims[name] = claim_to_come(object["spec"]);
+  if (kind == "DataVolume") around.claims[name] = claim_to_come(object["spec"]["storage"]);
   for (const Json& each : virtual_machine_spec(kind, object)["dataVolumeTemplates"].items())
-    manifest.claims[each["metadata"]["name"].text()] =
+    around.claims[each["metadata"]["name"].text()] =
         claim_to_come(each["spec"][each["spec"]["pvc"].is_null() ? "storage" : "pvc"]);
 }
 
@@ -117,14 +118,19 @@ std::string space_of(const Json& object, const Destination& to) {
   return own.empty() || to.overrides_namespace ? to.space : own;
 }
 
-Result<std::optional<int>> count_in(const Json& value, const char* field) {
-  if (value.is_null()) return std::optional<int>();
-  const auto count = parse_int(value.text());
-  if (!count || *count < 0 || *count > INT32_MAX) return failure("{} is not a count", field);
-  return std::optional(static_cast<int>(*count));
+RolloutStrategy strategy_of(const std::string& kind, const Json& spec) {
+  const Json strategy = spec[kind == "Deployment" ? "strategy" : "updateStrategy"];
+  const auto stated = [&](const char* field, const char* otherwise) {
+    const Json value = strategy["rollingUpdate"][field];
+    return value.is_null() ? otherwise : value.text();
+  };
+  if (strategy["type"].view() == "Recreate") return {};
+  if (kind == "Deployment") return {stated("maxUnavailable", "25%"), stated("maxSurge", "25%")};
+  if (kind == "DaemonSet" || kind == "StatefulSet") return {stated("maxUnavailable", "1"), stated("maxSurge", "0")};
+  return {};
 }
 
-Result<std::optional<int>> replicas_in(const std::string& kind, const Json& object, const Objects& others,
+Result<std::optional<int>> replicas_in(const std::string& kind, const Json& object, const Surroundings& around,
                                        const Destination& to) {
   const Json spec = kind == "CronJob" ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
   if (spec["running"].text() == "false" || spec["runStrategy"].text() == "Halted") return std::optional(0);
@@ -138,21 +144,21 @@ Result<std::optional<int>> replicas_in(const std::string& kind, const Json& obje
   auto replicas = count_in(spec["replicas"], "replicas");
   if (!replicas || *replicas == 0) return replicas;
   // An autoscaler raises them to its minimum at once.
-  for (const auto& [other_kind, other] : others) {
-    const Json target = other["spec"]["scaleTargetRef"];
-    if (other_kind != "HorizontalPodAutoscaler" || target["kind"].text() != kind ||
-        target["name"].text() != object["metadata"]["name"].text() || space_of(other, to) != space_of(object, to))
-      continue;
-    const auto least = count_in(other["spec"]["minReplicas"], "minReplicas");
-    HEADROOM_TRY(least);
-    return std::max(*replicas, *least);
-  }
-  return replicas;
+  const auto autoscaler =
+      around.autoscalers.find(fmt::format("{}/{}/{}", kind, space_of(object, to), object["metadata"]["name"].text()));
+  if (autoscaler == around.autoscalers.end()) return replicas;
+  const auto least = count_in(autoscaler->second["spec"]["minReplicas"], "minReplicas");
+  HEADROOM_TRY(least);
+  return std::max(*replicas, *least);
 }
 
-// `manifest` has what the file brings along.
-Result<Manifest> read_workload(const std::string& kind, const Json& object, const KubeVirt& kubevirt,
-                               const Destination& to, Manifest manifest) {
+Result<Manifest> read_workload(const std::string& kind, const Json& object, const PodSet& set,
+                               const Surroundings& around, const Destination& to) {
+  const KubeVirt& kubevirt = around.kubevirt;
+  Manifest manifest{.name = object["metadata"]["name"].text(),
+                    .replicas = set.replicas,
+                    .strategy = strategy_of(kind, object["spec"]),
+                    .is_part = !set.part.empty()};
   v1::Pod pod;
   if (describes_vm(kind)) {
     const auto vm = vm_from_manifest(kind, object, space_of(object, to), kubevirt);
@@ -165,68 +171,128 @@ Result<Manifest> read_workload(const std::string& kind, const Json& object, cons
         !object["status"]["instancetypeRef"]["controllerRevisionRef"].is_null())
       manifest.caveats.emplace_back("the revision of its instancetype that the VM is pinned to: today's is used");
   } else {
-    HEADROOM_TRY(pod_of_workload(object, pod_template_of(kind, object)).to(pod));
+    HEADROOM_TRY(pod_of_workload(object, set.pod_template).to(pod));
+    if (manifest.is_part) pod.mutable_metadata()->mutable_name()->append("-" + set.part);
     pod.mutable_metadata()->set_namespace_(space_of(object, to));
     add_controller_labels(kind, *pod.mutable_metadata());
   }
-  if (const auto own = manifest.runtime_classes.find(pod.spec().runtime_class_name());
-      own != manifest.runtime_classes.end())
-    apply_runtime_class(own->second, pod);
+  if (const auto own = around.runtime_classes.find(pod.spec().runtime_class_name());
+      own != around.runtime_classes.end())
+    apply_runtime_class(manifest.runtime_classes.insert(*own).first->second, pod);
+  for (const v1::Volume& volume : pod.spec().volumes()) {
+    if (const auto own = around.claims.find(claim_name_of(pod, volume)); own != around.claims.end())
+      manifest.claims.insert(*own);
+  }
   HEADROOM_TRY(Pod::parse(std::move(pod)).to(manifest.pod));
   HEADROOM_TRY(check_new_pod(manifest.pod));
   manifest.kind = kind.empty() ? "Pod" : kind;
+  if (!manifest.is_part) HEADROOM_TRY(replicas_in(kind, object, around, to).to(manifest.replicas));
   return manifest;
 }
 
-Result<Manifest> only_manifest(const Objects& objects, const Destination& to) {
-  auto manifests = read_manifests(objects, to);
-  if (!manifests) return manifests.error();
-  if (manifests->size() > 1)
-    return failure("it holds {} pods; give one, or ask `headroom plan` about them all", manifests->size());
-  return std::move(manifests->front());
+Status add_surrounding(const std::string& kind, const Json& object, const Destination& to, Surroundings& around) {
+  add_claims(kind, object, around);
+  const std::string space = space_of(object, to);
+  if (const Json target = object["spec"]["scaleTargetRef"]; kind == "HorizontalPodAutoscaler")
+    around.autoscalers.emplace(fmt::format("{}/{}/{}", target["kind"].text(), space, target["name"].text()), object);
+  if (kind == "RuntimeClass")
+    HEADROOM_TRY(decode_runtime_class(object).to(around.runtime_classes[object["metadata"]["name"].text()]));
+  return add_to_kubevirt(kind, object, space.empty() ? "default" : space, around.kubevirt);
 }
 
-}  // namespace
-
-Status add_objects(std::string_view text, Objects& objects) {
-  return for_each_object(text, [&](const std::string& kind, const Json& object) {
-    objects.emplace_back(kind, object);
-    return Status();
-  });
+// The API server adds defaults and webhooks add items, so `whole` may hold more. Amounts have many spellings.
+bool is_within(const Json& part, const Json& whole) {
+  if (part.is_object())
+    return std::ranges::all_of(part.members(),
+                               [&](const auto& each) { return is_within(each.second, whole[each.first]); });
+  if (part.is_array()) {
+    const std::vector<Json> items = whole.items();
+    return std::ranges::all_of(part.items(), [&](const Json& wanted) {
+      return std::ranges::any_of(items, [&](const Json& each) { return is_within(wanted, each); });
+    });
+  }
+  const auto amount = Quantity::parse(part.text());
+  const bool is_default = whole.is_null() && (part.text() == "false" || part.text() == "0");
+  return part.is_null() || is_default || part.text() == whole.text() ||
+         (amount && amount == Quantity::parse(whole.text()));
 }
 
-Result<std::vector<Manifest>> read_manifests(const Objects& objects, const Destination& to) {
-  Manifest shared;
-  KubeVirt kubevirt = to.cluster != nullptr ? to.cluster->kubevirt : KubeVirt();
+struct Workload {
+  std::string kind;
+  Json object;
+  PodSet set;
+};
+
+Result<std::vector<Manifest>> read_workloads(const Objects& objects, const Destination& to, bool only_one) {
+  Surroundings around{to.cluster != nullptr ? to.cluster->kubevirt : KubeVirt()};
   std::vector<std::string> newer;
   std::set<std::string> kinds;
-  Objects workloads;
+  std::vector<Workload> workloads;
   const auto named = [&](const Status& status, const std::string& kind, const Json& object) {
     return objects.size() > 1 ? status.within(printable(kind) + " " + in_quotes(object["metadata"]["name"].text()))
                               : status;
   };
   for (const auto& [kind, object] : objects) {
     if (!kind.empty()) kinds.insert(in_quotes(kind));
-    add_claims(kind, object, shared);
-    const std::string space = space_of(object, to);
-    HEADROOM_TRY(add_to_kubevirt(kind, object, space.empty() ? "default" : space, kubevirt));
-    if (kind == "RuntimeClass")
-      HEADROOM_TRY(decode_runtime_class(object).to(shared.runtime_classes[object["metadata"]["name"].text()]));
-    const Json pod_template = pod_template_of(kind, object);
-    HEADROOM_TRY(named(check_schema(kind, object, pod_template, newer), kind, object));
-    if (describes_vm(kind) || !pod_template.is_null()) workloads.emplace_back(kind, object);
+    if (!kind.empty()) HEADROOM_TRY(check_kind(kind, object["apiVersion"].view()));
+    HEADROOM_TRY(add_surrounding(kind, object, to, around));
+    std::vector<PodSet> sets;
+    HEADROOM_TRY(named(pod_sets_of(kind, object).to(sets), kind, object));
+    if (sets.empty()) HEADROOM_TRY(named(check_schema(kind, object, {}, newer), kind, object));
+    if (describes_vm(kind)) sets.resize(1);
+    for (const PodSet& set : sets) {
+      if (!set.pod_template.is_null())
+        HEADROOM_TRY(named(check_schema(kind, object, set.pod_template, newer), kind, object));
+      workloads.push_back({kind, object, set});
+    }
   }
   if (workloads.empty())
     return failure("it holds no Pod, no VM, and no workload with a pod template{}",
                    kinds.empty() ? "" : ", only the kind " + join_some({kinds.begin(), kinds.end()}, 5));
-  if (!newer.empty()) shared.caveats.push_back("fields that this release does not know: " + join_some(newer, 5));
+  if (only_one && workloads.size() > 1)
+    return failure("it holds {} pods; give one, or ask `headroom plan` about them all", workloads.size());
   std::vector<Manifest> manifests;
-  for (const auto& [kind, object] : workloads) {
-    Manifest& added = manifests.emplace_back();
-    HEADROOM_TRY(named(read_workload(kind, object, kubevirt, to, shared).to(added), kind, object));
-    HEADROOM_TRY(named(replicas_in(kind, object, objects, to).to(added.replicas), kind, object));
-  }
+  for (const auto& [kind, object, set] : workloads)
+    HEADROOM_TRY(named(read_workload(kind, object, set, around, to).to(manifests.emplace_back()), kind, object));
+  if (!newer.empty())
+    manifests.front().caveats.push_back("fields that this release does not know: " + join_some(newer, 5));
   return manifests;
+}
+
+Result<Manifest> only_manifest(const Objects& objects, const Destination& to) {
+  auto manifests = read_workloads(objects, to, true);
+  if (!manifests) return manifests.error();
+  return std::move(manifests->front());
+}
+
+}  // namespace
+
+Status add_objects(std::string_view text, Objects& objects) {
+  constexpr std::size_t kMostObjects = 50'000;
+  return for_each_object(text, [&](const std::string& kind, const Json& object) {
+    objects.emplace_back(kind, object);
+    return objects.size() > kMostObjects ? failure("it holds more than the limit of {} objects", kMostObjects)
+                                         : Status();
+  });
+}
+
+Result<std::vector<Manifest>> read_manifests(const Objects& objects, const Destination& to) {
+  return read_workloads(objects, to, false);
+}
+
+std::multimap<std::string, Json> templates_in(const Objects& objects) {
+  std::multimap<std::string, Json> templates;
+  for (const auto& [kind, object] : objects) {
+    for (const PodSet& set : pod_sets_of(kind, object).value_or({}))
+      templates.emplace(kind + "/" + object["metadata"]["name"].text(), set.pod_template);
+  }
+  return templates;
+}
+
+bool has_template(const Json& pod, const Json& pod_template) {
+  return is_within(pod_template["spec"], pod["spec"]) &&
+         is_within(pod_template["metadata"]["labels"], pod["metadata"]["labels"]) &&
+         is_within(pod_template["metadata"]["annotations"], pod["metadata"]["annotations"]);
 }
 
 CustomResources custom_resources_in(const Objects& objects) {
@@ -235,7 +301,7 @@ CustomResources custom_resources_in(const Objects& objects) {
     const std::string version = object["apiVersion"].text();
     const std::string_view group = split_once(version, '/').first;
     const bool known = !contains(group, ".") || group.ends_with(".k8s.io") || group.ends_with("kubevirt.io");
-    if (known || !pod_template_of(kind, object).is_null()) continue;
+    if (known || !pod_sets_of(kind, object).value_or({}).empty()) continue;
     const std::string text = object.minified();
     const auto has_field = [&](const char* name) { return contains(text, fmt::format("\"{}\":", name)); };
     if (has_field("containers") || has_field("replicas") || has_field("requests")) {
@@ -272,7 +338,7 @@ Status apply_policies(const Objects& objects, const Destination& to, Cluster& cl
 
 Result<Manifest> read_manifest(std::string_view text, const Destination& to) {
   Objects objects;
-  HEADROOM_TRY(add_objects(text, objects));
+  if (const Status added = add_objects(text, objects); !added) return Error{added.error().message};
   return only_manifest(objects, to);
 }
 

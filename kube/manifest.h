@@ -3,16 +3,20 @@
 
 #include "kube/objects.h"
 #include "model/cluster.h"
+#include "model/rollout.h"
 
 namespace headroom {
 
 struct Manifest {
   std::string kind;
+  std::string name;
   std::optional<int> replicas;       // how many run at once, where it says
   Pod pod;                           // without a status
   std::vector<std::string> caveats;  // what in it is an estimate, or was left out
   ResourceList injected;             // the part of its requests that a webhook will add
-  // What the file brings along, and a cluster may not have yet.
+  RolloutStrategy strategy;
+  bool is_part = false;  // it is one of a custom resource's templates
+  // What the file brings along for it, and a cluster may not have yet.
   std::map<std::string, Claim> claims;
   std::map<std::string, RuntimeClass> runtime_classes;
 };
@@ -29,6 +33,8 @@ Status add_objects(std::string_view text, Objects& objects);
 
 // One for each workload among the objects.
 Result<std::vector<Manifest>> read_manifests(const Objects& objects, const Destination& to);
+// The pod templates of the workloads that have one, by "kind/name".
+std::multimap<std::string, Json> templates_in(const Objects& objects);
 // Those that are no workload to Headroom, though an operator may make pods of them.
 struct CustomResources {
   std::vector<std::string> with_pods;  // they name containers, replicas or requests
@@ -42,6 +48,8 @@ Status apply_policies(const Objects& objects, const Destination& to, Cluster& cl
 // over. A field under `spec` that is misspelt, misplaced or of the wrong type is refused.
 Result<Manifest> read_manifest(std::string_view text, const Destination& to = {});
 Result<Manifest> read_manifest(const std::string& kind, const Json& object, const Destination& to);
+// Whether that stored pod has all that the template says, so that applying the manifest would leave it running.
+bool has_template(const Json& pod, const Json& pod_template);
 // Adds the claims and RuntimeClasses that the cluster lacks.
 void bring_along(const Manifest& manifest, Cluster& cluster);
 

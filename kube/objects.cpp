@@ -1,12 +1,10 @@
 #include "kube/objects.h"
 
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-
 #include <algorithm>
 
-#include "base/document/list_stream.h"
 #include "base/text.h"
 #include "model/names.h"
+#include "model/node.h"
 #include "model/requests.h"
 #include "model/version.h"
 
@@ -41,43 +39,6 @@ void finish_container(v1::Container& container) {
   if (!limits.empty()) container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
 }
 
-std::string item_kind_of(const std::string& kind) {
-  return kind.ends_with("List") ? kind.substr(0, kind.size() - 4) : "";
-}
-
-// Through lists, to their objects.
-class ObjectWalk {
- public:
-  explicit ObjectWalk(const ObjectVisitor& visit) : visit_(visit) {}
-
-  Status walk(const Json& object, const std::string& implied_kind = "") {
-    const Json named = object["kind"];
-    const Json items = object["items"];
-    const std::string kind = named.is_null() ? implied_kind : named.text();
-    const bool is_list = kind.ends_with("List") || items.is_array();
-    if (!is_list && !object.is_array()) {
-      return object.is_object() ? visit_(kind, object) : failure("it holds something that is no Kubernetes object");
-    }
-    if (is_list && !items.is_null() && !items.is_array()) return failure("items: must be a list");
-    if (is_list) has_more_[kind] = !object["metadata"]["continue"].text().empty();
-    for (const Json& item : (is_list ? items : object).items()) HEADROOM_TRY(walk(item, item_kind_of(kind)));
-    return {};
-  }
-
-  Status finish() const {
-    for (const auto& [kind, more] : has_more_) {
-      if (more)
-        return failure("it is one page of a longer {}: give all its pages, or list it without a limit",
-                       printable(kind.empty() ? "List" : kind));
-    }
-    return {};
-  }
-
- private:
-  const ObjectVisitor& visit_;
-  std::map<std::string, bool> has_more_;  // by the last list of each kind
-};
-
 Status decode_pod_into(const Json& object, v1::Pod& pod, std::size_t most_values) {
   const auto named = [&](const Error& error) {
     return error.within("pod " + in_quotes(object["metadata"]["name"].text()));
@@ -88,6 +49,9 @@ Status decode_pod_into(const Json& object, v1::Pod& pod, std::size_t most_values
   // Others can quote a plugin or a container.
   if (pod.has_status())
     pod.mutable_status()->set_message(pod.status().reason() == "Evicted" ? shorten(pod.status().message(), 64) : "");
+  if (pod.has_status()) {
+    for (v1::Condition& condition : *pod.mutable_status()->mutable_conditions()) condition.clear_message();
+  }
   if (const auto parsed = Pod::view(pod); !parsed) return named(parsed.error());
   std::ranges::for_each(*pod.mutable_spec()->mutable_init_containers(), finish_container);
   std::ranges::for_each(*pod.mutable_spec()->mutable_containers(), finish_container);
@@ -119,6 +83,8 @@ Result<v1::Node> decode_node(const Json& object) {
   Status status = object.decode(node, Json::UnknownKeys::kIgnore, kMostObjectValues);
   keep_keys(*node.mutable_metadata()->mutable_annotations(),
             [](std::string_view key) { return key == kReportAnnotation || key == kK3sArgumentsAnnotation; });
+  for (v1::Condition& condition : *node.mutable_status()->mutable_conditions())
+    condition.set_message(is_adverse(condition) ? shorten(condition.message(), 300) : "");
   if (ResourceList amounts; status) status = amounts.read("status.capacity", node.status().capacity());
   if (ResourceList amounts; status) status = amounts.read("status.allocatable", node.status().allocatable());
   if (!status) return status.error().within("node " + in_quotes(object["metadata"]["name"].text()));
@@ -173,6 +139,8 @@ void keep_node_side(v1::Pod& pod) {
   spec.clear_node_selector();
   spec.clear_topology_spread_constraints();
   spec.clear_scheduler_name();
+  spec.clear_preemption_policy();
+  pod.mutable_status()->clear_start_time();
   pod.mutable_metadata()->clear_finalizers();
   for (v1::Volume& volume : *spec.mutable_volumes()) {
     if (volume.has_persistent_volume_claim()) volume.mutable_persistent_volume_claim()->Clear();
@@ -206,59 +174,6 @@ v1::Pod condense_pod(const Pod& pod) {
       requests[resource] = amount.str();
   }
   return brief;
-}
-
-std::string stable_bytes(const google::protobuf::MessageLite& message) {
-  std::string bytes;
-  {
-    google::protobuf::io::StringOutputStream stream(&bytes);
-    google::protobuf::io::CodedOutputStream coded(&stream);
-    coded.SetSerializationDeterministic(true);
-    message.SerializeToCodedStream(&coded);
-  }
-  bytes.shrink_to_fit();
-  return bytes;
-}
-
-Status for_each_streamed_object(const std::function<Status(const PieceVisitor&)>& source, const ObjectVisitor& visit) {
-  ObjectWalk objects(visit);
-  std::vector<Json> kindless;  // until their list's kind is known
-  const auto on_item = [&](const Json& item) {
-    if (!item["kind"].is_null()) return objects.walk(item);
-    kindless.push_back(item);
-    return Status();
-  };
-  const auto on_rest = [&](const Json& rest) -> Status {
-    for (const Json& item : std::exchange(kindless, {}))
-      HEADROOM_TRY(objects.walk(item, item_kind_of(rest["kind"].text())));
-    return objects.walk(rest);
-  };
-  ListStream stream(on_item, on_rest);
-  HEADROOM_TRY(source([&](std::string_view piece) { return stream.feed(piece); }));
-  HEADROOM_TRY(stream.finish());
-  return objects.finish();
-}
-
-Status for_each_object(std::string_view text, const ObjectVisitor& visit) {
-  // YAML's flow style looks alike, and its parser says where a fault is.
-  if (bool begun = false; trim(text).starts_with('{') && !contains(text, "\n---")) {
-    Status status = for_each_streamed_object([&](const PieceVisitor& feed) { return feed(text); },
-                                             [&](const std::string& kind, const Json& object) {
-                                               begun = true;
-                                               return visit(kind, object);
-                                             });
-    if (status || begun) return status;
-  }
-  const auto documents = Json::parse_documents(text);
-  if (!documents) return documents.error();
-  if (documents->empty()) return failure("it is empty");
-  ObjectWalk objects(visit);
-  for (const Json& document : *documents) {
-    if (const auto key = document.repeated_key())
-      return failure("the key {} comes twice: put --- between objects", in_quotes(*key));
-    HEADROOM_TRY(objects.walk(document));
-  }
-  return objects.finish();
 }
 
 }  // namespace headroom

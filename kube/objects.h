@@ -1,10 +1,11 @@
 // Kubernetes objects from JSON and YAML: checked, and stripped of what Headroom does not interpret. Pure.
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "base/document/json.h"
+#include "base/document/stable_bytes.h"
+#include "kube/object_stream.h"
 #include "model/pod.h"
 #include "model/runtime_class.h"
 #include "model/vm.h"
@@ -31,16 +32,5 @@ Result<Vm> parse_vm(Vm::Object object);
 void keep_node_side(v1::Pod& pod);
 // The pod as one container with its total requests.
 v1::Pod condense_pod(const Pod& pod);
-
-// Equal for equal messages.
-std::string stable_bytes(const google::protobuf::MessageLite& message);
-
-// Visits the objects in what `kubectl get -o yaml` or `-o json` printed: lists, single objects or several documents.
-// The kind is empty where neither an object nor its list names one.
-using ObjectVisitor = std::function<Status(const std::string& kind, const Json& object)>;
-Status for_each_object(std::string_view text, const ObjectVisitor& visit);
-// The same for JSON that `source` hands over piece by piece, so that it is never held whole.
-using PieceVisitor = std::function<Status(std::string_view piece)>;
-Status for_each_streamed_object(const std::function<Status(const PieceVisitor&)>& source, const ObjectVisitor& visit);
 
 }  // namespace headroom

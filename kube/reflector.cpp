@@ -22,7 +22,7 @@ void Reflector::run(bool once) {
     std::optional<ApiReply> failed = resource_version_.empty() ? list() : std::nullopt;
     if (!failed && !once) failed = watch();
     if (signal_.stopped()) return;
-    const bool lasted = watch_started_ && clock_.steady() - started >= 30s;
+    const bool lasted = watch_started_ && clock_.steady() - started >= query_.watch_time / 2;
     if (lasted) backoff = kFirstBackoff;
 
     // An expired version is routine, and so is a broken stream, as long as the next one starts.
@@ -51,12 +51,17 @@ std::optional<ApiReply> Reflector::list() {
 }
 
 std::optional<ApiReply> Reflector::watch() {
-  // Shorter than client-go's, since nothing else shows that a stream has stalled.
-  const int seconds = static_cast<int>(uniform(60, 120));
+  const int seconds = static_cast<int>(query_.watch_time.count() * uniform(1, 2));
+  const Seconds patience = Seconds(seconds) + std::min<Seconds>(query_.watch_time / 2, 10s);
+  const Uptime started = uptime();
   std::string pending;
   std::optional<ApiReply> failed;
   const auto on_data = [&](std::string_view piece) {
-    if (!std::exchange(watch_started_, true)) sink_.set_problem("");
+    // After a stall, the start of a stream proves nothing.
+    const bool recovers = stalled_ ? !piece.empty() : !watch_started_;
+    watch_started_ = true;
+    if (recovers) sink_.set_problem("");
+    stalled_ = stalled_ && !recovers;
     for (std::size_t end = 0; !failed && (end = piece.find('\n')) != std::string_view::npos;
          piece.remove_prefix(end + 1)) {
       failed = handle_event(std::exchange(pending, {}).append(piece.substr(0, end)));
@@ -68,10 +73,13 @@ std::optional<ApiReply> Reflector::watch() {
   ApiReply reply =
       api_->send({.path = fmt::format("{}watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
                                       query_.url(), seconds, url_escape(resource_version_)),
-                  .timeout = Seconds(seconds + 10),
+                  .timeout = patience,
                   .on_data = on_data,
                   .stop = query_.stop,
                   .sleeps = true});
+  const bool stalls = !failed && !reply.ok() && uptime() - started >= patience;
+  if (std::exchange(stalled_, stalls) && reply.ok()) sink_.set_problem("");
+  if (stalls) sink_.set_problem("the watch has stalled");
   if (failed || reply.ok()) return failed;
   return reply;
 }
@@ -84,8 +92,10 @@ std::optional<ApiReply> Reflector::handle_event(std::string_view line) {
   const std::string type = (*event)["type"].text();
   const Json object = (*event)["object"];
   if (type == "ERROR") {
-    resource_version_.clear();
-    return ApiReply{.status = static_cast<int>(parse_int(object["code"].text()).value_or(500))};
+    const auto status = static_cast<int>(parse_int(object["code"].text()).value_or(500));
+    // An expired version is kept until the next list has been told to be no older.
+    if (status != 410) resource_version_.clear();
+    return ApiReply{.status = status};
   }
   if (type != "BOOKMARK" && !sink_.change(object, type == "DELETED")) return ApiReply{.status = 410};
   resource_version_ = object["metadata"]["resourceVersion"].text();

@@ -56,6 +56,7 @@ class Reflector {
   std::minstd_rand random_{std::random_device()()};
   std::string resource_version_;  // empty when a list is due
   bool watch_started_ = false;
+  bool stalled_ = false;
   std::jthread thread_;
 };
 

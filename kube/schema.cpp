@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "base/text.h"
@@ -33,25 +32,12 @@ const std::map<std::string_view, SchemaFields>& schema_types() {
   return kTypes;
 }
 
-std::size_t edit_distance(std::string_view left, std::string_view right) {
-  std::vector<std::size_t> row(right.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : left) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      diagonal =
-          std::exchange(row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (letter == right[i - 1] ? 0 : 1)}));
-    }
-  }
-  return row.back();
-}
-
 // Empty if it looks like no slip.
 std::string slip_in(const std::string& key, const SchemaFields& fields) {
-  for (const auto& [name, type] : fields) {
-    if (key.size() < 64 && edit_distance(lower(key), lower(name)) <= (name.size() > 5 ? 2 : 1))
-      return fmt::format("; did you mean {}?", name);
-  }
+  std::vector<std::string_view> names;
+  for (const auto& [name, type] : fields) names.push_back(name);
+  if (const std::string_view meant = likely_spelling(key, names); !meant.empty())
+    return fmt::format("; did you mean {}?", meant);
   if (key == "requests" || key == "limits") return "; it belongs under resources";
   if (key == "cpu" || key == "memory" || key == "ephemeral-storage" || key.starts_with("hugepages-") ||
       contains(key, "/")) {

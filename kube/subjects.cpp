@@ -18,7 +18,7 @@ constexpr auto kSubjectKinds = std::to_array<SubjectKind>({
     {"VirtualMachineInstance", "/apis/kubevirt.io/v1", "virtualmachineinstances", "vmi"},
 });
 
-int count_in(const Json& value, int otherwise) {
+int count_or(const Json& value, int otherwise) {
   return static_cast<int>(std::clamp<std::int64_t>(parse_int(value.text()).value_or(otherwise), 0, INT32_MAX));
 }
 
@@ -29,10 +29,11 @@ ReasonAndMessage reason_in(const Json& condition) {
 void add_container_status(const Json& status, bool may_finish, PodToExplain& subject) {
   const Json state = status["state"];
   const std::string waiting = shorten(state["waiting"]["reason"].text(), 64);
-  if (subject.waiting.empty()) subject.waiting = waiting;
+  if (subject.waiting.reason.empty() || (subject.waiting.reason == "PodInitializing" && !waiting.empty()))
+    subject.waiting = reason_in(state["waiting"]);
   const Json ended = (state["terminated"].is_null() ? status["lastState"] : state)["terminated"];
   if (ended.is_null() && waiting != "CrashLoopBackOff") return;
-  const int restarts = count_in(status["restartCount"], 0);
+  const int restarts = count_or(status["restartCount"], 0);
   subject.terminations.push_back({.container = status["name"].text(),
                                   .reason = shorten(ended["reason"].text(), 64),
                                   .exit_code = parse_int(ended["exitCode"].text()).value_or(0),
@@ -45,12 +46,12 @@ void add_container_status(const Json& status, bool may_finish, PodToExplain& sub
 
 int replicas_of(const WorkloadToExplain& workload, const Json& spec, const Json& status) {
   if (workload.complete || workload.failed) return 0;
-  if (workload.kind == "DaemonSet") return count_in(status["desiredNumberScheduled"], 0);
+  if (workload.kind == "DaemonSet") return count_or(status["desiredNumberScheduled"], 0);
   if (workload.kind == "Job") {
-    const int parallel = spec["suspend"].text() == "true" ? 0 : count_in(spec["parallelism"], 1);
-    return std::clamp(count_in(spec["completions"], parallel) - count_in(status["succeeded"], 0), 0, parallel);
+    const int parallel = spec["suspend"].text() == "true" ? 0 : count_or(spec["parallelism"], 1);
+    return std::clamp(count_or(spec["completions"], parallel) - count_or(status["succeeded"], 0), 0, parallel);
   }
-  if (workload.kind != "VirtualMachine") return count_in(spec["replicas"], 1);
+  if (workload.kind != "VirtualMachine") return count_or(spec["replicas"], 1);
   return static_cast<int>(spec["running"].text() == "true" || spec["runStrategy"].text() == "Always" ||
                           status["created"].text() == "true");
 }
@@ -71,6 +72,8 @@ Result<PodToExplain> decode_subject(const Json& pod) {
   HEADROOM_TRY(decode_pod(pod).to(subject.pod));
   for (const Json& condition : status["conditions"].items()) {
     const std::string type = condition["type"].text();
+    if (type == "Ready" && condition["status"].text() != "True") subject.unready = reason_in(condition);
+    if (type == "Ready") subject.ready_since = parse_instant(condition["lastTransitionTime"].view());
     if (type == "PodScheduled") subject.scheduler_message = condition["message"].text();
     if (type == "DisruptionTarget" && condition["status"].text() == "True" &&
         condition["reason"].text() != "TerminationByKubelet")
@@ -81,6 +84,7 @@ Result<PodToExplain> decode_subject(const Json& pod) {
   if (const std::string before_1_33 = status["resize"].text();
       subject.resizes.empty() && (before_1_33 == "Deferred" || before_1_33 == "Infeasible"))
     subject.resizes.push_back({before_1_33, ""});
+  subject.limit_ranger = shorten(pod["metadata"]["annotations"]["kubernetes.io/limit-ranger"].view(), 1000);
   const std::string policy = pod["spec"]["restartPolicy"].text();
   for (const Json& each : status["initContainerStatuses"].items()) add_container_status(each, true, subject);
   for (const Json& each : status["containerStatuses"].items())
@@ -112,11 +116,15 @@ Event::Event(const Json& object) : reason(object["reason"].text()) {
   const Json about = object[core ? "involvedObject" : "regarding"];
   kind = about["kind"].text();
   name = about["name"].text();
+  uid = about["uid"].text();
+  is_warning = object["type"].view() == "Warning";
   message = object[core ? "message" : "note"].text();
-  for (const Json& time : {object[core ? "firstTimestamp" : "deprecatedFirstTimestamp"], object["eventTime"],
-                           object[core ? "lastTimestamp" : "deprecatedLastTimestamp"]}) {
+  for (const Json& time :
+       {object[core ? "firstTimestamp" : "deprecatedFirstTimestamp"], object["eventTime"],
+        object["series"]["lastObservedTime"], object[core ? "lastTimestamp" : "deprecatedLastTimestamp"]}) {
     if (const auto instant = parse_instant(time.view())) times.push_back(*instant);
   }
+  std::ranges::sort(times);
 }
 
 }  // namespace headroom

@@ -26,6 +26,8 @@ struct Event {
 
   std::string kind;
   std::string name;
+  std::string uid;
+  bool is_warning = false;
   std::string reason;
   std::string message;
   std::vector<Instant> times;  // the first and the last

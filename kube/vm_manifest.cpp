@@ -49,6 +49,20 @@ Status check_vm_fields(const std::string& kind, const Json& object, const std::s
   return {};
 }
 
+Status check_instancetype(const Json& spec) {
+  HEADROOM_TRY(check_keys(spec,
+                          {.modelled = "annotations cpu gpus hostDevices ioThreads ioThreadsPolicy launchSecurity "
+                                       "memory nodeSelector schedulerName"},
+                          "spec"));
+  HEADROOM_TRY(check_keys(
+      spec["cpu"], {.modelled = "dedicatedCPUPlacement guest isolateEmulatorThread maxSockets model numa realtime"},
+      "spec.cpu"));
+  HEADROOM_TRY(check_keys(spec["memory"], {.modelled = "guest hugepages maxGuest overcommitPercent"}, "spec.memory"));
+  return spec["cpu"]["guest"].is_null() || spec["memory"]["guest"].is_null()
+             ? failure("it needs both spec.cpu.guest and spec.memory.guest")
+             : Status();
+}
+
 // Null where the VM refers to none.
 template <class Message>
 Result<const Message*> find_referred(const char* what, const Json& reference, const std::string& space,
@@ -102,8 +116,10 @@ Result<Vm> vm_from_manifest(const std::string& kind, const Json& object, const s
 
 Status add_to_kubevirt(std::string_view kind, const Json& object, const std::string& space, KubeVirt& kubevirt) {
   const std::string key = (contains(kind, "Cluster") ? "" : space) + "/" + object["metadata"]["name"].text();
-  if (kind.starts_with("VirtualMachine") && kind.ends_with("Instancetype"))
+  if (kind.starts_with("VirtualMachine") && kind.ends_with("Instancetype")) {
+    if (object["metadata"]["uid"].is_null()) HEADROOM_TRY(check_instancetype(object["spec"]).within(kind));
     return object["spec"].decode(kubevirt.instancetypes[key] = {});
+  }
   if (kind.starts_with("VirtualMachine") && kind.ends_with("Preference"))
     return object["spec"].decode(kubevirt.preferences[key] = {});
   if (kind == "NetworkAttachmentDefinition")
