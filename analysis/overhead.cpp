@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "model/requests.h"
 
 #include "base/text.h"
 #include "base/units.h"
@@ -54,10 +55,14 @@ bool runs_a_guest(const PodState& pod, const HostSide& host) {
           std::ranges::any_of(host.processes, [](const auto* each) { return each->guest_cpu_seconds() > 0; }));
 }
 
-// Kata's Go runtime with its default 1 vCPU and 2 GiB, to which the containers' limits are added.
+// Kata's Go runtime adds the containers' limits to its default of 1 vCPU and 2 GiB. Its runtime-rs adds 0.2 vCPU and
+// 32 MiB to the limits, and uses those defaults only for a pod that has none.
 OverheadAccount::Guest guest_of(const Pod& pod) {
-  Quantity cpus = Quantity::from_value(1);
-  Quantity memory = Quantity::from_value(kKataDefaultMemoryBytes);
+  const std::string& name = pod.spec().runtime_class_name();
+  const bool by_limits = contains(name, "runtime-rs") || contains(name, "dragonball");
+  const ResourceList limits = peak_of(pod.containers, wanted_limits);
+  Quantity cpus = Quantity::from_millis(by_limits && limits[kCpu].positive() ? 200 : 1000);
+  Quantity memory = Quantity::from_value(by_limits && limits[kMemory].positive() ? 32 * kMiB : kKataDefaultMemoryBytes);
   for (const Container& container : pod.containers) {
     if (container.role == PodContainer::Role::kInit) continue;
     for (const auto& [resource, limit] : container.wanted.limits) {

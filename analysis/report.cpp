@@ -1,6 +1,8 @@
 #include "analysis/report.h"
 
+#include "analysis/accounts.h"
 #include "analysis/admission/largest.h"
+#include "analysis/allocatable.h"
 #include "analysis/restart/preview.h"
 #include "analysis/storage/report.h"
 #include "model/kubelet_settings.h"
@@ -183,7 +185,7 @@ void describe_overhead(const OverheadAccount& account, v1::Overhead& out) {
   if (!account.guest) return;
   out.set_guest_vcpus(account.guest->vcpus);
   out.set_guest_memory_bytes(account.guest->memory);
-  out.add_notes("The guest's size follows from the limits and the defaults of Kata's Go runtime; it is not overhead.");
+  out.add_notes("The guest's size follows from the limits and Kata's defaults; it is not overhead.");
   if (!account.inseparable_memory) return;
   out.set_inseparable_memory_bytes(*account.inseparable_memory);
   out.add_notes(account.memory
@@ -210,6 +212,47 @@ void describe_signal(const SignalForecast& forecast, bool thresholds_known, v1::
   out.mutable_eviction_order()->Assign(forecast.victims.begin(), forecast.victims.end());
 }
 
+// The series counts page cache and disk that is allocated ahead as available, which the kubelet does not.
+void describe_course(const NodeState& node, const SignalState& signal, v1::Signal& out) {
+  constexpr std::size_t kMostPoints = 60;
+  const auto& all = node.readings().history().series();
+  const auto series = all.find(HistoryKey{Topic::kSignal, signal.name()}.str());
+  const std::vector<Sample> samples = series == all.end() ? std::vector<Sample>() : samples_of(series->second);
+  const std::size_t points = std::min(samples.size(), kMostPoints);
+  for (std::size_t point = 1; point <= points; ++point) {
+    const auto& [time, value] = samples[point * samples.size() / points - 1];
+    out.add_course(
+        std::llround(std::clamp(value - static_cast<double>(signal.reclaimable + signal.unwritten), 0.0, 1e18)));
+    out.add_course_ages(static_cast<int>(std::clamp(unix_seconds(node.now()) - time, 0.0, 1e9)));
+  }
+}
+
+void describe_resources(const Assessment& facts, v1::Report& report) {
+  const NodeState& node = facts.node;
+  ResourceList capacity = node_capacity(node);
+  capacity.fill(node.allocatable);
+  ResourceList used;
+  for (const SignalState& signal : facts.signals) {
+    const Quantity taken = Quantity::from_value(signal.capacity - signal.available);
+    if (signal.id == Signal::kMemoryBytes) used.set(kMemory, taken);
+    if (signal.id == Signal::kNodefsBytes) used.set(kEphemeralStorage, taken);
+  }
+  for (v1::ResourceAccount& each :
+       account_resources({capacity, node.allocatable, facts.capacity.requested.get(), node.policy.get(), used}))
+    *report.add_resources() = std::move(each);
+}
+
+// What people expect of these settings, and do not get.
+void describe_implications(const NodeState& node, v1::Report& report) {
+  const KubeletPolicy* policy = node.policy.get();
+  if (policy == nullptr || policy->reserved_cpus.empty() || policy->admission.reserved_outside_pool) return;
+  report.add_notes(fmt::format("Ordinary pods still run on the reserved CPUs {}. To keep them off, {}.",
+                               policy->reserved_cpus.str(),
+                               policy->admission.cpu == CpuPolicy::kStatic
+                                   ? "add strict-cpu-reservation to cpuManagerPolicyOptions"
+                                   : "use the static cpuManagerPolicy with its option strict-cpu-reservation"));
+}
+
 void describe_exhaustion(const SignalForecast& forecast, v1::Signal& out) {
   if (forecast.signal.hidden > 0) out.set_real_available(forecast.signal.available - forecast.signal.hidden);
   *out.mutable_exhaustion() = to_forecast(*forecast.pressure);
@@ -234,7 +277,8 @@ void describe_finding(const TrackedFinding& tracked, v1::Report& report) {
 
 }  // namespace
 
-v1::Report make_report(const Assessment& facts, const FindingSet& finding_set) {
+v1::Report make_report(const Assessment& facts, const FindingSet& finding_set,
+                       const std::vector<v1::Episode>& timeline) {
   v1::Report report;
   const NodeState& node = facts.node;
   describe_node(node, report);
@@ -245,12 +289,16 @@ v1::Report make_report(const Assessment& facts, const FindingSet& finding_set) {
   }
   describe_cpus(facts, *report.mutable_cpu());
   describe_memory(facts, report);
+  describe_resources(facts, report);
+  describe_implications(node, report);
+  report.mutable_timeline()->Assign(timeline.begin(), timeline.end());
   *report.mutable_storage() = make_storage_report(facts);
   for (const SignalForecast& forecast : facts.forecasts) {
     if (forecast.unseen) {
       describe_exhaustion(forecast, *report.mutable_signals()->rbegin());
     } else {
       describe_signal(forecast, node.policy.get() != nullptr, *report.add_signals());
+      describe_course(node, forecast.signal, *report.mutable_signals()->rbegin());
     }
   }
   for (const Incident& each : facts.incidents) *report.add_incidents() = each.message();
@@ -291,7 +339,12 @@ v1::Report brief_report(const v1::Report& report) {
   brief.mutable_storage()->clear_limits();
   brief.mutable_storage()->clear_eviction_order();
   brief.mutable_storage()->clear_growing();
-  for (v1::Signal& signal : *brief.mutable_signals()) signal.clear_eviction_order();
+  brief.clear_timeline();
+  for (v1::Signal& signal : *brief.mutable_signals()) {
+    signal.clear_eviction_order();
+    signal.clear_course();
+    signal.clear_course_ages();
+  }
   return v1::Report(brief);  // a copy, since clearing keeps the memory
 }
 

@@ -5,7 +5,8 @@
 
 namespace headroom {
 
-v1::Report make_report(const Assessment& facts, const FindingSet& finding_set);
+v1::Report make_report(const Assessment& facts, const FindingSet& finding_set,
+                       const std::vector<v1::Episode>& timeline);
 
 // The Report without the lists that grow with pods and CPUs.
 v1::Report brief_report(const v1::Report& report);

@@ -1,6 +1,7 @@
 #include "analysis/admission/admit.h"
 
 #include "analysis/admission/allocation.h"
+#include "base/text.h"
 #include "model/names.h"
 #include "model/releases.h"
 #include "model/selectors.h"
@@ -80,7 +81,9 @@ class Attempt {
     }
     const Quantity spare = allocatable[resource] - node_.admitted(resource);
     if (amount <= spare) return;
-    if (is_critical(pod_)) return doubt(fmt::format("it lacks {}, for which the kubelet would evict others", resource));
+    if (is_critical(pod_))
+      return doubt(
+          fmt::format("the node has too little {} left, and its kubelet evicts others for a critical pod", resource));
     admission_.refusals.emplace_back(reason::OutOf{resource, amount, std::max(spare, Quantity())});
   }
 
@@ -99,9 +102,7 @@ class Attempt {
     const v1::Node& object = node_.node.get() != nullptr ? *node_.node.value().object : v1::Node::default_instance();
     if (node_.node.get() != nullptr && !matches_node(pod_, object)) return refuse(WrongTest::kAffinity);
     for (const HostPort& port : demand_.ports) {
-      if (std::ranges::none_of(node_.ports, [&](const HostPort& taken) { return taken.conflicts_with(port); }))
-        continue;
-      return refuse(WrongTest::kPorts, fmt::format("{}/{}", port.port, port.protocol));
+      if (port.is_among(node_.ports)) return refuse(WrongTest::kPorts, fmt::format("{}/{}", port.port, port.protocol));
     }
     for (const v1::Taint& taint : object.spec().taints()) {
       if (taint.effect() == "NoExecute" && !is_static(pod_) && !tolerates(pod_, taint))
@@ -144,7 +145,22 @@ class Attempt {
     if (request > spare) admission_.risks.emplace_back(reason::MemoryOverstated{std::max(spare, Quantity()).value()});
   }
 
+  void weigh_sandbox() {
+    const Quantity limit = pod_memory_limit(demand_.pod);
+    if (contains(pod_.spec().runtime_class_name(), "kata") && limit.positive() && limit.value() < kLargestSandboxBytes)
+      admission_.risks.emplace_back(reason::SandboxTooLarge{limit});
+  }
+
+  void weigh_reserved_cpus() {
+    CpuSet taken;
+    for (const auto& [container, place] : admission_.placement) taken |= place.cpus;
+    if (!taken.empty() && taken.meets(node_.cpus.value().reserved))
+      admission_.risks.emplace_back(reason::TakesReservedCpus{taken & node_.cpus.value().reserved});
+  }
+
   void weigh_risks() {
+    weigh_sandbox();
+    weigh_reserved_cpus();
     weigh_writes();
     weigh_memory();
     if (const PressureState* pressure = node_.pressure.get()) {

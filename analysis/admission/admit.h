@@ -8,7 +8,8 @@
 
 namespace headroom {
 
-enum class Verdict { kFits, kAtRisk, kRejected, kUnknown };
+// The most that the hypervisor, the guest's kernel and the agent of a Kata sandbox have been reported to take.
+inline constexpr std::int64_t kLargestSandboxBytes = 350'000'000;
 
 struct ContainerPlacement {
   CpuSet cpus;          // its own; none if it shares, or if the kubelet may choose otherwise
@@ -16,12 +17,7 @@ struct ContainerPlacement {
 };
 
 struct Admission {
-  Verdict verdict() const {
-    return !refusals.empty() ? Verdict::kRejected
-           : !doubts.empty() ? Verdict::kUnknown
-           : !risks.empty()  ? Verdict::kAtRisk
-                             : Verdict::kFits;
-  }
+  Verdict verdict() const { return conclude({!refusals.empty(), !doubts.empty(), !risks.empty()}); }
   bool admitted() const { return refusals.empty() && doubts.empty(); }
   // A source that was left out is passed over, unless it is `decisive`. One that failed never is.
   void note(const Gap& gap, bool decisive = false) {

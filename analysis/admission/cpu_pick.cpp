@@ -74,11 +74,12 @@ class PackedPick {
     need_ -= cpus.size();
   }
 
-  // A socket or a core counts as free when it has the machine's mean number of CPUs left.
+  // A socket or a core counts as free when it has the machine's mean number of CPUs left. The kubelet then takes all
+  // of it: on a hybrid CPU, whose mean is one, that gives the reserved thread of a half-free core away too.
   void take_whole(const Groups& groups, std::optional<int> free_size) {
     for (const CpuGroup* group : groups) {
       const int size = group->cpus.size();
-      if (size <= need_ && group->cpus.count_in(available_) == free_size.value_or(size)) take(group->cpus & available_);
+      if (size <= need_ && group->cpus.count_in(available_) == free_size.value_or(size)) take(group->cpus);
     }
   }
 

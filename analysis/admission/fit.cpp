@@ -2,6 +2,7 @@
 
 #include "analysis/admission/largest.h"
 #include "analysis/admission/wording.h"
+#include "analysis/fixes/owner.h"
 #include "base/text.h"
 #include "model/selectors.h"
 
@@ -18,24 +19,32 @@ bool fill_overhead(const NodeState& node, Pod& pod) {
   return other != node.pods.end();
 }
 
-void list_unchecked(const NodeCapacity& node, const PodDemand& demand, const Admission& admission, v1::Fit& fit) {
-  for (const Gap& gap : admission.unchecked) fit.add_not_checked("what rests on " + gap.text());
+// A source that failed is among the admission's doubts, so these were left out on purpose.
+Caveats fit_caveats(const NodeCapacity& node, const PodDemand& demand, const Admission& admission) {
+  Caveats caveats;
+  const auto assume_about = [&](Source source, const std::string& text) {
+    caveats.add(Caveat::assumed(
+        source == Source::kPodList ? "the node has no pods" : "nothing that was left out refuses it", text));
+  };
+  for (const Gap& gap : admission.unchecked) assume_about(gap.source, "what rests on " + gap.in_words());
   for (const auto& [resource, amount] : demand.requests) {
     const ResourceList* all = node.allocatable.get();
     const bool told = all == nullptr || all->has(resource) || (is_hugepages(resource) && all->has(kMemory)) ||
                       (is_extended(resource) && node.node.get() != nullptr);
-    if (!told && resource != kPods) fit.add_not_checked(resource + ": the node's amount is unknown");
+    if (!told && resource != kPods)
+      caveats.add(Caveat::assumed("the node has enough " + resource, resource + ": the node's amount is unknown"));
   }
-  if (node.node.get() == nullptr) fit.add_not_checked("the Node's labels, taints and conditions");
+  if (node.node.get() == nullptr) assume_about(Source::kNode, "the Node's labels, taints and conditions");
   for (const v1::Taint& taint :
        (node.node.get() != nullptr ? *node.node.value().object : v1::Node::default_instance()).spec().taints()) {
     if (taint.effect() != "NoSchedule" || tolerates(*demand.pod.object, taint)) continue;
-    fit.add_not_checked(fmt::format("the taint {}: the kubelet ignores it but the scheduler will not", taint.key()));
+    caveats.aside(fmt::format("the taint {}: the kubelet ignores it but the scheduler will not", taint.key()));
   }
-  if (!demand.disk.writes) fit.add_not_checked("what it will write to disk, beyond its request: not given");
+  if (!demand.disk.writes) caveats.aside("what it will write to disk, beyond its request: not given");
   if (std::ranges::any_of(demand.pod.spec().volumes(), &v1::Volume::has_image))
-    fit.add_not_checked("the pull of its image volume, which takes room on imagefs");
-  fit.add_not_checked("volumes, sysctls, security settings, LimitRange defaults and the scheduler's own rules");
+    caveats.aside("the pull of its image volume, which takes room on imagefs");
+  caveats.aside("volumes, sysctls, security settings, LimitRange defaults and the scheduler's own rules");
+  return caveats;
 }
 
 // One container without equal requests and limits makes the whole pod Burstable.
@@ -112,7 +121,9 @@ v1::Fit describe_admission(const NodeCapacity& node, const PodDemand& demand, co
   fit.mutable_demand()->set_qos(kQosNames[qos_of(demand.pod)]);
   *fit.mutable_demand()->mutable_node_selector() = demand.pod.spec().node_selector();
   *fit.mutable_largest() = largest_pod(node, demand);
-  list_unchecked(node, demand, admission, fit);
+  const Caveats caveats = fit_caveats(node, demand, admission);
+  for (const std::string& each : caveats.assumptions()) fit.add_assumed(each);
+  for (const Caveat& each : caveats.all()) fit.add_not_checked(each.text);
   return fit;
 }
 
@@ -120,16 +131,36 @@ v1::Fit check_fit(const Assessment& facts, Pod pod, std::optional<std::int64_t> 
   const bool overhead_known = fill_overhead(facts.node, pod);
   default_pod_level(pod, facts.node.minor);
   const PodDemand demand(std::move(pod), writes_bytes);
-  const Admission admission = admit(facts.capacity, demand);
+  Admission admission = admit(facts.capacity, demand);
+  if (!overhead_known) {
+    admission.doubts.emplace_back(
+        reason::NotModelled{fmt::format("the overhead of RuntimeClass {} is not known: add that object to the file",
+                                        demand.pod.spec().runtime_class_name())});
+  }
+  // Only a directory with no Node may describe one that does not exist yet.
+  if (const Gap* gap = facts.capacity.requested.gap();
+      gap != nullptr && !gap->failed && facts.node.node.get() != nullptr)
+    admission.doubts.emplace_back(*gap);
   v1::Fit fit = describe_admission(facts.capacity, demand, admission);
   if (const auto fix = blame_requests(facts, admission)) fit.set_fix(*fix);
   if (const auto gap = facts.node.gap_of(Source::kGauges); gap && !gap->failed)
     fit.add_not_checked("the host's use of memory, and memory and PID pressure: " + gap->detail);
   if (facts.node.readings().pods().estimate()) fit.add_not_checked("other pods' exact requests: they are an estimate");
-  if (!overhead_known)
-    fit.add_not_checked(fmt::format("the overhead of RuntimeClass {}: give it as spec.overhead",
-                                    demand.pod.spec().runtime_class_name()));
   return fit;
+}
+
+std::vector<v1::Fix> fixes_for_fit(const Assessment& facts, const v1::Pod& stated, const PodOwner& owner,
+                                   std::optional<std::int64_t> writes_bytes) {
+  return find_fixes({[&](const std::vector<v1::Edit>& edits) -> Trial {
+    v1::Pod edited = stated;
+    auto pod = owner.apply(edits, edited) ? Pod::parse(edited) : Error();
+    if (!pod || !fill_overhead(facts.node, *pod)) return {};
+    default_pod_level(*pod, facts.node.minor);
+    const PodDemand demand(*std::move(pod), writes_bytes);
+    const Admission admission = admit(facts.capacity, demand);
+    if (admission.verdict() == Verdict::kFits) return {.passes = true};
+    return {.remedies = remedies_for(admission.reasons().front(), owner, edited, facts.capacity, demand)};
+  }});
 }
 
 }  // namespace headroom

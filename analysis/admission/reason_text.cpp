@@ -13,47 +13,6 @@ constexpr Spellings<reason::WrongNode::Test, 6> kWrongNodeCodes{{"PodOSSelectorN
                                                                  "PodOSNotSupported", "NodeAffinity", "NodePorts",
                                                                  "TaintToleration", "PodLevelResourcesNotSupported"}};
 
-// {0} is the reason's subject, and {1} its detail.
-struct FilterWords {
-  const char* code;
-  const char* brief;
-  const char* fix;
-  const char* message = nullptr;
-};
-
-// In the order of Filtered::By.
-constexpr auto kFilterWords = std::to_array<FilterWords>({
-    {"LimitRange", "that it never reaches, since a LimitRange refuses it", "Keep within the LimitRange {0}.",
-     "The LimitRange {0} refuses it: it has {1}."},
-    {"RuntimeClass", "that it never reaches, since there is no RuntimeClass {0}",
-     "Correct runtimeClassName, or create it.", "There is no RuntimeClass {0}."},
-    {"VolumeBinding", "that it never reaches, since there is no claim {0}",
-     "Create the PersistentVolumeClaim {0}, or correct claimName.", "There is no PersistentVolumeClaim {0}."},
-    {"VolumeBinding", "that it never reaches, since its claim {0} is not bound",
-     "See the claim's Events for why it has no volume.", "The claim {0} must be bound before the pod is scheduled."},
-    {"VolumeRestrictions", "that it never reaches, since another pod has its ReadWriteOncePod claim {0}",
-     "Stop the other pod first, or use another claim.", "Another pod has the ReadWriteOncePod claim {0}."},
-    {"NodeName", "other than its nodeName", "Remove spec.nodeName."},
-    {"NodeMaintenance", "under a NodeMaintenance", "End the maintenance."},
-    {"NodeUnschedulable", "cordoned", "Uncordon the node."},
-    {"NodeNotReady", "not ready", "Repair the node."},
-    {"NodeAffinity", "that KubeVirt marks as not schedulable", "Repair its virt-handler."},
-    {"NodeAffinity", "outside its nodeSelector or node affinity", "Widen the selector, or label a node."},
-    {"NodeAffinity", "outside its nodeSelector, node affinity or CPU model", "Widen the selector, or label a node."},
-    {"TaintToleration", "with the taint {0}", "Tolerate the taint, or remove it."},
-    {"NodeDeclaredFeatures", "without the feature {0}", "Upgrade the node's kubelet."},
-    {"VolumeNodeAffinity", "from which its volume cannot be reached", "Free a node where the volume lies."},
-    {"NodePorts", "whose host port {0} is taken", "Use another host port."},
-    {"OutOf{0}", "with too little {0}", "Free some on a node, or add a node."},
-    {"OutOf{0}", "whose {0} is kept for a nominated pod",
-     "Wait until that pod is bound, or raise this one's priority."},
-    {"NodeVolumeLimits", "that can attach no more volumes of {0}", "Move a pod with such a volume, or add a node."},
-    {"InterPodAffinity", "ruled out by pod affinity", "Start the pods that it must be beside."},
-    {"InterPodAffinity", "ruled out by pod anti-affinity", "Add a node, or make the rule a preference."},
-    {"PodTopologySpread", "ruled out by topology spread", "Free a node in the emptiest domain, or raise maxSkew."},
-});
-static_assert(kFilterWords.size() == static_cast<std::size_t>(reason::Filtered::By::kSpread) + 1);
-
 std::string filled_in(const char* words, const reason::Filtered& why) {
   return fmt::format(fmt::runtime(words), why.subject, why.detail);
 }
@@ -98,11 +57,22 @@ ReasonText text_of(const Reason& any) {
                                                   : "whose agent cannot read " + kSourceNames[gap.source]};
           },
           [](const Filtered& why) {
-            const FilterWords& words = kFilterWords.at(static_cast<std::size_t>(why.by));
-            return ReasonText{filled_in(words.code, why), filled_in(words.brief, why)};
+            return ReasonText{filled_in(why.rule->code, why), filled_in(why.rule->brief, why)};
+          },
+          [](const Caveat& why) {
+            return ReasonText{"SourceFailed", "that cannot be judged without knowing " + why.text};
+          },
+          [](const TakesReservedCpus&) {
+            return ReasonText{"TakesReservedCpus", "whose kubelet would give it a reserved CPU"};
+          },
+          [](const SandboxTooLarge&) {
+            return ReasonText{"SandboxTooLarge", "where its memory limit may not hold its Kata sandbox"};
+          },
+          [](const Preempts&) {
+            return ReasonText{"Preempts", "where it gets in only by preempting"};
           },
           [](const NotModelled& why) {
-            return ReasonText{"NotModelled", fmt::format("where {}, which Headroom does not model", why.what)};
+            return ReasonText{"NotModelled", fmt::format("that Headroom cannot judge, since {}", why.what)};
           },
           [](const DeviceChoice&) {
             return ReasonText{"DeviceChoice", "where the kubelet's random pick of devices decides"};
@@ -135,10 +105,10 @@ ReasonText text_of(const Reason& any) {
 }
 
 Explanation explain_filter(const reason::Filtered& why) {
-  const FilterWords& words = kFilterWords.at(static_cast<std::size_t>(why.by));
+  const reason::FilterWords& words = *why.rule;
   return {words.message != nullptr ? filled_in(words.message, why)
                                    : "The scheduler skips a node " + filled_in(words.brief, why) + ".",
-          filled_in(words.fix, why)};
+          filled_in(words.advice, why)};
 }
 
 }  // namespace headroom

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
 #include "model/node_capacity.h"
+#include "model/verdict.h"
 
 namespace headroom {
 namespace reason {
@@ -57,47 +59,37 @@ struct WrongNode {
   std::string subject;
 };
 
-// The API server, or one of the scheduler's filters, keeps the pod from the node.
-struct Filtered {
-  enum class By {
-    // Wherever it would go.
-    kLimitRange,
-    kNoRuntimeClass,
-    kNoClaim,
-    kUnboundClaim,
-    kClaimInUse,
-    // For what the node is.
-    kNodeName,
-    kMaintenance,
-    kCordon,
-    kNotReady,
-    kKubeVirt,
-    kSelector,
-    kVmSelector,
-    kTaint,
-    kFeature,
-    kVolumeAffinity,
-    // For what it holds, or what runs around it.
-    kPorts,
-    kResource,
-    kNominated,
-    kAttachLimit,
-    kPodAffinity,
-    kPodAntiAffinity,
-    kSpread,
+// A rule by which the API server or the scheduler keeps a pod from a node. In the words, {0} is a refusal's subject
+// and {1} its detail.
+struct FilterWords {
+  enum class Scope {
+    kCreation,    // the API server does not store the pod
+    kPod,         // the pod is refused wherever it would go
+    kIdentity,    // the pod was never meant for the node
+    kState,       // the node takes no such pod now, however small
+    kLoad,        // other pods on the node hold what it needs
+    kNeighbours,  // pods on this node or on others decide
   };
 
-  auto operator<=>(const Filtered&) const = default;
-  bool is_about_pod() const { return by < By::kNodeName; }
-  // Not even a smaller pod would get there.
-  bool is_about_node() const { return !is_about_pod() && by < By::kPorts; }
-  bool is_about_neighbours() const { return by >= By::kPodAffinity; }
+  Scope scope;
+  const char* code;
+  const char* brief;  // follows "N nodes"
+  const char* advice;
+  const char* message = nullptr;
+};
+struct Filtered {
+  using Scope = FilterWords::Scope;
 
-  By by = By::kSelector;
+  bool operator<(const Filtered& other) const { return order() < other.order(); }
+  std::tuple<Scope, std::string_view, std::string_view> order() const { return {rule->scope, rule->brief, subject}; }
+  bool is_about_pod() const { return rule->scope <= Scope::kPod; }
+  bool is_about_node() const { return rule->scope == Scope::kIdentity || rule->scope == Scope::kState; }
+  bool is_about_neighbours() const { return rule->scope == Scope::kNeighbours; }
+
+  const FilterWords* rule = nullptr;
   std::string subject;
   std::string detail;
 };
-
 struct NotModelled {
   std::string what;
 };
@@ -121,6 +113,16 @@ struct PressureAhead {
   Signal signal = Signal::kNodefsBytes;
 };
 struct LastSharedCpu {};
+struct TakesReservedCpus {
+  CpuSet cpus;
+};
+// The pod's cgroup cannot hold the VM in which Kata runs it.
+struct SandboxTooLarge {
+  Quantity limit;
+};
+struct Preempts {
+  std::vector<std::string> victims;
+};
 struct MemoryOverstated {
   std::int64_t spare = 0;  // of the corrected figure
 };
@@ -131,6 +133,12 @@ using Reason =
     std::variant<reason::UnderPressure, reason::Misaligned, reason::PartOfCore, reason::FewWholeCores, reason::Shortage,
                  reason::FractionOfByte, reason::OutOf, reason::WrongNode, reason::Filtered, Gap, reason::NotModelled,
                  reason::DeviceChoice, reason::NotAdvertised, reason::DiskTooSmall, reason::WritesExceedLimit,
-                 reason::PressureAhead, reason::LastSharedCpu, reason::MemoryOverstated>;
+                 reason::PressureAhead, reason::LastSharedCpu, reason::MemoryOverstated, reason::TakesReservedCpus,
+                 reason::SandboxTooLarge, reason::Preempts, Caveat>;
+
+// A risk that another number of exclusive CPUs can avoid.
+inline bool is_about_cpus(const Reason& risk) {
+  return std::holds_alternative<reason::LastSharedCpu>(risk) || std::holds_alternative<reason::TakesReservedCpus>(risk);
+}
 
 }  // namespace headroom

@@ -1,8 +1,10 @@
 #include "analysis/admission/wording.h"
 
-#include "analysis/admission/largest.h"
+#include "analysis/admission/resize.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/round_amounts.h"
+#include "model/selectors.h"
 
 namespace headroom {
 namespace {
@@ -115,10 +117,11 @@ class Wording {
 
   Explanation operator()(const reason::OutOf& why) const {
     const Quantity all = node_.allocatable.value()[why.resource];
-    Explanation text{fmt::format("it needs {} of {}, and {} is left of {}", why.amount.str(), why.resource,
-                                 why.spare.str(), all.str()),
-                     fmt::format("Lower its {} request by {}, or free that much on the node.", why.resource,
-                                 (why.amount - why.spare).str())};
+    Explanation text{
+        fmt::format("it needs {} of {}, and {} is left of {}", describe_amount(why.resource, why.amount), why.resource,
+                    describe_amount(why.resource, why.spare), describe_amount(why.resource, all)),
+        fmt::format("Lower its {} request to {}, or free {} on the node.", why.resource,
+                    round_down(why.resource, why.spare).str(), round_up(why.resource, why.amount - why.spare).str())};
     if (!why.spare.positive())
       text.fix = fmt::format("Free {} of {} on the node, or use another.", why.amount.str(), why.resource);
     if (why.resource == kPods) text.fix = "Remove a pod from this node, or raise maxPods.";
@@ -146,9 +149,29 @@ class Wording {
         return {"it has pod-level resources, and the kubelet's gate PodLevelResources is off",
                 "Move spec.resources to the containers."};
       default:
-        return {"its nodeSelector or node affinity does not match this node",
-                "Change the selector, or label the node."};
+        return unmet_labels();
     }
+  }
+
+  Explanation operator()(const Caveat& why) const { return {"Headroom cannot tell " + why.text}; }
+
+  Explanation operator()(const reason::TakesReservedCpus& why) const {
+    return {fmt::format("the kubelet takes a half-reserved core for a free one, and would give it the reserved CPUs {}",
+                        why.cpus.str()),
+            fmt::format("Reserve whole cores: set reservedSystemCPUs to {}.", node_.cpus.value().reserved_cores.str())};
+  }
+
+  Explanation operator()(const reason::SandboxTooLarge& why) const {
+    return {
+        fmt::format("its memory limits and overhead come to {}, and a Kata sandbox alone can take {}, so the kernel "
+                    "may kill it while it boots",
+                    format_bytes(why.limit.value()), format_bytes(kLargestSandboxBytes)),
+        fmt::format("Raise its memory limit by {}Mi or more, or the overhead of its RuntimeClass.",
+                    (kLargestSandboxBytes - why.limit.value()) / kMiB + 1)};
+  }
+
+  Explanation operator()(const reason::Preempts& why) const {
+    return {"the scheduler would delete " + join_some(why.victims, 5) + " to make room for it"};
   }
 
   Explanation operator()(const reason::Filtered& why) const { return explain_filter(why); }
@@ -159,7 +182,7 @@ class Wording {
   }
 
   Explanation operator()(const reason::NotModelled& why) const {
-    return {why.what + ", which Headroom does not model"};
+    return {"Headroom does not model this case: " + why.what};
   }
 
   Explanation operator()(const reason::DeviceChoice& /*why*/) const {
@@ -213,12 +236,18 @@ class Wording {
   }
 
  private:
-  int step() const { return node_.cpus.value().step(node_.policy.value()); }
-
-  static void set_cpu(Container& container, Quantity cpu) {
-    container.wanted.requests.set(kCpu, cpu);
-    container.wanted.limits.set(kCpu, cpu);
+  Explanation unmet_labels() const {
+    std::vector<std::string> sentences;
+    std::vector<std::string> terms;
+    for (const FailedTerm& each : failed_terms(*demand_.pod.object, *node_.node.value().object)) {
+      sentences.push_back(each.describe(each.term ? "Its node affinity" : "Its nodeSelector"));
+      terms.push_back(describe_requirement(each.wanted));
+    }
+    if (terms.empty()) return {"its node affinity has an empty term, which matches no node", "Remove that term."};
+    return {join(sentences, " "), fmt::format("Use a node with {}, or stop asking for that.", join(terms, " and "))};
   }
+
+  int step() const { return node_.cpus.value().step(node_.policy.value()); }
 
   bool fits_with_shared_init() const {
     Pod pod = demand_.pod;
@@ -244,35 +273,9 @@ class Wording {
                        pods.empty() ? "" : " (" + join_some(pods, 4) + ")");
   }
 
-  // The nearest size of the container at fault, or else of the largest, with which the pod is admitted.
   std::optional<std::string> resize_advice(const std::string& name) const {
-    constexpr std::size_t kMostTries = 6;
-    if (node_.cpus.get() == nullptr || !demand_.is_pinned(node_.minor) || node_.policy.value().cpu == CpuPolicy::kNone)
-      return std::nullopt;
-    Pod pod = demand_.pod;
-    auto container = std::ranges::find(pod.containers, name, &Container::name);
-    if (container == pod.containers.end()) container = std::ranges::max_element(pod.containers, {}, exclusive_cpus_of);
-    const int asked = exclusive_cpus_of(*container);
-    std::vector<int> sizes;
-    if (asked % step() != 0) sizes.push_back((asked / step() + 1) * step());
-    for (int cpus = std::min((asked - 1) / step() * step(), most_cpus()); cpus > 0 && sizes.size() < kMostTries;
-         cpus -= step())
-      sizes.push_back(cpus);
-    for (const int cpus : sizes) {
-      set_cpu(*container, Quantity::from_value(cpus));
-      if (!admit(node_, PodDemand(pod), Detail::kVerdict).admitted()) continue;
-      return fmt::format("Give container {} {} instead of {}.", container->name(), count_of(cpus, "CPU"), asked);
-    }
-    return std::nullopt;
-  }
-
-  int most_cpus() const {
-    Quantity spare = Quantity::from_value(CpuSet::kMaxCpus);
-    if (const ResourceList* all = node_.allocatable.get();
-        all != nullptr && all->has(kCpu) && node_.requested.get() != nullptr) {
-      spare = (*all)[kCpu] - node_.requested.value()[kCpu] - demand_.pod.overhead[kCpu];
-    }
-    return largest_container(node_.cpus.value(), node_.policy.value(), spare);
+    const auto resize = nearest_cpus(node_, demand_, name);
+    return resize ? std::optional(resize->describe()) : std::nullopt;
   }
 
   std::string cpu_advice(const std::string& name) const {
@@ -281,7 +284,7 @@ class Wording {
         resized
             ? *resized
             : fmt::format("Free exclusive CPUs on this node, or use another: one container can get at most {} here.",
-                          most_cpus());
+                          most_exclusive_cpus(node_, demand_));
     const auto container = std::ranges::find(demand_.pod.containers, name, &Container::name);
     if ((is_vm_launcher(*demand_.pod.object) || name == "compute") && step() == 2 &&
         exclusive_cpus_of(*container) % 2 != 0) {

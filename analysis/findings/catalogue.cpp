@@ -9,7 +9,7 @@ Rule phantom_cpu_request, leaked_init_cpus, stranded_siblings, cpuset_drift, exc
     hidden_disk_usage, storage_limit_forecast, disk_pressure_forecast, admission_runaway, memory_pressure_forecast,
     pid_pressure_forecast, memory_limit_forecast, logs_outrun_rotation, reservation_too_small, no_memory_threshold,
     oom_killed, reserved_cpus_saturated, overhead_charged_twice, volume_full_forecast, exclusive_cpus_disturbed,
-    kubelet_down;
+    kubelet_down, node_condition, unknown_kubelet_setting;
 // NOLINTEND(readability-redundant-declaration)
 
 std::span<const ConditionKind> condition_kinds() {
@@ -65,8 +65,46 @@ std::span<const FindingKind> finding_kinds() {
       {"VolumeFullForecast", volume_full_forecast, kWarning, 0s, {kPodList, kVolumes}},
       {"KubeletDown", kubelet_down, kCritical, 60s, {}},
       {"PidPressureForecast", pid_pressure_forecast, kWarning, 0s, {kKubelet, kGauges}},
+      // A kubelet that starts is not ready for a moment.
+      {"NodeCondition", node_condition, kWarning, 15s, {kNode}},
+      {"UnknownKubeletSetting", unknown_kubelet_setting, kWarning, 0s, {kKubelet}},
   };
   return kKinds;
+}
+
+std::string_view general_fix(std::string_view id) {
+  constexpr auto kFixes = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {kPhantomCpuRequest, "Take the CPU request off the pod, or let workload partitioning rewrite it."},
+      {kLeakedInitCpus, "Give the init container no more CPUs than the pod's other containers, and recreate the pod."},
+      {kStrandedSiblings, "Reserve whole cores in reservedSystemCPUs."},
+      {"CpusetDrift", "Find what rewrites the container's cpuset, and recreate the pod."},
+      {"ExclusiveCpuOnReserved", "Recreate the pod, so that it gets CPUs outside the reservation."},
+      {"InheritedAffinity", "Lift the CPU affinity that the container inherits from its runtime."},
+      {"KubeletRestartUnsafe", "Do not restart the kubelet until its configuration and its checkpoints agree."},
+      {"AdmissionRunaway", "Cordon the node, or keep the workload from it."},
+      {"OverheadMismatch", "Set the RuntimeClass's overhead to what was measured."},
+      {"UnwatchedFilesystem", "Move the directory onto a filesystem that the kubelet watches, or monitor it apart."},
+      {"NoDiskThreshold", "Name nodefs.available and imagefs.available in evictionHard."},
+      {"HiddenDiskUsage", "Restart the process that holds the deleted files."},
+      {"DiskPressureForecast", "Stop or move what is filling the disk, and give it an ephemeral-storage limit."},
+      {"StorageLimitForecast", "Raise the pod's storage limit, or have it write less."},
+      {"LogsOutrunRotation", "Have the container log less, or rotate logs more often."},
+      {"MemoryPressureForecast", "Stop or move what is using up the memory, and give it a memory limit."},
+      {"MemoryLimitForecast", "Raise the pod's memory limit, or stop what is growing."},
+      {"OverheadChargedTwice", "Leave room on the node for the second overhead."},
+      {"ReservationTooSmall", "Raise the memory in systemReserved to what the host uses."},
+      {"NoMemoryThreshold", "Set memory.available in evictionHard, and reserve memory for the host."},
+      {"OomKilled", "Raise the limit that was met, or stop what took the memory."},
+      {"ReservedCpusSaturated", "Reserve more CPUs, or move work off the reserved ones."},
+      {"ExclusiveCpusDisturbed", "Confine the unit, pod or interrupt that takes the CPUs."},
+      {"VolumeFullForecast", "Grow the volume, or delete data in it."},
+      {"KubeletDown", "Read why it stopped with journalctl -u kubelet, and start it."},
+      {"PidPressureForecast", "Stop what is using up the PIDs, and set podPidsLimit."},
+      {"NodeCondition", "See the Node's conditions, and its kubelet's log."},
+      {"UnknownKubeletSetting", "Correct the key in the kubelet's configuration."},
+  });
+  const auto* found = std::ranges::find(kFixes, id, &std::pair<std::string_view, std::string_view>::first);
+  return found == kFixes.end() ? "" : found->second;
 }
 
 }  // namespace headroom

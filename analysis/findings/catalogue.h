@@ -26,6 +26,8 @@ struct FindingKind {
 };
 
 std::span<const FindingKind> finding_kinds();
+// For a finding of which only the id is known. Empty for that of a later release.
+std::string_view general_fix(std::string_view id);
 // The first carries the agent's heartbeat.
 std::span<const ConditionKind> condition_kinds();
 

@@ -73,13 +73,40 @@ ConditionState judge_condition(const ConditionKind& kind, const FindingSet& find
           fmt::format(fmt::runtime(kind.false_message), format_duration(horizon))};
 }
 
+// A line for each source that failed, and one for each way to supply those that were left out.
+std::vector<std::string> describe_unchecked(
+    const NodeState& node, const std::map<Source, std::pair<Gap, std::vector<std::string>>>& unchecked) {
+  std::vector<std::string> lines;
+  std::map<std::string, std::pair<std::vector<std::string>, std::vector<std::string>>> by_supply;
+  const bool has_agent = !node.gap_of(Source::kAgent);
+  for (const auto& [source, lack] : unchecked) {
+    const auto& [gap, ids] = lack;
+    if (gap.failed || has_agent) {
+      lines.push_back(fmt::format("{}, without {}", join_some(ids, 3), gap.in_words()));
+      continue;
+    }
+    const bool is_directory = node.readings().origin() == v1::Snapshot::NODE_DIRECTORY;
+    auto& [sources, all_ids] = by_supply[how_to_supply(is_directory ? source : Source::kAgent)];
+    if (source != Source::kAgent) sources.push_back(source_in_words(source));
+    all_ids.insert(all_ids.end(), ids.begin(), ids.end());
+  }
+  if (!has_agent) {
+    auto& [sources, ids] = by_supply[how_to_supply(Source::kAgent)];
+    sources.push_back(source_in_words(Source::kAgent));
+    ids.insert(ids.begin(), "trends");
+  }
+  for (const auto& [supply, lack] : by_supply)
+    lines.push_back(fmt::format("{}, without {}: {}", join_some(lack.second, 3), join(lack.first), supply));
+  return lines;
+}
+
 }  // namespace
 
 FindingSet collect_findings(const Assessment& facts, HistoryTracker& tracker) {
   const NodeState& node = facts.node;
   FindingSet finding_set;
   std::map<const ConditionKind*, Doubts> doubts;
-  std::map<std::string, std::vector<std::string>> unchecked;  // by gap
+  std::map<Source, std::pair<Gap, std::vector<std::string>>> unchecked;
   for (const FindingKind& kind : finding_kinds()) {
     Findings result = kind.rule(facts);
     for (Finding& each : result.found)
@@ -89,14 +116,16 @@ FindingSet collect_findings(const Assessment& facts, HistoryTracker& tracker) {
       if (auto gap = node.gap_of(source)) gaps.push_back(*std::move(gap));
     }
     if (result.gap && gaps.empty()) gaps.push_back(*result.gap);
-    for (const Gap& gap : gaps) unchecked[gap.text()].emplace_back(kind.id);
+    // Each is counted under the first source that it lacks.
+    if (!gaps.empty())
+      unchecked.try_emplace(gaps[0].source, gaps[0], std::vector<std::string>())
+          .first->second.second.emplace_back(kind.id);
     Doubts& own = doubts[kind.condition];
     own.gaps.insert(own.gaps.end(), gaps.begin(), gaps.end());
     own.unsettled = own.unsettled || result.unsettled;
   }
   std::ranges::stable_sort(finding_set.findings, std::greater(), &TrackedFinding::severity);
-  for (const auto& [gap, ids] : unchecked) finding_set.not_checked.push_back(fmt::format("{} ({})", join(ids), gap));
-  if (node.gap_of(Source::kAgent)) finding_set.not_checked.emplace_back("trends: they need the agent's history");
+  finding_set.not_checked = describe_unchecked(node, unchecked);
   for (const ConditionKind& kind : condition_kinds()) {
     finding_set.conditions.push_back(judge_condition(kind, finding_set, doubts[&kind], node.horizon()));
   }

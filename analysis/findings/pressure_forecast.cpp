@@ -1,5 +1,6 @@
 // DiskPressureForecast, MemoryPressureForecast and PidPressureForecast: one rule, for three kinds of signal.
 #include "analysis/findings/rule.h"
+#include "analysis/pressure/by_owner.h"
 
 namespace headroom {
 namespace {
@@ -76,6 +77,29 @@ void name_directories(const Blame& blame, Finding& finding) {
     finding.fix = fmt::format("Stop the writing, and delete data in {} on the node.", join(directories));
 }
 
+// With no history, present use still says who has filled it. False unless pods hold a real share.
+bool name_holders(const NodeState& node, const SignalState& signal, Finding& finding) {
+  const std::int64_t used = signal.capacity - signal.available;
+  std::multimap<std::int64_t, const PodState*, std::greater<>> holders;
+  std::int64_t by_pods = 0;
+  for (const PodState& pod : node.pods) by_pods += holders.emplace(held_by(pod, signal), &pod)->first;
+  if (by_pods == 0 || 4 * by_pods < used) return false;
+  std::vector<std::string> names;
+  std::vector<std::string> amounts;
+  for (const auto& [amount, pod] : holders) {
+    if (!names.empty() && (10 * amount < by_pods || names.size() == 5)) break;
+    amounts.push_back(fmt::format("{} ({})", names.emplace_back(pod->name), signal_amount(signal.id, amount)));
+  }
+  finding.message += fmt::format(" Pods hold {} of the {} in use, above all {}.", signal_amount(signal.id, by_pods),
+                                 signal_amount(signal.id, used), join(amounts));
+  if (signal.filesystem != nullptr)
+    finding.fix = fmt::format(
+        "Free what {} has written, and set an ephemeral-storage limit, so that such a pod is evicted before others "
+        "are.",
+        names.front());
+  return true;
+}
+
 void name_culprit(const NodeState& node, const SignalForecast& forecast, const PressureWords& words, Finding& finding) {
   const Blame& blame = forecast.blame;
   finding.fix = words.for_unknown;
@@ -98,6 +122,7 @@ void name_culprit(const NodeState& node, const SignalForecast& forecast, const P
   std::vector<std::string> parts;
   for (const OutsideGrowth& each : outside_growth(node, forecast))
     parts.push_back(fmt::format("{} (+{})", each.what, signal_amount(forecast.signal.id, each.amount)));
+  if (blame.kind == Blame::Kind::kUnknown && parts.empty() && name_holders(node, forecast.signal, finding)) return;
   if (blame.kind == Blame::Kind::kUnknown) {
     finding.message += parts.empty()
                            ? " No pod is seen to cause it."
@@ -127,6 +152,10 @@ Findings pressure_forecast(const Assessment& facts, Pressure kind, const Pressur
                   : first.unseen ? fmt::format("{} is running out, and the kubelet will not act.", first.signal.name())
                                  : fmt::format("At this pace {} meets its eviction threshold within {}.",
                                                first.signal.name(), format_duration(facts.node.horizon()));
+  if (const v1::Condition* raised =
+          find_condition(facts.node.readings().node().status().conditions(), kPressureNames[kind]);
+      raised != nullptr && is_adverse(*raised))
+    finding.evidence.push_back(fmt::format("The Node has the condition {}.", describe_condition(*raised)));
   name_culprit(facts.node, first, words, finding);
   if (first.unseen) {
     finding.message += kind == Pressure::kPids

@@ -203,6 +203,10 @@ void shift_history(v1::History& history, Seconds step) {
     move(*kill.mutable_first());
     move(*kill.mutable_last());
   }
+  for (v1::Episode& episode : *history.mutable_timeline()) {
+    move(*episode.mutable_started());
+    if (episode.has_ended()) move(*episode.mutable_ended());
+  }
   std::ranges::for_each(*history.mutable_incidents(), shift);
   for (auto& [key, suspect] : *history.mutable_suspects()) shift(suspect);
 }

@@ -78,6 +78,7 @@ class HistoryTracker {
   auto& memory_events() { return *next_.mutable_memory_events(); }
   auto& oom_kills() { return *next_.mutable_oom_kills(); }
   auto& holdings() { return *next_.mutable_holdings(); }
+  auto& timeline() { return *next_.mutable_timeline(); }
   auto& pasts() { return *next_.mutable_pasts(); }
 
   v1::History finish();

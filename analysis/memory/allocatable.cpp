@@ -1,5 +1,7 @@
 #include "analysis/memory/allocatable.h"
 
+#include "base/units.h"
+
 namespace headroom {
 namespace {
 
@@ -11,7 +13,33 @@ std::int64_t used_without_cache(const SignalState& signal) {
   return std::max<std::int64_t>(signal.capacity - signal.available - signal.reclaimable, 0);
 }
 
+std::int64_t in_whole_steps(std::int64_t bytes) {
+  constexpr std::int64_t kStep = 50 * kMiB;
+  return (std::max(bytes, 2 * kStep) + kStep - 1) / kStep * kStep;
+}
+
 }  // namespace
+
+// The threshold covers what the kernel keeps, so that the kubelet evicts before the kernel kills. The reservation
+// covers the rest of the highest use seen and a tenth more, and what a soft threshold is above the hard one.
+AdvisedReservation advise_reservation(const NodeState& node, const std::vector<SignalState>& signals,
+                                      const MemoryAccounts* memory) {
+  const v1::KubeletConfiguration& config = node.readings().kubelet().config();
+  const std::int64_t kernel = memory != nullptr ? memory->kernel.value_or(0) : 0;
+  const auto signal = std::ranges::find(signals, Signal::kMemoryBytes, &SignalState::id);
+  const bool threshold_serves = signal != signals.end() && signal->hard > kernel;
+  const std::int64_t hard = threshold_serves ? *signal->hard : in_whole_steps(kernel);
+  AdvisedReservation advised{.threshold = threshold_serves
+                                              ? std::string(lookup(config.eviction_hard(), "memory.available"))
+                                              : fmt::format("{}Mi", hard / kMiB)};
+  if (memory == nullptr) return advised;
+  const KubeletPolicy& policy = node.policy.value();
+  const std::int64_t host = std::max(memory->highest - kernel, memory->host);
+  const std::int64_t needed = host + host / 10 + std::max<std::int64_t>(signal->soft.value_or(0) - hard, 0);
+  const std::int64_t total = std::max(needed, policy.reserved[kMemory].value());
+  advised.system_reserved = fmt::format("{}Mi", in_whole_steps(total - policy.kube_reserved[kMemory].value()) / kMiB);
+  return advised;
+}
 
 Known<MemoryAccounts> account_memory(const NodeState& node, const std::vector<SignalState>& signals,
                                      HistoryTracker& tracker) {

@@ -23,4 +23,13 @@ struct MemoryAccounts {
 Known<MemoryAccounts> account_memory(const NodeState& node, const std::vector<SignalState>& signals,
                                      HistoryTracker& tracker);
 
+// As the kubelet's configuration would state them.
+struct AdvisedReservation {
+  std::string system_reserved;  // empty where the host's use was not measured
+  std::string threshold;
+};
+
+AdvisedReservation advise_reservation(const NodeState& node, const std::vector<SignalState>& signals,
+                                      const MemoryAccounts* memory);
+
 }  // namespace headroom

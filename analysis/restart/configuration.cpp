@@ -7,6 +7,21 @@
 namespace headroom {
 namespace {
 
+struct OptionStages {
+  std::string_view name;
+  int beta = since::kNewestKnown + 1;
+  int stable = since::kNewestKnown + 1;
+};
+
+constexpr auto kOptionStages = std::to_array<OptionStages>({
+    {"full-pcpus-only", 0, since::kFullCoresAreStable},
+    {"strict-cpu-reservation", since::kStrictReservationIsBeta, since::kStrictReservationIsStable},
+    {"distribute-cpus-across-numa", since::kStrictReservationIsBeta},
+    {"prefer-align-cpus-by-uncorecache", since::kL3AlignmentIsBeta, since::kL3AlignmentIsStable},
+    {"distribute-cpus-across-cores"},
+    {"align-by-socket"},
+});
+
 void check_cpu_settings(const Machine* machine, const KubeletPolicy& next, std::vector<StartFault>& faults) {
   const AdmissionPolicy& policy = next.admission;
   if (machine != nullptr && !next.reserved_cpus.within(machine->online)) {
@@ -71,7 +86,19 @@ std::vector<std::string> invalid_settings(const v1::KubeletConfiguration& config
       refuse("which needs systemReservedCgroup");
     if (each.starts_with("kube-reserved") && config.kube_reserved_cgroup().empty())
       refuse("which needs kubeReservedCgroup");
-    if (config.has_cgroups_per_qos() && !config.cgroups_per_qos()) refuse("which needs cgroupsPerQOS");
+    if (each != "none" && config.has_cgroups_per_qos() && !config.cgroups_per_qos())
+      refuse("which needs cgroupsPerQOS");
+    if (std::ranges::count(config.enforce_node_allocatable(), each) > 1) refuse("which comes twice");
+    if (std::ranges::count(config.enforce_node_allocatable(), each + "-compressible") > 0)
+      refuse("which cannot go with its compressible form");
+  }
+  // The Topology Manager reads its options only under a policy.
+  for (const auto& [name, value] :
+       sorted(config.topology_manager_policy() == "none" ? StringMap() : config.topology_manager_policy_options())) {
+    if (name == "max-allowable-numa-nodes" && parse_int(value) < 8)
+      invalid.emplace_back(name + " must be a number of at least 8");
+    if (name == "prefer-closest-numa-nodes" && !parse_bool(value))
+      invalid.emplace_back(name + " must be true or false");
   }
   const int high = config.has_image_gc_high_threshold_percent() ? config.image_gc_high_threshold_percent() : 85;
   const int low = config.has_image_gc_low_threshold_percent() ? config.image_gc_low_threshold_percent() : 80;
@@ -91,25 +118,35 @@ void check_settings(const NodeState& node, const v1::KubeletConfiguration& confi
   }
 }
 
+// Null for an option that needs none.
+const char* gate_of_option(std::string_view option, int minor) {
+  const auto* known = std::ranges::find(kOptionStages, option, &OptionStages::name);
+  if (known == kOptionStages.end() || minor >= known->stable) return nullptr;
+  return minor >= known->beta ? "CPUManagerPolicyBetaOptions" : "CPUManagerPolicyAlphaOptions";
+}
+
+bool is_gate_on(const v1::KubeletConfiguration& config, const std::string& gate) {
+  const bool beta = contains(gate, "Beta");
+  for (const std::string& name : {gate, std::string(beta ? "AllBeta" : "AllAlpha")}) {
+    if (config.feature_gates().contains(name)) return config.feature_gates().at(name);
+  }
+  return beta;
+}
+
 // An option that the running kubelet has is available, whatever its gates seem to be.
-void check_alpha_options(const NodeState& node, const v1::KubeletConfiguration& config,
-                         std::vector<StartFault>& faults) {
-  constexpr const char* kGate = "CPUManagerPolicyAlphaOptions";
+void check_option_gates(const NodeState& node, const v1::KubeletConfiguration& config,
+                        std::vector<StartFault>& faults) {
   const v1::KubeletConfiguration& running = node.readings().kubelet().config();
-  const auto is_on = [&](const v1::KubeletConfiguration& each) {
-    return each.feature_gates().contains(kGate) && each.feature_gates().at(kGate);
-  };
-  if (config.cpu_manager_policy() != "static" || is_on(config)) return;
-  for (const auto& [option, beta] : {std::pair("strict-cpu-reservation", since::kStrictReservationIsBeta),
-                                     {"distribute-cpus-across-numa", since::kStrictReservationIsBeta},
-                                     {"prefer-align-cpus-by-uncorecache", since::kL3AlignmentIsBeta},
-                                     {"distribute-cpus-across-cores", since::kNewestKnown + 1},
-                                     {"align-by-socket", since::kNewestKnown + 1}}) {
-    if (node.minor >= beta || !has_key(config.cpu_manager_policy_options(), option) ||
-        (has_key(running.cpu_manager_policy_options(), option) && !is_on(running)))
+  if (config.cpu_manager_policy() != "static") return;
+  for (const auto& [option, value] : sorted(config.cpu_manager_policy_options())) {
+    const char* gate = gate_of_option(option, node.minor);
+    if (gate == nullptr || is_gate_on(config, gate) ||
+        (has_key(running.cpu_manager_policy_options(), option) && !is_gate_on(running, gate)))
       continue;
-    faults.push_back({"OptionNotAvailable", fmt::format("{} is an alpha option in Kubernetes 1.{}", option, node.minor),
-                      fmt::format("Turn the feature gate {} on, or take the option out.", kGate)});
+    faults.push_back({"OptionNotAvailable",
+                      fmt::format("{} is {} option in Kubernetes 1.{}", option,
+                                  contains(gate, "Beta") ? "a beta" : "an alpha", node.minor),
+                      fmt::format("Turn the feature gate {} on, or take the option out.", gate)});
   }
 }
 
@@ -172,7 +209,7 @@ void check_configuration(const NodeState& node, const v1::KubeletConfiguration& 
   check_settings(node, config, faults);
   check_cpu_settings(machine, next, faults);
   if (node.minor <= since::kNewestKnown) check_option_names(config, next.admission, faults);
-  check_alpha_options(node, config, faults);
+  check_option_gates(node, config, faults);
   if (machine != nullptr && next.admission.topology != TopologyPolicy::kNone)
     check_numa_count(*machine, config, faults);
   check_reserved_memory(node, config, next, faults);

@@ -39,9 +39,10 @@ Readings reconfigured(const NodeState& node, const KubeletChange& change) {
   snapshot.mutable_kubelet()->clear_config_after_restart();
   snapshot.mutable_kubelet()->clear_flags_hidden();
   mark_source(snapshot, Source::kKubelet, v1::Source::OK);
-  if (snapshot.has_node())
-    drop_resources(*snapshot.mutable_node()->mutable_status()->mutable_allocatable(),
-                   [](const std::string& name) { return !is_extended(name); });
+  if (!snapshot.has_node()) return readings;
+  drop_resources(*snapshot.mutable_node()->mutable_status()->mutable_allocatable(),
+                 [](const std::string& name) { return !is_extended(name); });
+  snapshot.mutable_node()->mutable_status()->clear_conditions();
   return readings;
 }
 
@@ -100,7 +101,6 @@ Readings readings_of_empty_node(const NodeState& node, const KubeletChange& chan
   if (!snapshot.has_node()) return readings;
   // The agent keeps no tolerations, and no configuration bears on taints.
   snapshot.mutable_node()->mutable_spec()->clear_taints();
-  snapshot.mutable_node()->mutable_status()->clear_conditions();
   return readings;
 }
 

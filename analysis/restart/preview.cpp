@@ -31,7 +31,11 @@ void describe_allocatable(const NodeState& node, const v1::Report& report, Previ
 // What the kubelet's checks at its start need, and was not read.
 std::vector<Gap> start_gaps(const NodeState& node, const KubeletChange& change) {
   std::vector<Gap> gaps;
-  if (const auto gap = node.gap_of(Source::kTopology)) gaps.push_back(*gap);
+  const auto next = KubeletPolicy::parse(*change.config);
+  const bool needs_machine = !next || !next->reserved_cpus.empty() || next->admission.cpu != CpuPolicy::kNone ||
+                             next->admission.memory != MemoryPolicy::kNone ||
+                             next->admission.topology != TopologyPolicy::kNone || node.node.get() == nullptr;
+  if (const auto gap = node.gap_of(Source::kTopology); gap && needs_machine) gaps.push_back(*gap);
   for (const Source source : {Source::kCheckpoint, Source::kMemoryCheckpoint}) {
     // In a node directory, a manager with no checkpoint has assigned nothing yet.
     const auto gap = change.reboots ? std::nullopt : node.gap_of(source);
@@ -41,11 +45,12 @@ std::vector<Gap> start_gaps(const NodeState& node, const KubeletChange& change) 
 }
 
 // Nothing if the kubelet refuses the configuration itself.
-std::optional<KeptCheckpoints> judge_start(const NodeState& node, const KubeletChange& change, Preview& preview) {
+std::optional<KeptCheckpoints> judge_start(const NodeState& node, const KubeletChange& change, Caveats& caveats,
+                                           Preview& preview) {
   const std::vector<StartFault> faults = start_faults(NodeState(readings_before_restart(node, change)));
   const std::vector<Gap> gaps = faults.empty() ? start_gaps(node, change) : std::vector<Gap>();
-  for (const Gap& gap : gaps) preview.add_unknown(fmt::format("whether the kubelet starts ({})", gap.text()));
-  if (gaps.empty()) preview.set_kubelet_starts(faults.empty());
+  for (const Gap& gap : gaps) caveats.doubt(fmt::format("whether the kubelet starts, without {}", gap.in_words()));
+  if (!faults.empty() || !caveats.doubted()) preview.set_kubelet_starts(faults.empty());
   for (const StartFault& fault : faults) {
     Preview::Reason& reason = *preview.add_reasons();
     reason.set_code(fault.cause);
@@ -72,11 +77,11 @@ NodeCapacity empty_capacity(const NodeState& node, const KubeletChange& change) 
   return capacity;
 }
 
-void describe_pods(const NodeState& node, const Readmission& readmission, Preview& preview) {
+void describe_pods(const NodeState& node, const Readmission& readmission, Caveats& caveats, Preview& preview) {
   for (const auto& [pod, admission, why] : readmission.outcomes) {
     if (admission.admitted()) continue;
     if (admission.refusals.empty()) {
-      preview.add_unknown(fmt::format("whether {} still fits: {}", pod->name, why.message));
+      caveats.doubt(fmt::format("whether {} still fits: {}", pod->name, why.message));
       continue;
     }
     preview.add_displaced_pods(pod->name);
@@ -87,10 +92,12 @@ void describe_pods(const NodeState& node, const Readmission& readmission, Previe
   }
   if (!preview.displaced_pods().empty() && node.pods.size() > 1 &&
       node.pods.front().metadata().creation_timestamp().empty())
-    preview.add_not_checked("the pods' ages, which decide who keeps a place: they were not recorded");
+    caveats.aside("the pods' ages, which decide who keeps a place: they were not recorded");
   if (const auto gap = node.gap_of(Source::kPodList)) {
-    const std::string what = fmt::format("whether all its pods still fit ({})", gap->text());
-    *(gap->failed ? preview.add_unknown() : preview.add_not_checked()) = what;
+    // A directory with no Node may describe one that does not exist yet.
+    const std::string what = fmt::format("whether all its pods still fit, without {}", gap->in_words());
+    caveats.add(gap->failed || node.node.get() != nullptr ? Caveat::doubt(what)
+                                                          : Caveat::assumed("the node has no pods", what));
   }
 }
 
@@ -119,23 +126,26 @@ void compare_findings(const v1::Report& report, const Analysis& after, Preview& 
   }
 }
 
-Preview::Verdict verdict_of(const Preview& preview) {
-  const bool breaks = !preview.reasons().empty() || !preview.dropped_thresholds().empty() ||
-                      std::ranges::any_of(preview.new_findings(), [](const v1::Finding& each) {
-                        return each.severity() >= v1::Finding::WARNING;
-                      });
-  return breaks ? Preview::BREAKS : preview.unknown().empty() ? Preview::SAFE : Preview::UNKNOWN;
+bool breaks(const Preview& preview) {
+  return !preview.reasons().empty() || !preview.dropped_thresholds().empty() ||
+         std::ranges::any_of(preview.new_findings(),
+                             [](const v1::Finding& each) { return each.severity() >= v1::Finding::WARNING; });
 }
 
 }  // namespace
 
+v1::NodePreview::Verdict preview_verdict(Verdict verdict) {
+  return verdict == Verdict::kFits ? Preview::SAFE : verdict == Verdict::kUnknown ? Preview::UNKNOWN : Preview::BREAKS;
+}
+
 v1::NodePreview preview_restart(const NodeState& node, const v1::Report& report, const KubeletChange& change) {
   Preview preview;
+  Caveats caveats = change.caveats;
   preview.set_name(node.readings().node_name());
   describe_allocatable(node, report, *preview.mutable_before());
-  if (const auto kept = judge_start(node, change, preview)) {
+  if (const auto kept = judge_start(node, change, caveats, preview)) {
     const Readmission readmission = readmit(node, empty_capacity(node, change), *kept);
-    describe_pods(node, readmission, preview);
+    describe_pods(node, readmission, caveats, preview);
     const Analysis after(readings_after_restart(node, change, *kept, readmission));
     describe_allocatable(after.node, after.report, *preview.mutable_after());
     compare_findings(report, after, preview);
@@ -146,7 +156,8 @@ v1::NodePreview preview_restart(const NodeState& node, const v1::Report& report,
         preview.add_dropped_thresholds(signal);
     }
   }
-  preview.set_verdict(verdict_of(preview));
+  caveats.write(preview);
+  preview.set_verdict(preview_verdict(conclude({breaks(preview), caveats.doubted()})));
   return preview;
 }
 
