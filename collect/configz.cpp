@@ -47,6 +47,7 @@ Status ConfigzReader::read(const CollectorOptions& options, int kubernetes_minor
       (!kubelet.edited_path().empty() || differs_for_checkpoint(kubelet.config(), reported_->config()))) {
     *kubelet.mutable_config_after_restart() = kubelet.config();
   }
+  if (!has_files) kubelet.set_file_settings(reported_->file_settings());
   kubelet.set_flags_hidden(false);
   kubelet.clear_edited_path();
   *kubelet.mutable_config() = reported_->config();

@@ -1,6 +1,6 @@
 collect_sources = files(
-  'capture.cpp', 'collector.cpp', 'configz.cpp', 'df_roles.cpp', 'disks.cpp', 'estimate.cpp', 'node_directory.cpp',
-  'pod_list.cpp', 'stats_summary.cpp', 'usage_targets.cpp', 'volumes.cpp',
+  'capture.cpp', 'collector.cpp', 'configz.cpp', 'df_roles.cpp', 'disks.cpp', 'estimate.cpp', 'kubelet_proxy.cpp',
+  'node_directory.cpp', 'pod_list.cpp', 'stats_summary.cpp', 'usage_targets.cpp', 'volumes.cpp',
 )
 
 collect_dependencies = [topology, cgroup, cri, kubelet, storage, kube]

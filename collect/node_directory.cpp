@@ -10,6 +10,7 @@
 #include "kube/described_node.h"
 #include "kube/objects.h"
 #include "kubelet/checkpoint.h"
+#include "kubelet/openshift.h"
 #include "kubelet/performance_profile.h"
 #include "kubelet/pod_resources.h"
 #include "kubelet/reader.h"
@@ -100,13 +101,15 @@ class NodeDirectory {
       if (snapshot_.has_node()) return failure("it holds more than one Node");
       return store_in(decode_node(object), [this] { return snapshot_.mutable_node(); });
     });
-    return !status || snapshot_.node().has_status() || snapshot_.node().has_spec() ? status
-                                                                                   : failure("it holds no Node");
+    if (!status) return Error{status.error().message};
+    return snapshot_.node().has_status() || snapshot_.node().has_spec() ? Status() : failure("it holds no Node");
   }
 
   Status read_pods() {
     const auto found = document("pods", kMaxListBytes);
-    return found ? add_pod_list(found->text, snapshot_).within(found->name) : found.error();
+    if (!found) return found.error();
+    const Status added = add_pod_list(found->text, snapshot_);
+    return added ? added : Error{added.error().message}.within(found->name);
   }
 
   Status read_kubelet() {
@@ -124,6 +127,8 @@ class NodeDirectory {
     HEADROOM_TRY(store_in(effective_config(layers, minor), [this] { return snapshot_.mutable_kubelet(); }));
     snapshot_.mutable_kubelet()->set_workload_partitioning(path_exists(path_ + "/openshift-workload-pinning"));
     const Json profile = main ? *find_config_document(main->text) : Json();
+    if (profile["kind"].view() == "KubeletConfig" || profile["kind"].view() == "PerformanceProfile")
+      add_openshift_base(profile, snapshot_, *snapshot_.mutable_kubelet());
     if (profile["kind"].text() != "PerformanceProfile") return {};
     if (snapshot_.has_topology())
       HEADROOM_TRY(apply_profile(profile, *snapshot_.mutable_topology()).within(main->name));

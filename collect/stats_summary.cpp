@@ -4,6 +4,7 @@
 
 #include "base/document/json.h"
 #include "collect/capture.h"
+#include "collect/sources.h"
 #include "headroom/internal/v1/files.pb.h"
 #include "model/pod.h"
 #include "model/snapshot.h"
@@ -173,6 +174,15 @@ Status add_stats_summary(std::string_view text, v1::Snapshot& snapshot) {
     if (stats != nullptr) add_pod_usage(*stats, pod, devices, *usage.add_pods());
   }
   return {};
+}
+
+void record_stats_summary(const Result<std::string>& text, v1::Snapshot& snapshot) {
+  v1::Snapshot measured = snapshot;
+  Status added = text ? add_stats_summary(*text, measured) : text.error();
+  if (added) added = check_snapshot(measured);
+  if (added) snapshot = std::move(measured);
+  for (const Source source : {Source::kFilesystems, Source::kGauges, Source::kUsage})
+    record_source(snapshot, source, added);
 }
 
 }  // namespace headroom
