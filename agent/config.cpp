@@ -18,7 +18,7 @@ namespace {
 
 using internal::v1::AgentConfig;
 
-constexpr std::array<std::pair<const char*, const char*>, 25> kFlagHelp{{
+constexpr std::array<std::pair<const char*, const char*>, 26> kFlagHelp{{
     {"node-name", "This Node's name"},
     {"kubeconfig", "Credentials for the API server; by default the pod's service account"},
     {"host-root", "Where the host's filesystem is mounted (/)"},
@@ -32,13 +32,14 @@ constexpr std::array<std::pair<const char*, const char*>, 25> kFlagHelp{{
     {"extended-resource", "Advertise headroom.internal/exclusive-cpus"},
     {"resource-topology", "Export this node's NodeResourceTopology"},
     {"http-address", "HOST:PORT for /metrics, /livez and /readyz"},
+    {"probes-only", "Serve no /metrics there"},
     {"grpc-address", "HOST:PORT for gRPC with mutual TLS"},
     {"tls-cert", "The certificate for --grpc-address"},
     {"tls-key", "Its key"},
     {"tls-client-ca", "The authority that clients' certificates must come from"},
-    {"report-address", "HOST:PORT for `headroom report NODE`, through the API server"},
-    {"report-reader", "NAMESPACE/NAME of the ServiceAccount whose token opens it"},
-    {"pod-name", "The agent's own pod, in that namespace"},
+    {"report-address", "127.0.0.1:PORT for `headroom report NODE`, through a port-forward"},
+    {"pod-namespace", "The namespace of the agent's own pod"},
+    {"pod-name", "Its name"},
     {"cri-socket", "The container runtime's socket"},
     {"kubelet-root", "The kubelet's root directory"},
     {"kubelet-config", "The kubelet's configuration file"},
@@ -104,9 +105,8 @@ Status check_serving(const AgentConfig& config) {
   HEADROOM_TRY(check_address("httpAddress", config.http_address()));
   HEADROOM_TRY(check_address("grpcAddress", config.grpc_address()));
   HEADROOM_TRY(check_address("reportAddress", config.report_address()));
-  if (!config.report_address().empty() &&
-      (split_once(config.report_reader(), '/').second.empty() || config.pod_name().empty()))
-    return failure("reportAddress needs podName, and reportReader as NAMESPACE/NAME");
+  if (!config.report_address().empty() && (config.pod_namespace().empty() || config.pod_name().empty()))
+    return failure("reportAddress needs podNamespace and podName");
   if (config.grpc_address().empty()) return {};
   for (const auto& [key, path] : {std::pair("tlsCert", config.tls_cert()),
                                   {"tlsKey", config.tls_key()},
@@ -140,6 +140,9 @@ Result<Settings> complete_settings(AgentConfig config) {
   if (config.host_root().empty()) config.set_host_root("/");
   if (config.socket().empty()) config.set_socket(kDefaultSocket);
   if (config.state_dir().empty()) config.set_state_dir("/var/lib/headroom");
+  // A configuration that an earlier release wrote names the namespace here.
+  if (config.pod_namespace().empty())
+    config.set_pod_namespace(std::string(split_once(config.report_reader(), '/').first));
   HEADROOM_TRY(check_serving(config));
   HEADROOM_TRY(check_reading(config));
   const auto interval = duration_setting("interval", config.interval(), 15s, 1s, 5min);

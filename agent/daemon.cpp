@@ -62,9 +62,7 @@ class Agent {
     if (!grpc) return grpc.error();
     grpc_ = *std::move(grpc);
     if (credentials_ && !config_.report_address().empty())
-      HEADROOM_TRY(serve_reports(config_, std::make_unique<ApiClient>(credentials_), latest_, stop_)
-                       .to(reports_)
-                       .within("reportAddress"));
+      HEADROOM_TRY(serve_reports(endpoint_of(config_).port(), latest_).to(reports_).within("reportAddress"));
     if (credentials_ && !config_.dry_run()) start_publisher();
     if (config_.http_address().empty()) return {};
     const auto answer = [this](const HttpRequest& request) { return answer_http(request); };
@@ -212,6 +210,7 @@ class Agent {
       return probe(sample && uptime() - sampled_at_.load() < settings_.interval + kLongestTurn,
                    "there is no recent sample\n");
     }
+    if (config_.probes_only()) return {404, "only /livez and /readyz are served here\n"};
     if (path != "/metrics") return {404, "try /metrics, /livez or /readyz\n"};
     return {200, render_metrics(sample ? sample->report : v1::Report::default_instance(),
                                 {publisher_ ? publisher_->writes_ok() : 0, publisher_ ? publisher_->writes_failed() : 0,

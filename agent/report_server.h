@@ -1,5 +1,5 @@
-// The full report and the capture, for `headroom report NODE`. Requests come through the API server's proxy, and each
-// carries a token of one ServiceAccount, issued for this node alone. Who may ask for such a token is a matter of RBAC.
+// The full report and the capture, for `headroom report NODE`. They are served on the loopback address of the agent's
+// pod, which the API server's port-forward reaches and no other pod does. Who may use that is a matter of RBAC.
 #pragma once
 
 #include "analysis/analyze.h"
@@ -7,14 +7,12 @@
 #include "base/serve/http_server.h"
 #include "headroom/internal/v1/files.pb.h"
 #include "headroom/v1/fleet.pb.h"
-#include "kube/api.h"
 
 namespace headroom {
 
-// It has a thread of its own, so that a slow API server cannot hold up the probes.
-Result<std::unique_ptr<HttpServer>> serve_reports(const internal::v1::AgentConfig& config, std::shared_ptr<Api> api,
-                                                  const Latest<Analysis>& latest, const std::atomic<bool>& stop);
-
 v1::NodeSummary::Endpoint endpoint_of(const internal::v1::AgentConfig& config);
+
+// It has a thread of its own, so that a large capture cannot hold up the probes.
+Result<std::unique_ptr<HttpServer>> serve_reports(int port, const Latest<Analysis>& latest);
 
 }  // namespace headroom

@@ -2,9 +2,9 @@
 
 #include "base/document/json.h"
 #include "model/names.h"
-#include "publish/annotation.h"
 #include "publish/node_patch.h"
 #include "publish/publication.h"
+#include "summary/annotation.h"
 
 namespace headroom {
 namespace {
@@ -38,14 +38,16 @@ class NodeStatus final : public Publication {
     if (extended_resource_) wanted.exclusive_cpus = exclusive_cpus_ ? exclusive_cpus_ : shown;
     for (std::size_t i = 0; i < conditions_.size(); ++i) wanted.conditions.push_back(resolve(i, node, now.wall));
     // A heartbeat vouches for a new sample. Comparing with the Node as well shows a Node that was made anew, and a
-    // resource that the kubelet zeroed.
-    const bool due = !published_ || (unsent_ && now.steady >= heartbeat_due_) || wanted.exclusive_cpus != shown ||
-                     wanted.conditions != published_->update.conditions ||
+    // resource that the kubelet zeroed. After a step of the clock the last heartbeat would seem stale.
+    const bool stepped = published_ && std::chrono::abs((now.wall - published_->time.wall) -
+                                                        (now.steady - published_->time.steady)) > 1min;
+    const bool due = !published_ || (unsent_ && stepped) || (unsent_ && now.steady >= heartbeat_due_) ||
+                     wanted.exclusive_cpus != shown || wanted.conditions != published_->update.conditions ||
                      !has_key(node.metadata().annotations(), kReportAnnotation) ||
                      differs_much(published_->summary, summary_, now.wall);
     if (!due) return std::nullopt;
     wanted.annotation = to_json(summary_, JsonStyle::kAnswerLine);
-    sending_ = {std::move(wanted), summary_};
+    sending_ = {std::move(wanted), summary_, now};
     return status_patch(node, sending_.update, now.wall);
   }
 
@@ -61,6 +63,7 @@ class NodeStatus final : public Publication {
   struct Published {
     NodeStatusUpdate update;
     v1::NodeSummary summary;
+    Now time;
   };
 
   // What the Node says stands until the findings have settled again, unless there is news.
