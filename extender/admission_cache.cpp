@@ -1,7 +1,7 @@
 #include "extender/admission_cache.h"
 
 #include "analysis/admission/wording.h"
-#include "publish/admission_record.h"
+#include "summary/admission_record.h"
 
 namespace headroom {
 namespace {

@@ -1,7 +1,7 @@
 // What the watches tell the ledger.
 #include "extender/ledger.h"
 
-#include "publish/read_back.h"
+#include "summary/read_back.h"
 
 namespace headroom {
 

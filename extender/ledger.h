@@ -7,8 +7,8 @@
 #include <span>
 
 #include "extender/node_account.h"
-#include "publish/admission_record.h"
 #include "publish/publication.h"
+#include "summary/admission_record.h"
 
 namespace headroom {
 

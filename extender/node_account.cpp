@@ -4,7 +4,7 @@
 #include "analysis/admission/wording.h"
 #include "model/names.h"
 #include "model/snapshot.h"
-#include "publish/read_back.h"
+#include "summary/read_back.h"
 
 namespace headroom {
 namespace {

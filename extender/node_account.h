@@ -5,7 +5,7 @@
 
 #include "extender/admission_cache.h"
 #include "extender/reservations.h"
-#include "publish/counted_pods.h"
+#include "summary/counted_pods.h"
 
 namespace headroom {
 

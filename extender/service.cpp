@@ -129,10 +129,17 @@ class PodSink final : public LedgerSink {
 };
 
 struct ExtenderService::State {
+  // A stalled watch would have pods refused for what is long gone.
+  static constexpr Seconds kWatchTime = 4s;
+
   State(const Connect& connect, const Clock& clock)
       : shared{clock},
-        node_reflector(connect(), {.path = "/api/v1/nodes", .from_cache = true, .timeout = 10min}, nodes, false, clock),
-        pod_reflector(connect(), {.path = "/api/v1/pods", .from_cache = true, .timeout = 10min}, pods, false, clock) {}
+        node_reflector(connect(),
+                       {.path = "/api/v1/nodes", .from_cache = true, .timeout = 10min, .watch_time = kWatchTime}, nodes,
+                       false, clock),
+        pod_reflector(connect(),
+                      {.path = "/api/v1/pods", .from_cache = true, .timeout = 10min, .watch_time = kWatchTime}, pods,
+                      false, clock) {}
 
   Now now() const { return {shared.clock.steady(), shared.clock.wall()}; }
 
@@ -166,15 +173,15 @@ struct ExtenderService::State {
 
   std::string prioritize(const SchedulerRequest& request) {
     const std::lock_guard lock(shared.mutex);
+    if (!current()) return priorities_answer(request, {});
     return priorities_answer(request, shared.ledger.prioritize(request.pod, request.names, now().wall));
   }
 
   std::string preempt(SchedulerRequest& request) {
     const std::lock_guard lock(shared.mutex);
+    if (!current()) return preemption_answer(request.candidates);
     if (!shared.ledger.may_preempt(request.pod, now())) return preemption_answer({});
-    // Older schedulers take a node without victims for an error.
-    std::erase_if(request.candidates, [](const PreemptionCandidate& each) { return each.victims.empty(); });
-    if (current()) shared.ledger.drop_useless(request.pod, request.candidates, now().wall, budget());
+    shared.ledger.drop_useless(request.pod, request.candidates, now().wall, budget());
     return preemption_answer(request.candidates);
   }
 

@@ -10,25 +10,15 @@ namespace {
 constexpr std::size_t kMostOfferedNodes = 50'000;
 constexpr std::size_t kMostVictims = 250'000;
 
-// Go reads keys in any case, and older schedulers wrote them in lower. No object of the protocol has many.
-Json any_case(const Json& object, std::string_view key) {
-  constexpr std::size_t kMostKeys = 100;
-  if (object.size() > kMostKeys) return {};
-  for (auto& [name, value] : object.members()) {
-    if (lower(name) == key && !value.is_null()) return value;
-  }
-  return {};
-}
-
 Status read_candidates(const Json& by_node, SchedulerRequest& request) {
   std::size_t victim_count = 0;
   for (const auto& [node, victims] : by_node.members()) {
-    const Json pods = any_case(victims, "pods");
+    const Json pods = victims["Pods"];
     victim_count += pods.size();
     if (victim_count > kMostVictims) return failure("it names more than the limit of {} victims", kMostVictims);
-    PreemptionCandidate candidate{node, {}, parse_int(any_case(victims, "numpdbviolations").text()).value_or(0)};
+    PreemptionCandidate candidate{node, {}, parse_int(victims["NumPDBViolations"].text()).value_or(0)};
     for (const Json& pod : pods.items())
-      candidate.victims.push_back((pod["metadata"].is_object() ? pod["metadata"]["uid"] : any_case(pod, "uid")).text());
+      candidate.victims.push_back((pod["metadata"].is_object() ? pod["metadata"]["uid"] : pod["UID"]).text());
     request.candidates.push_back(std::move(candidate));
   }
   return {};
@@ -62,15 +52,15 @@ class Items {
 Result<SchedulerRequest> SchedulerRequest::parse(std::string_view body) {
   const auto document = Json::parse(body);
   if (!document) return document.error();
-  const Json object = any_case(*document, "pod");
+  const Json object = (*document)["Pod"];
   if (!object.is_object()) return failure("it has no Pod");
   const auto pod = decode_pod(object);
   if (!pod) return pod.error();
   SchedulerRequest request{*document, PodFacts(*pod)};
-  const Json names = any_case(*document, "nodenames");
-  const Json nodes = any_case(*document, "nodes");
-  Json candidates = any_case(*document, "nodenametometavictims");
-  if (candidates.size() == 0) candidates = any_case(*document, "nodenametovictims");
+  const Json names = (*document)["NodeNames"];
+  const Json nodes = (*document)["Nodes"];
+  Json candidates = (*document)["NodeNameToMetaVictims"];
+  if (candidates.size() == 0) candidates = (*document)["NodeNameToVictims"];
   if (std::max(names.size(), nodes["items"].size()) + candidates.size() > kMostOfferedNodes)
     return failure("it offers more than the limit of {} nodes", kMostOfferedNodes);
   if (!names.is_null()) {
