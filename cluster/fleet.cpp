@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/findings/catalogue.h"
 #include "base/text.h"
 #include "model/quantity.h"
 
@@ -12,6 +13,15 @@ namespace headroom {
 namespace {
 
 using Row = v1::Fleet::Node;
+
+double least_share_left(const Row& row) {
+  double least = 1;
+  for (const v1::ResourceAccount& each : row.resources()) {
+    if (each.has_left() && each.allocatable() > 0)
+      least = std::min(least, static_cast<double>(each.left()) / static_cast<double>(each.allocatable()));
+  }
+  return least;
+}
 
 // Smaller is worse. What is known to be wrong comes before what is not known, and that before what is well.
 auto badness(const Row& row) {
@@ -24,7 +34,8 @@ auto badness(const Row& row) {
                                                                                 : 4;
   return std::tuple(tier,
                     row.has_seconds_to_pressure() ? row.seconds_to_pressure() : std::numeric_limits<double>::max(),
-                    fresh ? -row.report().cpu().lost_cpus() : 0, std::string_view(row.name()));
+                    fresh ? -row.report().cpu().lost_cpus() : 0,
+                    row.agent() == Row::MISSING ? least_share_left(row) : 0, std::string_view(row.name()));
 }
 
 void add_to_totals(const Row& row, v1::Fleet::Totals& totals) {
@@ -83,6 +94,27 @@ void list_losses(v1::Fleet& fleet) {
   for (auto& [workloads, loss] : losses) listed.Add(std::move(loss));
   std::stable_sort(listed.pointer_begin(), listed.pointer_end(),
                    [](const auto* left, const auto* right) { return left->lost_cpus() > right->lost_cpus(); });
+}
+
+void group_findings(v1::Fleet& fleet) {
+  std::map<std::pair<std::string, std::string>, v1::Fleet::FindingGroup> groups;
+  for (const Row& row : fleet.nodes()) {
+    for (const v1::NodeSummary::FindingRef& each : row.report().findings()) {
+      if (!has_figures(row)) break;
+      const std::string workload = each.has_pod() ? workload_of(each.pod(), row.name()) : "";
+      v1::Fleet::FindingGroup& group = groups[{each.id(), workload}];
+      group.set_id(each.id());
+      group.set_severity(std::max(group.severity(), each.severity()));
+      group.set_fix(std::string(general_fix(each.id())));
+      if (each.has_pod()) group.set_workload(workload);
+      if (group.nodes().empty() || *group.nodes().rbegin() != row.name()) group.add_nodes(row.name());
+    }
+  }
+  auto& listed = *fleet.mutable_findings();
+  for (auto& [key, group] : groups) listed.Add(std::move(group));
+  std::stable_sort(listed.pointer_begin(), listed.pointer_end(), [](const auto* left, const auto* right) {
+    return std::pair(left->severity(), left->nodes_size()) > std::pair(right->severity(), right->nodes_size());
+  });
 }
 
 std::string pool_of(const Node& node, const std::string& label) {
@@ -160,13 +192,17 @@ v1::Finding::Severity worst_severity(const v1::NodeSummary& summary) {
 }
 
 v1::Fleet total_fleet(std::vector<Row> nodes) {
-  std::ranges::sort(nodes, {}, badness);
+  std::vector<std::pair<decltype(badness(Row())), Row*>> order;
+  order.reserve(nodes.size());
+  for (Row& row : nodes) order.emplace_back(badness(row), &row);
+  std::ranges::sort(order);
   v1::Fleet fleet;
   v1::Fleet::Totals& totals = *fleet.mutable_totals();
-  for (Row& row : nodes) {
-    add_to_totals(row, totals);
-    *fleet.add_nodes() = std::move(row);
+  for (const auto& [rank, row] : order) {
+    add_to_totals(*row, totals);
+    *fleet.add_nodes() = std::move(*row);
   }
+  group_findings(fleet);
   list_losses(fleet);
   total_pools(fleet);
   return fleet;

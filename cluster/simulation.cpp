@@ -5,22 +5,24 @@
 namespace headroom {
 namespace {
 
+constexpr std::size_t kMostCached = 20'000;
+constexpr std::size_t kMostSurveys = 2000;
+
 Admission admit_candidate(const Candidate& candidate, const NodeWithReport& host, Detail detail) {
   Admission admission = admit(host.capacity, candidate.demand, detail);
   admission.doubts.insert(admission.doubts.end(), candidate.doubts.begin(), candidate.doubts.end());
-  if (host.missing_pods) admission.doubts.emplace_back(*host.missing_pods);
+  admission.doubts.insert(admission.doubts.end(), host.doubts.begin(), host.doubts.end());
   return admission;
 }
 
-// A node with no agent is judged by what the API shows, and the answer says so.
+}  // namespace
+
 void pass_over_absent_sources(Admission& admission) {
   std::erase_if(admission.doubts,
                 [](const Reason& each) { return std::holds_alternative<Gap>(each) && !std::get<Gap>(each).failed; });
 }
 
-}  // namespace
-
-// One pod's way through the nodes.
+// One pod's way through the nodes, from the best down. It merges two orders: the view's, and that of the changed nodes.
 class Simulation::Search {
  public:
   Search(const Simulation& simulation, const Candidate& candidate, Strategy strategy, bool avoids_risks)
@@ -31,67 +33,103 @@ class Simulation::Search {
         avoids_risks_(avoids_risks) {}
 
   NodeChoice run() && {
-    const NodeWithReport* best = best_unchanged();
-    for (const auto& [original, host] : simulation_.changed_) {
-      if ((best == nullptr || merit(host) > merit(*best)) && accepts(host)) best = &host;
-    }
+    const auto& changed = simulation_.changed_by_load_;
+    const NodeWithReport* best =
+        packs_ ? find_best(changed.rbegin(), changed.rend()) : find_best(changed.begin(), changed.end());
     if (best == nullptr) {
-      for (const auto& [why, nodes] : filtered_) {
-        if (nodes > 0) choice_.refusals.emplace_back(why, nodes);
-      }
+      count_refusals();
       return std::move(choice_);
     }
-    if (choice_.rejecting && rejecting_merit_ < merit(*best)) choice_.rejecting.reset();
-    if (choice_.rejecting) choice_.rejecting->preferred = rejecting_merit_ > merit(*best);
-    return {.host = simulation_.view_.find(best->cluster_node), .rejecting = std::move(choice_.rejecting)};
+    if (choice_.rejecting) choice_.rejecting->preferred = merit(*choice_.rejecting->host) > merit(*best);
+    return {.host = best, .rejecting = std::move(choice_.rejecting)};
   }
 
  private:
-  double merit(const NodeWithReport& host) const { return packs_ ? -host.free_share : host.free_share; }
-  bool is_unchanged_target(const NodeWithReport& host) const {
-    return !simulation_.changed_.contains(&host) && simulation_.is_target(*host.cluster_node);
+  double merit(const NodeWithReport& host) const { return simulation_.current(host).free_share * (packs_ ? -1 : 1); }
+
+  template <class Iterator>
+  const NodeWithReport* find_best(Iterator changed, Iterator end) {
+    const NodeWithReport* unchanged = next_unchanged();
+    while (unchanged != nullptr || changed != end) {
+      if (changed != end && (unchanged == nullptr || merit(*changed->second) > merit(*unchanged))) {
+        const NodeWithReport* host = (changed++)->second;
+        if (simulation_.is_target(*host->cluster_node) && accepts(*host)) return host;
+      } else if (accepts(*unchanged)) {
+        return unchanged;
+      } else {
+        unchanged = next_unchanged();
+      }
+    }
+    return nullptr;
+  }
+
+  bool is_as_read(const NodeWithReport& host) const {
+    return !simulation_.changed_.contains(&host) && !simulation_.nodes_.cordoned.contains(host.cluster_node);
   }
 
   // Most pods fit on one of the first few nodes, and need no survey of them all.
-  const NodeWithReport* best_unchanged() {
+  const NodeWithReport* next_unchanged() {
     constexpr std::size_t kFirstNodes = 8;
     const std::vector<NodeWithReport>& hosts = simulation_.view_.hosts;
-    for (std::size_t i = 0; i < std::min(hosts.size(), kFirstNodes + simulation_.changed_.size()); ++i) {
-      const NodeWithReport& host = hosts[packs_ ? hosts.size() - 1 - i : i];
-      if (is_unchanged_target(host) && accepts(host)) return &host;
-    }
-    const FilterCache::Survey& survey = simulation_.survey(candidate_);
-    choice_ = {};
-    filtered_ = survey.refused;
-    const auto leave_out = [&](const NodeWithReport& host) {
-      const auto why = filter_node(candidate_, host, simulation_.view_);
-      if (why && selects(simulation_.targets_, host.cluster_node->node->labels())) --filtered_[*why];
+    const auto at = [&](const auto& list, std::size_t index) -> const auto& {
+      return list[packs_ ? list.size() - 1 - index : index];
     };
-    for (const auto& [original, host] : simulation_.changed_) leave_out(*original);
-    for (const ClusterNode* node : simulation_.cordoned_) leave_out(*simulation_.view_.find(node));
-    for (std::size_t i = 0; i < survey.passed.size(); ++i) {
-      const NodeWithReport& host = *survey.passed[packs_ ? survey.passed.size() - 1 - i : i];
-      if (is_unchanged_target(host) && accepts(host)) return &host;
+    std::size_t& passed_over = simulation_.passed_over_.at(packs_ ? 1 : 0);
+    while (passed_over < hosts.size() && !is_as_read(at(hosts, passed_over))) ++passed_over;
+    if (survey_ == nullptr) {
+      for (position_ = std::max(position_, passed_over); position_ < hosts.size() && first_.size() < kFirstNodes;) {
+        const NodeWithReport& host = at(hosts, position_++);
+        if (is_as_read(host) && simulation_.is_target(*host.cluster_node)) return first_.emplace_back(&host);
+      }
+      if (position_ == hosts.size()) return nullptr;
+      survey_ = &simulation_.survey(candidate_);
+      const auto& passed = survey_->passed;
+      position_ = static_cast<std::size_t>(packs_ ? passed.end() - std::ranges::lower_bound(passed, first_.back())
+                                                  : std::ranges::upper_bound(passed, first_.back()) - passed.begin());
+    }
+    while (position_ < survey_->passed.size()) {
+      if (const NodeWithReport* host = at(survey_->passed, position_++); is_as_read(*host)) return host;
     }
     return nullptr;
+  }
+
+  // The survey counts every node as it was read, also those that were asked here or are no targets now.
+  void count_refusals() {
+    const auto leave_out = [&](const NodeWithReport* host) {
+      const auto why = first_refusal(candidate_.filtered, *host);
+      if (why && selects(simulation_.targets_, host->node().labels())) --filtered_[*why];
+    };
+    if (survey_ != nullptr) {
+      for (const auto& [why, nodes] : survey_->refused) filtered_[why] += nodes;
+      std::ranges::for_each(first_, leave_out);
+      for (const auto& [host, copy] : simulation_.changed_) {
+        if (!simulation_.nodes_.cordoned.contains(host->cluster_node)) leave_out(host);
+      }
+      for (const ClusterNode* node : simulation_.nodes_.cordoned) leave_out(simulation_.view_.find(node));
+    }
+    for (const auto& [why, nodes] : filtered_) {
+      if (nodes > 0) choice_.refusals.emplace_back(why, nodes);
+    }
   }
 
   void refuse_by_report(const NodeWithReport& host, const Reason& reason, bool rejects) {
     choice_.refusals.emplace_back(reason, 1);
     // Under pressure a node is tainted within seconds, and the scheduler sees that.
-    if (packs_ || std::holds_alternative<reason::UnderPressure>(reason) ||
-        (choice_.rejecting && merit(host) <= rejecting_merit_))
-      return;
-    choice_.rejecting = {simulation_.view_.find(host.cluster_node), reason, rejects};
-    rejecting_merit_ = merit(host);
+    if (!packs_ && !choice_.rejecting && !std::holds_alternative<reason::UnderPressure>(reason))
+      choice_.rejecting = {&host, reason, rejects};
   }
 
   bool accepts(const NodeWithReport& host) {
-    if (const auto why = simulation_.filter(candidate_, host, neighbours_)) {
+    const NodeWithReport& now = simulation_.current(host);
+    if (const auto why = first_refusal(candidate_.filtered, now)) {
       ++filtered_[*why];
       return false;
     }
-    Admission admission = admit_candidate(candidate_, host, Detail::kVerdict);
+    if (const auto refusals = simulation_.refusals_by_neighbours(candidate_, now, neighbours_); !refusals.empty()) {
+      ++filtered_[refusals.front()];
+      return false;
+    }
+    Admission admission = admit_candidate(candidate_, now, Detail::kVerdict);
     pass_over_absent_sources(admission);
     if (!admission.refusals.empty()) {
       refuse_by_report(host, admission.refusals.front(), true);
@@ -109,28 +147,99 @@ class Simulation::Search {
 
   const Simulation& simulation_;
   const Candidate& candidate_;
-  Neighbourhood neighbours_;
+  const Neighbourhood& neighbours_;
   bool packs_;
   bool avoids_risks_;
+  std::vector<const NodeWithReport*> first_;  // the unchanged nodes that were asked before the survey
+  const FilterCache::Survey* survey_ = nullptr;
+  std::size_t position_ = 0;  // among the view's nodes, and then among the survey's
   NodeChoice choice_;
   std::map<reason::Filtered, int> filtered_;
-  double rejecting_merit_ = 0;
 };
 
-bool Simulation::is_target(const ClusterNode& node) const {
-  return !cordoned_.contains(&node) && selects(targets_, node.node->labels());
+template <class Change>
+void Simulation::change(const NodeWithReport& host, Change apply) {
+  NodeWithReport& own = changed_.try_emplace(&host, host).first->second;
+  changed_by_load_.erase({-own.free_share, &host});
+  apply(own);
+  own.weigh();
+  changed_by_load_.emplace(-own.free_share, &host);
+}
+
+void Simulation::cordon(const ClusterNode& node) {
+  nodes_.cordoned.insert(&node);
+  followed_.clear();
+}
+
+void Simulation::edit(const NodeWithReport& host, const Node& node) {
+  nodes_.edited.insert_or_assign(host.cluster_node, node);
+  followed_.clear();
+  change(host, [&](NodeWithReport& own) {
+    own.capacity.node = node;
+    own.capacity.allocatable = node.allocatable;
+  });
+}
+
+void Simulation::record(const Move& move) {
+  const bool far_reaching = look_abroad(repelling_terms(*move.pod));
+  moves_by_namespace_[far_reaching ? "" : namespace_of(move.pod->metadata())].push_back(moves_.size());
+  moves_.push_back(move);
+}
+
+void Simulation::move_pod(const StoredPod& stored, int pods) {
+  const NodeWithReport* host = view_.find(stored.cluster_node);
+  if (host == nullptr || stored.group == nullptr) return;
+  record({&stored.group->sample, stored.cluster_node, stored.terminating, pods});
+  if (nodes_.cordoned.contains(stored.cluster_node)) return;
+  const auto pod = Pod::parse(stored.object());
+  if (!pod) return;
+  change(*host, [&](NodeWithReport& own) {
+    if (ResourceList* requested = own.capacity.requested.get())
+      (requested->*(pods > 0 ? &ResourceList::add : &ResourceList::subtract))(node_charge(*pod, own.capacity.minor));
+    for (const HostPort& port : host_ports_of(*pod)) {
+      std::vector<HostPort>& ports = own.capacity.ports;
+      if (pods > 0) ports.push_back(port);
+      if (pods < 0) ports.erase(std::ranges::find(ports, port));
+    }
+    for (const v1::Volume& volume : pod->spec().volumes()) {
+      if (const auto attached =
+              attachment_of(view_.cluster, namespace_of(pod->metadata()), claim_name_of(*pod->object, volume)))
+        own.attach({*attached}, pods);
+    }
+  });
+}
+
+void Simulation::remove_pod(const StoredPod& pod) {
+  if (absent_.insert(&pod).second) move_pod(pod, -1);
+}
+
+void Simulation::restore_pod(const StoredPod& pod) {
+  if (absent_.erase(&pod) > 0) move_pod(pod, 1);
 }
 
 std::vector<const Candidate*> Simulation::lose(const ClusterNode& node) {
   cordon(node);
-  absent_.insert(node.pods.begin(), node.pods.end());
-  changed_.erase(view_.find(&node));
+  for (const StoredPod* pod : node.pods) remove_pod(*pod);
   std::vector<const Candidate*> lost;
   std::erase_if(placed_, [&](const auto& each) {
     if (each.second == &node) lost.push_back(each.first);
     return each.second == &node;
   });
+  for (const Candidate* each : lost) record({&each->object(), &node, false, -1});
   return lost;
+}
+
+void Simulation::bind(const Candidate& candidate, const NodeWithReport& host) {
+  change(host, [&](NodeWithReport& own) {
+    charge(own.capacity, candidate.demand, admit(own.capacity, candidate.demand));
+    own.attach(candidate.filtered.attachments, 1);
+  });
+  placed_.emplace_back(&candidate, host.cluster_node);
+  record({&candidate.object(), host.cluster_node, false, 1});
+}
+
+bool Simulation::is_target(const ClusterNode& node) const {
+  return !nodes_.cordoned.contains(&node) && selects(targets_, node.node->labels());
 }
 
 const NodeWithReport& Simulation::current(const NodeWithReport& host) const {
@@ -138,42 +247,88 @@ const NodeWithReport& Simulation::current(const NodeWithReport& host) const {
   return found == changed_.end() ? host : found->second;
 }
 
-Neighbourhood Simulation::neighbours_of(const Candidate& candidate) const {
-  Neighbourhood neighbours(candidate.object(), view_.cluster, absent_, cordoned_);
-  for (const auto& [other, node] : placed_) neighbours.add(other->object(), *node);
-  return neighbours;
+// Other simulations can share it, unless it rests on a node that this one has edited or cordoned.
+Neighbourhood Simulation::neighbours_as_read(const Candidate& candidate) const {
+  const auto& rules = candidate.object().spec().topology_spread_constraints();
+  if (DomainCache own;
+      !nodes_.edited.empty() || std::ranges::count(rules, "Honor", &v1::SpreadConstraint::node_taints_policy) > 0)
+    return {candidate.demand.pod.object, view_.cluster, nodes_, own};
+  if (cache_.neighbourhoods_.size() > kMostCached) cache_.neighbourhoods_.clear();
+  return cache_.neighbourhoods_
+      .try_emplace(candidate.neighbours_key, candidate.demand.pod.object, view_.cluster, nodes_, cache_.domains_)
+      .first->second;
+}
+
+const Neighbourhood& Simulation::neighbours_of(const Candidate& candidate) const {
+  const v1::Pod& pod = candidate.object();
+  auto entry = followed_.find(candidate.neighbours_key);
+  if (entry == followed_.end())
+    entry = followed_.emplace(candidate.neighbours_key, Followed{neighbours_as_read(candidate)}).first;
+  Followed& followed = entry->second;
+  const auto replay = [&](const Move& move) {
+    followed.neighbours.count(followed.neighbours.effect_of(*move.pod), *move.node, nodes_.node_of(*move.node),
+                              move.terminating, move.pods);
+  };
+  if (look_abroad(attracting_terms(pod)) || look_abroad(repelling_terms(pod))) {
+    std::ranges::for_each(std::span(moves_).subspan(followed.moves), replay);
+  } else {
+    for (const std::string_view ns : {namespace_of(pod.metadata()), std::string_view()}) {
+      const auto moves = moves_by_namespace_.find(ns);
+      if (moves == moves_by_namespace_.end()) continue;
+      for (auto at = std::ranges::lower_bound(moves->second, followed.moves); at != moves->second.end(); ++at)
+        replay(moves_[*at]);
+    }
+  }
+  followed.moves = moves_.size();
+  return followed.neighbours;
 }
 
 std::vector<reason::Filtered> Simulation::own_refusals(const Candidate& candidate) const {
   std::vector<reason::Filtered> refusals = candidate.refusals;
-  const std::string_view space = namespace_of(candidate.object().metadata());
+  const std::string_view ns = namespace_of(candidate.object().metadata());
   for (const std::string& claim : candidate.sole_claims) {
-    const auto [first, last] = view_.cluster.ns(space).claim_users.equal_range(claim);
-    const auto has_it = [&](const auto& other) {
-      return namespace_of(other.first->object().metadata()) == space &&
+    const auto [first, last] = view_.cluster.ns(ns).claim_users.equal_range(claim);
+    const auto stored = std::find_if(first, last, [&](const auto& user) { return is_present(*user.second); });
+    const auto placed = std::ranges::find_if(placed_, [&](const auto& other) {
+      return namespace_of(other.first->object().metadata()) == ns &&
              std::ranges::count(other.first->sole_claims, claim) > 0;
-    };
-    if (std::any_of(first, last, [&](const auto& user) { return !absent_.contains(user.second); }) ||
-        std::ranges::any_of(placed_, has_it))
-      refusals.push_back({reason::Filtered::By::kClaimInUse, claim});
+    });
+    if (stored == last && placed == placed_.end()) continue;
+    refusals.push_back(
+        {&kClaimInUseFilter, claim,
+         qualified_name((stored != last ? stored->second->object() : placed->first->object()).metadata())});
   }
   return refusals;
 }
 
-std::optional<reason::Filtered> Simulation::filter(const Candidate& candidate, const NodeWithReport& host,
-                                                   const Neighbourhood& neighbours) const {
-  const auto why = filter_node(candidate, host, view_);
-  return why ? why : neighbours.judge(*host.cluster_node);
+// The node must pass both without the pods that are nominated for it, and with them.
+std::vector<reason::Filtered> Simulation::refusals_by_neighbours(const Candidate& candidate, const NodeWithReport& host,
+                                                                 const Neighbourhood& neighbours) const {
+  std::vector<reason::Filtered> refusals = neighbours.refusals(host.node());
+  if (!refusals.empty() || host.cluster_node->nominated.empty()) return refusals;
+  Neighbourhood with_nominated = neighbours;
+  for (const NominatedPod& other : host.cluster_node->nominated) {
+    if (other.holds_against(candidate.filtered.pod))
+      with_nominated.count(neighbours.effect_of(other.group->sample), *host.cluster_node, host.node(), false, 1);
+  }
+  return with_nominated.refusals(host.node());
+}
+
+std::vector<reason::Filtered> Simulation::filter(const Candidate& candidate, const NodeWithReport& host,
+                                                 const Neighbourhood& neighbours) const {
+  std::vector<reason::Filtered> refusals = own_refusals(candidate);
+  std::ranges::move(all_refusals(candidate.filtered, current(host)), std::back_inserter(refusals));
+  std::ranges::move(refusals_by_neighbours(candidate, current(host), neighbours), std::back_inserter(refusals));
+  return refusals;
 }
 
 const FilterCache::Survey& Simulation::survey(const Candidate& candidate) const {
-  constexpr std::size_t kMostSurveys = 2000;
   if (cache_.surveys_.size() > kMostSurveys) cache_.surveys_.clear();
-  const auto [entry, added] = cache_.surveys_.try_emplace(filter_key(candidate));
+  const auto [entry, added] = cache_.surveys_.try_emplace(candidate.filtered.key());
   if (!added) return entry->second;
   for (const NodeWithReport& host : view_.hosts) {
-    if (!selects(targets_, host.cluster_node->node->labels())) continue;
-    if (const auto why = filter_node(candidate, host, view_)) {
+    if (!selects(targets_, host.node().labels())) continue;
+    if (const auto why = first_refusal(candidate.filtered, host)) {
       ++entry->second.refused[*why];
     } else {
       entry->second.passed.push_back(&host);
@@ -184,23 +339,13 @@ const FilterCache::Survey& Simulation::survey(const Candidate& candidate) const 
 
 Admission Simulation::judge(const Candidate& candidate, const NodeWithReport& host,
                             const Neighbourhood& neighbours) const {
-  const std::vector<reason::Filtered> own = own_refusals(candidate);
-  const auto why = filter(candidate, current(host), neighbours);
+  const std::vector<reason::Filtered> filtered = filter(candidate, host, neighbours);
   Admission admission =
-      admit_candidate(candidate, current(host), why || !own.empty() ? Detail::kVerdict : Detail::kPlacement);
-  admission.refusals.insert(admission.refusals.begin(), own.begin(), own.end());
-  if (why) admission.refusals.emplace_back(*why);
+      admit_candidate(candidate, current(host), filtered.empty() ? Detail::kPlacement : Detail::kVerdict);
+  const auto of_node = std::ranges::find_if_not(filtered, &reason::Filtered::is_about_pod);
+  admission.refusals.insert(admission.refusals.begin(), filtered.begin(), of_node);
+  admission.refusals.insert(admission.refusals.end(), of_node, filtered.end());
   return admission;
-}
-
-void Simulation::bind(const Candidate& candidate, const NodeWithReport& host) {
-  NodeWithReport& own = changed_.try_emplace(&host, host).first->second;
-  charge(own.capacity, candidate.demand, admit(own.capacity, candidate.demand));
-  own.weigh();
-  for (const Attachment& each : candidate.attachments) {
-    if (each.second.empty() || std::ranges::count(own.attachments, each) == 0) own.attachments.push_back(each);
-  }
-  placed_.emplace_back(&candidate, host.cluster_node);
 }
 
 NodeChoice Simulation::place(const Candidate& candidate, Strategy strategy, bool avoids_risks) {
@@ -214,43 +359,33 @@ NodeChoice Simulation::place(const Candidate& candidate, Strategy strategy, bool
   return choice;
 }
 
-std::vector<NodeChoice> Simulation::place_on(const Candidate& candidate,
-                                             const std::vector<const NodeWithReport*>& hosts) {
-  Neighbourhood neighbours = neighbours_of(candidate);
-  std::vector<NodeChoice> choices;
-  for (const NodeWithReport* host : hosts) {
-    Admission admission = judge(candidate, *host, neighbours);
-    pass_over_absent_sources(admission);
-    if (!admission.admitted()) {
-      choices.push_back({.refusals = {{admission.reasons().front(), 1}}, .doubtful = admission.refusals.empty()});
-      continue;
-    }
-    bind(candidate, *host);
-    neighbours.add(candidate.object(), *host->cluster_node);
-    choices.push_back({.host = host});
-  }
-  return choices;
+NodeChoice Simulation::place_on(const Candidate& candidate, const NodeWithReport& host) {
+  Admission admission = judge(candidate, host, neighbours_of(candidate));
+  pass_over_absent_sources(admission);
+  if (!admission.admitted())
+    return {.refusals = {{admission.reasons().front(), 1}}, .doubtful = admission.refusals.empty()};
+  bind(candidate, host);
+  return {.host = &host};
 }
 
 // One to each node in turn, since a pod may have to wait for its like to reach another domain.
-int Simulation::place_replicas(const Candidate& candidate, int most) {
-  Neighbourhood neighbours = neighbours_of(candidate);
-  std::vector<const NodeWithReport*> open = survey(candidate).passed;
-  int replicas = 0;
-  for (int before = -1; replicas > before;) {
-    before = replicas;
+std::map<const NodeWithReport*, int> Simulation::place_replicas(const Candidate& candidate, int most) {
+  std::vector<const NodeWithReport*> open;
+  for (const NodeWithReport& host : view_.hosts) open.push_back(&host);
+  std::map<const NodeWithReport*, int> by_node;
+  for (int replicas = 0, before = -1; std::exchange(before, replicas) < replicas;) {
     std::erase_if(open, [&](const NodeWithReport* host) {
       if (replicas == most || !is_target(*host->cluster_node)) return true;
-      const Admission admission = judge(candidate, *host, neighbours);
+      const Admission admission = judge(candidate, *host, neighbours_of(candidate));
       if (admission.verdict() != Verdict::kFits)
         return admission.filtered() == nullptr || !admission.filtered()->is_about_neighbours();
       bind(candidate, *host);
-      neighbours.add(candidate.object(), *host->cluster_node);
+      ++by_node[host];
       ++replicas;
       return false;
     });
   }
-  return replicas;
+  return by_node;
 }
 
 }  // namespace headroom

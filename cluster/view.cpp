@@ -3,23 +3,12 @@
 #include <algorithm>
 
 #include "analysis/admission/admit.h"
-#include "model/releases.h"
-#include "publish/counted_pods.h"
-#include "publish/read_back.h"
+#include "base/text.h"
+#include "summary/counted_pods.h"
+#include "summary/read_back.h"
 
 namespace headroom {
 namespace {
-
-std::vector<Attachment> attachments_of(const ClusterNode& cluster_node, const Cluster& cluster) {
-  std::set<Attachment> all;
-  for (const auto& [space, name] : cluster_node.claims) {
-    const auto claim = cluster.ns(space).claims.find(name);
-    if (claim == cluster.ns(space).claims.end()) continue;
-    if (const auto volume = cluster.volumes.find(claim->second.volume); volume != cluster.volumes.end())
-      all.emplace(volume->second.driver, volume->first);
-  }
-  return {all.begin(), all.end()};
-}
 
 void charge_uncounted(const ClusterView& view, NodeWithReport& host) {
   const CountedPods counted(*host.report);
@@ -40,10 +29,37 @@ void charge_uncounted(const ClusterView& view, NodeWithReport& host) {
 
 }  // namespace
 
+std::optional<Attachment> attachment_of(const Cluster& cluster, std::string_view ns, const std::string& claim) {
+  const auto found = cluster.ns(ns).claims.find(claim);
+  if (found == cluster.ns(ns).claims.end()) return std::nullopt;
+  const auto volume = cluster.volumes.find(found->second.volume);
+  return volume == cluster.volumes.end() ? std::nullopt
+                                         : std::optional(Attachment(volume->second.driver, volume->first));
+}
+
+Caveat without_agents(const std::vector<std::string>& nodes) {
+  return Caveat::assumed(
+      "kubelets with no agent admit what the scheduler sends",
+      fmt::format("whole cores, NUMA and real disk space on {}: no fresh report from an agent", join_some(nodes, 5)));
+}
+
+std::int64_t NodeWithReport::volumes_of(const std::string& driver) const {
+  std::int64_t count = 0;
+  for (const auto& [volume, uses] : attachments) count += volume.first != driver ? 0 : volume.second.empty() ? uses : 1;
+  return count;
+}
+
+void NodeWithReport::attach(const std::vector<Attachment>& volumes, int uses) {
+  if (cluster_node->attach_limits.empty()) return;
+  for (const Attachment& each : volumes) {
+    if ((attachments[each] += uses) <= 0) attachments.erase(each);
+  }
+}
+
 void NodeWithReport::weigh() {
   free_share = 0;
   for (const std::string_view resource : {kCpu, kMemory}) {
-    const auto all = static_cast<double>(cluster_node->node->allocatable[resource].millis());
+    const auto all = static_cast<double>(node().allocatable[resource].millis());
     if (const ResourceList* requested = capacity.requested.get(); all > 0 && requested != nullptr)
       free_share += 1 - static_cast<double>((*requested)[resource].millis()) / all;
   }
@@ -63,11 +79,17 @@ ClusterView::ClusterView(const Cluster& objects, const std::map<std::string, Nod
     host.capacity.requested = cluster_node->requested;
     if (!cluster.has_read("pods")) host.capacity.requested = Gap{Source::kPodList, "no pods were listed", true};
     host.capacity.ports = cluster_node->ports;
-    if (!cluster_node->attach_limits.empty()) host.attachments = attachments_of(*cluster_node, cluster);
-    declares_features = declares_features || cluster_node->node->minor >= since::kDeclaredFeatures;
+    host.capacity.node = *cluster_node->node;
+    host.attach(cluster_node->attached, 1);
+    for (const auto& [ns, claim] : cluster_node->claims) {
+      if (const auto volume = attachment_of(cluster, ns, claim)) host.attach({*volume}, 1);
+    }
     host.kubelet_known = host.report != nullptr || assessed.contains(cluster_node->name);
     if (cluster.missing_pods && !cluster_node->has_all_pods)
-      host.missing_pods = Gap{Source::kPodList, *cluster.missing_pods, true};
+      host.doubts.emplace_back(Gap{Source::kPodList, *cluster.missing_pods, true});
+    if (!cluster_node->claims_cpus.empty())
+      host.doubts.emplace_back(reason::NotModelled{
+          fmt::format("a resource claim of {} takes CPUs or memory there", cluster_node->claims_cpus)});
     host.weigh();
     order.emplace_back(host.free_share, &host);
   }

@@ -2,118 +2,174 @@
 
 #include "analysis/admission/fit.h"
 #include "analysis/admission/wording.h"
-#include "cluster/simulation.h"
+#include "base/text.h"
+#include "cluster/scheduler/preemption.h"
+#include "cluster/scheduler/witness.h"
 
 namespace headroom {
 namespace {
 
+// Beyond the first of each group, only this many nodes name the pods that hold what is wanted.
+constexpr int kMostNodesWithHolders = 20;
+
 struct Judged {
-  v1::Where::Node row;
-  // By which it is grouped.
-  std::optional<Reason> reason;
-  std::string fix;
+  const NodeWithReport* host = nullptr;
+  Admission admission;
 };
 
-Judged describe_node(const Candidate& candidate, const NodeWithReport& host, const Admission& admission) {
-  Judged judged;
-  judged.row.set_name(host.cluster_node->name);
-  judged.row.set_verdict(public_verdict(admission.verdict()));
-  const bool never_arrives = admission.filtered() != nullptr && admission.filtered()->is_about_pod();
-  for (const Reason& each : admission.reasons()) {
-    const auto [message, fix] = explain_reason(each, host.capacity, candidate.demand);
-    const auto* filtered = std::get_if<reason::Filtered>(&each);
-    if (!judged.reason || (filtered != nullptr && filtered->is_about_node() && !never_arrives)) {
-      judged.reason = each;
-      judged.fix = fix;
-    }
-    const std::string code = text_of(each).code;
-    if (std::ranges::count(judged.row.reasons(), code, &v1::Fit::Reason::code) > 0) continue;
-    v1::Fit::Reason& reason = *judged.row.add_reasons();
-    reason.set_code(code);
-    reason.set_message(message);
-  }
-  for (const auto& [container, place] : admission.placement) {
-    if (admission.admitted() && !place.cpus.empty()) (*judged.row.mutable_cpus())[container] = place.cpus.str();
-  }
-  return judged;
-}
-
-int rank_of(v1::Fit::Verdict verdict) {
-  constexpr std::array kBestFirst{v1::Fit::FITS, v1::Fit::AT_RISK, v1::Fit::UNKNOWN, v1::Fit::REJECTED};
+int rank_of(Verdict verdict) {
+  constexpr std::array kBestFirst{Verdict::kFits, Verdict::kAtRisk, Verdict::kUnknown, Verdict::kRejected};
   return static_cast<int>(std::ranges::find(kBestFirst, verdict) - kBestFirst.begin());
 }
 
-std::vector<NodeGroup> group_nodes(const std::vector<Judged>& all) {
-  std::vector<NodeGroup> groups;
-  std::map<std::pair<int, std::string>, std::size_t> index;
-  for (const Judged& each : all) {
-    if (!each.reason) continue;
-    const ReasonText text = text_of(*each.reason);
-    const auto [entry, added] = index.try_emplace({each.row.verdict(), text.brief}, groups.size());
-    if (added) {
-      v1::Where::Group& group = groups.emplace_back(NodeGroup{*each.reason}).group;
-      group.set_verdict(each.row.verdict());
-      group.set_code(text.code);
-      group.set_message(text.brief);
-      if (!each.fix.empty()) group.set_fix(each.fix);
-    }
-    groups[entry->second].group.add_nodes(each.row.name());
-  }
-  std::ranges::stable_sort(groups, std::greater(), [](const NodeGroup& each) { return each.group.nodes_size(); });
-  return groups;
+// What the node is says more than what it holds.
+const Reason& leading_reason(const Admission& admission) {
+  const reason::Filtered* first = admission.filtered();
+  if (first == nullptr || !first->is_about_node()) return admission.reasons().front();
+  return *std::ranges::find_if(admission.refusals,
+                               [](const Reason& each) { return std::holds_alternative<reason::Filtered>(each); });
 }
 
-void list_unchecked(const ClusterView& view, const Candidate& candidate, const std::vector<std::string>& unreported,
-                    v1::Where& where) {
-  if (!unreported.empty())
-    where.add_not_checked(fmt::format("whole cores, NUMA and real disk space on {}: no fresh report from an agent",
-                                      join_some(unreported, 5)));
-  for (const std::string& what : std::set(candidate.unchecked.begin(), candidate.unchecked.end()))
-    where.add_not_checked(what);
-  for (const char* resource : {"limitranges", "nodemaintenances"}) {
-    if (const auto why = view.cluster.unlisted.find(resource); why != view.cluster.unlisted.end())
-      where.add_not_checked(why->second);
+// Writes each node's row, and gathers the nodes that do not fit into groups.
+class Listing {
+ public:
+  Listing(const Simulation& simulation, const Candidate& candidate, Places& places)
+      : simulation_(simulation), candidate_(candidate), places_(places) {}
+
+  void add(const Judged& judged) {
+    const auto& [host, admission] = judged;
+    v1::Where::Node& row = *places_.where.add_nodes();
+    row.set_name(host->name());
+    row.set_verdict(public_verdict(admission.verdict()));
+    for (const auto& [container, place] : admission.placement) {
+      if (admission.admitted() && !place.cpus.empty()) (*row.mutable_cpus())[container] = place.cpus.str();
+    }
+    if (admission.reasons().empty()) return;
+    v1::Where::Group& group = group_of(judged);
+    group.add_nodes(host->name());
+    const bool first = group.nodes_size() == 1;
+    const Inquiry inquiry{simulation_, candidate_, *host, first || ++described_ <= kMostNodesWithHolders};
+    for (const Reason& each : distinct_reasons(admission)) {
+      v1::Fit::Reason& reason = *row.add_reasons();
+      reason.set_code(text_of(each).code);
+      reason.set_message(witness_of(each, inquiry));
+      if (first) group.add_evidence(reason.message());
+    }
   }
-  where.mutable_not_checked()->Add(view.cluster.notes.begin(), view.cluster.notes.end());
-  where.add_not_checked("quotas, admission webhooks and preemption");
+
+ private:
+  v1::Where::Group& group_of(const Judged& judged) {
+    const Reason& reason = leading_reason(judged.admission);
+    const ReasonText text = text_of(reason);
+    const auto [entry, added] = index_.try_emplace({judged.admission.verdict(), text.brief}, places_.groups.size());
+    if (!added) return places_.groups[entry->second].group;
+    v1::Where::Group& group = places_.groups.emplace_back(NodeGroup{reason}).group;
+    group.set_verdict(public_verdict(judged.admission.verdict()));
+    group.set_code(text.code);
+    group.set_message(text.brief);
+    if (const std::string fix = explain_reason(reason, judged.host->capacity, candidate_.demand).fix; !fix.empty())
+      group.set_fix(fix);
+    return group;
+  }
+
+  const Simulation& simulation_;
+  const Candidate& candidate_;
+  Places& places_;
+  std::map<std::pair<Verdict, std::string>, std::size_t> index_;
+  int described_ = 0;
+};
+
+void add_preemption(const Simulation& simulation, const Candidate& candidate, std::vector<Judged>& all,
+                    v1::Where& where, Caveats& caveats) {
+  const auto preemption = find_preemption(simulation, candidate);
+  if (!preemption) return;
+  const std::vector<std::string> victims = preemption->victim_names();
+  Admission admission{.doubts = candidate.doubts, .risks = {reason::Preempts{victims}}};
+  admission.doubts.insert(admission.doubts.end(), preemption->host->doubts.begin(), preemption->host->doubts.end());
+  if (admission.admitted()) {
+    where.mutable_preemption()->set_node(preemption->host->name());
+    where.mutable_preemption()->mutable_victims()->Assign(victims.begin(), victims.end());
+  }
+  std::ranges::find(all, preemption->host, &Judged::host)->admission = std::move(admission);
+  if (!simulation.view().cluster.has_read("poddisruptionbudgets"))
+    caveats.aside(simulation.view().cluster.lacks("poddisruptionbudgets").text);
+}
+
+void count_replicas(Simulation simulation, const Candidate& candidate, const std::vector<Judged>& all,
+                    v1::Where& where) {
+  const std::map<const NodeWithReport*, int> by_node = simulation.place_replicas(candidate, kMostReplicas);
+  for (int index = 0; index < where.nodes_size(); ++index) {
+    const auto found = by_node.find(all[static_cast<std::size_t>(index)].host);
+    if (found == by_node.end()) continue;
+    where.mutable_nodes(index)->set_replicas(found->second);
+    where.set_replicas(where.replicas() + found->second);
+  }
 }
 
 }  // namespace
 
-Places find_places(const ClusterView& view, const Pod& pod, Origin origin, std::optional<std::int64_t> writes_bytes,
-                   const v1::LabelSelector& targets) {
+Places find_places(const ClusterView& view, const UnplacedPod& pod, const v1::LabelSelector& targets, Caveats caveats) {
   Places places;
   v1::Where& where = places.where;
-  where.set_pod(qualified_name(pod.metadata()));
-  where.set_verdict(v1::Fit::UNKNOWN);
-  where.mutable_unknown()->Add(view.cluster.unreadable.begin(), view.cluster.unreadable.end());
-  if (where.unknown().empty() && !view.cluster.has_read("nodes")) where.add_unknown("no Nodes were listed");
-  if (!where.unknown().empty()) return places;
-
-  Candidate candidate(view.cluster, *pod.object, origin, writes_bytes);
-  if (const auto bytes = view.source_disk_bytes(*pod.object)) candidate.demand.disk.will_write(*bytes);
+  const Cluster& cluster = view.cluster;
+  where.set_pod(qualified_name(pod.stated.metadata()));
+  for (const std::string& why : cluster.unreadable) caveats.doubt(why);
+  if (!caveats.doubted() && !cluster.has_read("nodes")) caveats.doubt("no Nodes were listed");
+  if (caveats.doubted()) {
+    caveats.write(where);
+    where.set_verdict(public_verdict(conclude({.doubted = true})));
+    return places;
+  }
+  UnplacedPod sized = pod;
+  if (const auto bytes = view.source_disk_bytes(pod.stated)) sized.writes = std::max(sized.writes, bytes);
+  const Candidate candidate(cluster, pod.stated, pod.origin, sized.writes);
   FilterCache filters;
-  Simulation simulation(view, targets, filters);
-  const Neighbourhood neighbours = simulation.neighbours_of(candidate);
+  const Simulation simulation(view, targets, filters);
   std::vector<Judged> all;
+  for (const Neighbourhood& neighbours = simulation.neighbours_of(candidate); const NodeWithReport& host : view.hosts) {
+    if (simulation.is_target(*host.cluster_node)) all.push_back({&host, simulation.judge(candidate, host, neighbours)});
+  }
+  add_preemption(simulation, candidate, all, where, caveats);
+  std::ranges::stable_sort(all, {}, [](const Judged& each) { return rank_of(each.admission.verdict()); });
+
+  std::set<Verdict> verdicts;
   std::vector<std::string> unreported;
-  for (const NodeWithReport& host : view.hosts) {
-    if (!simulation.is_target(*host.cluster_node)) continue;
-    all.push_back(describe_node(candidate, host, simulation.judge(candidate, host, neighbours)));
-    if (!host.kubelet_known && all.back().row.verdict() == v1::Fit::FITS) unreported.push_back(host.cluster_node->name);
+  Listing listing(simulation, candidate, places);
+  for (const Judged& each : all) {
+    listing.add(each);
+    verdicts.insert(each.admission.verdict());
+    if (!each.host->kubelet_known && each.admission.admitted()) unreported.push_back(each.host->name());
   }
-  std::ranges::stable_sort(all, {}, [](const Judged& each) { return rank_of(each.row.verdict()); });
-  places.groups = group_nodes(all);
+  std::ranges::stable_sort(places.groups, std::greater(),
+                           [](const NodeGroup& each) { return each.group.nodes_size(); });
   for (const NodeGroup& each : places.groups) *where.add_groups() = each.group;
-  const bool doubtful = std::ranges::count(where.groups(), v1::Fit::UNKNOWN, &v1::Where::Group::verdict) > 0;
-  const v1::Fit::Verdict best = all.empty() ? v1::Fit::REJECTED : all.front().row.verdict();
-  if (best == v1::Fit::FITS || !doubtful) {
-    where.set_verdict(best);
-    where.set_replicas(best == v1::Fit::FITS ? simulation.place_replicas(candidate, kMostReplicas) : 0);
-  }
-  for (Judged& each : all) *where.add_nodes() = std::move(each.row);
-  list_unchecked(view, candidate, unreported, where);
+
+  const bool fits = verdicts.contains(Verdict::kFits);
+  if (!unreported.empty()) caveats.add(without_agents(unreported));
+  caveats.add(candidate.caveats);
+  if (fits) cluster.note_unlisted("nodemaintenances", caveats);
+  for (const std::string& note : cluster.notes) caveats.aside(note);
+  caveats.aside("quotas, which `headroom plan` checks, and admission webhooks");
+  caveats.write(where);
+  verdicts.erase(Verdict::kRejected);
+  const Verdict verdict = conclude({.refused = verdicts.empty(),
+                                    .doubted = caveats.doubted() || (!fits && verdicts.contains(Verdict::kUnknown)),
+                                    .at_risk = !fits});
+  where.set_verdict(public_verdict(verdict));
+  if (verdict == Verdict::kUnknown) return places;
+  where.set_replicas(0);
+  if (fits) count_replicas(simulation, candidate, all, where);
+  for (v1::Fix& fix : fits ? std::vector<v1::Fix>() : fixes_for_placement(simulation, sized))
+    *where.add_fixes() = std::move(fix);
   return places;
+}
+
+Verdict verdict_on_replicas(const v1::Where& where) {
+  const bool short_of_room =
+      where.has_replicas() && where.replicas() < std::min(where.wanted_replicas(), kMostReplicas);
+  return conclude({.refused = where.verdict() == v1::Fit::REJECTED,
+                   .doubted = where.verdict() == v1::Fit::UNKNOWN,
+                   .at_risk = where.verdict() == v1::Fit::AT_RISK || short_of_room});
 }
 
 }  // namespace headroom

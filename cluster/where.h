@@ -1,8 +1,7 @@
 // Which nodes would take this pod? Pure.
 #pragma once
 
-#include "cluster/scheduler/candidate.h"
-#include "cluster/view.h"
+#include "cluster/fixes/placement.h"
 
 namespace headroom {
 
@@ -18,8 +17,10 @@ struct Places {
   std::vector<NodeGroup> groups;  // as in `where`
 };
 
-// Among the nodes that `targets` selects.
-Places find_places(const ClusterView& view, const Pod& pod, Origin origin, std::optional<std::int64_t> writes_bytes,
-                   const v1::LabelSelector& targets);
+// Among the nodes that `targets` selects. `caveats` are the question's own.
+Places find_places(const ClusterView& view, const UnplacedPod& pod, const v1::LabelSelector& targets = {},
+                   Caveats caveats = {});
+// The verdict is that of the best node. This one also asks that all the replicas fit.
+Verdict verdict_on_replicas(const v1::Where& where);
 
 }  // namespace headroom

@@ -1,15 +1,15 @@
 // PodDisruptionBudgets, as the Eviction API applies them.
 #include <algorithm>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "cluster/drain/plan.h"
+#include "cluster/fixes/budget.h"
 #include "kubevirt/releases.h"
 #include "model/selectors.h"
 
 namespace headroom {
 namespace {
-
-using Budget = internal::v1::DisruptionBudget;
 
 // These hold a VM only until it has moved.
 bool is_kubevirts_own(const Budget& budget) {
@@ -52,26 +52,16 @@ bool guards_instance_manager(const Budget& budget) {
 }
 
 // Empty unless the pod's operator opens the budget once the node is cordoned.
-std::string lifted_by_operator(const DrainPlan& plan, const Budget& budget, const v1::ObjectMeta& pod) {
+std::string lifted_by_operator(DrainPlan& plan, const Budget& budget, const v1::ObjectMeta& pod) {
   const StringMap& wanted = budget.spec().selector().match_labels();
-  if (guards_instance_manager(budget) && plan.cluster.has_read("replicas"))
-    return "Longhorn deletes it after the cordon, once each volume there has a healthy replica elsewhere";
   if (guards_instance_manager(budget)) {
-    return "Longhorn deletes it after the cordon, unless the node has a volume's last healthy replica; " +
-           plan.cluster.unread("replicas");
+    plan.need("replicas");
+    return "Longhorn deletes it after the cordon, once each volume there has a healthy replica elsewhere";
   }
   const bool primary = lookup(wanted, "cnpg.io/instanceRole") == "primary" || lookup(wanted, "role") == "primary";
   if (primary && has_key(pod.labels(), "cnpg.io/cluster") && has_ready_replica_elsewhere(plan, pod))
     return "CloudNativePG switches over to a replica after the cordon";
   return "";
-}
-
-// A count, or a percentage that is rounded up.
-int scaled_count(std::string_view text, int total) {
-  const bool percent = text.ends_with('%');
-  const auto number = parse_int(percent ? text.substr(0, text.size() - 1) : text).value_or(0);
-  const auto bounded = std::clamp<std::int64_t>(number, 0, percent ? 100 : 1'000'000);
-  return static_cast<int>(percent ? (bounded * total + 99) / 100 : bounded);
 }
 
 // For a budget that its controller has not filled in yet.
@@ -80,11 +70,7 @@ Budget with_counted_status(const DrainPlan& plan, Budget budget) {
   const std::vector<const StoredPod*> pods = pods_under(plan.cluster, budget);
   status.set_expected_pods(static_cast<int>(pods.size()));
   status.set_current_healthy(static_cast<int>(std::ranges::count_if(pods, is_healthy)));
-  const int total = status.expected_pods();
-  status.set_desired_healthy(budget.spec().max_unavailable().empty()
-                                 ? scaled_count(budget.spec().min_available(), total)
-                                 : std::max(total - scaled_count(budget.spec().max_unavailable(), total), 0));
-  status.set_disruptions_allowed(std::max(status.current_healthy() - status.desired_healthy(), 0));
+  count_disruptions(budget);
   return budget;
 }
 
@@ -107,6 +93,13 @@ std::string budget_fix(const Budget& budget) {
                                                  : "Raise maxUnavailable.";
 }
 
+void block_by_budget(DrainPlan& plan, const Budget& budget, int needed, const Departure& covered,
+                     const std::string& message, const std::string& advice) {
+  v1::Drain::Blocker& blocker = plan.block("DisruptionBudget", qualified_name(budget.metadata()), message, advice);
+  if (plan.afterwards && plan.work.searches_left-- > 0)
+    set_fixes(fixes_for_budget(budget, needed, *covered.pod.object, *plan.afterwards), blocker);
+}
+
 void check_budget(DrainPlan& plan, const Budget& budget, const std::vector<const Departure*>& covered) {
   const std::string name = qualified_name(budget.metadata());
   const Budget::Status& status = budget.status();
@@ -115,9 +108,10 @@ void check_budget(DrainPlan& plan, const Budget& budget, const std::vector<const
   for (const Departure* departure : covered) {
     if (leaves_freely(budget, departure->stored)) continue;
     held.push_back(departure->name);
-    if (departure->outcome == Departure::EvictionOutcome::kEnds) ++never_replaced;
+    if (departure->outcome == Departure::EvictionOutcome::kEnds || departure->stranded) ++never_replaced;
   }
   if (held.empty()) return;
+  const int needed = never_replaced + (std::ssize(held) > never_replaced ? 1 : 0);
   const std::string lifted = lifted_by_operator(plan, budget, covered.front()->pod.metadata());
   const auto last = guards_instance_manager(budget)
                         ? last_longhorn_replicas(plan, covered.front()->stored->cluster_node->name)
@@ -130,15 +124,20 @@ void check_budget(DrainPlan& plan, const Budget& budget, const std::vector<const
   } else if (!lifted.empty()) {
     plan.answer.add_warnings(fmt::format("Budget {} holds {} for now: {}.", name, join_some(held, 3), lifted));
   } else if (status.disruptions_allowed() <= 0) {
-    plan.block("DisruptionBudget", name,
-               fmt::format("It allows no disruption ({} healthy, {} wanted), and covers {}.", status.current_healthy(),
-                           status.desired_healthy(), join_some(held, 3)),
-               budget_fix(budget));
+    block_by_budget(plan, budget, needed, *covered.front(),
+                    fmt::format("It allows no disruption ({} healthy, {} wanted), and covers {}.",
+                                status.current_healthy(), status.desired_healthy(), join_some(held, 3)),
+                    budget_fix(budget));
   } else if (never_replaced > status.disruptions_allowed()) {
-    plan.block("DisruptionBudget", name,
-               fmt::format("It allows {}, and covers {} here that nothing replaces on another node.",
-                           count_of(status.disruptions_allowed(), "disruption"), count_of(never_replaced, "pod")),
-               "Start their replacements on other nodes first, or relax the budget.");
+    block_by_budget(plan, budget, needed, *covered.front(),
+                    fmt::format("It allows {}, and covers {} here that nothing replaces on another node.",
+                                count_of(status.disruptions_allowed(), "disruption"), count_of(never_replaced, "pod")),
+                    "Start their replacements on other nodes first, or relax the budget.");
+  } else if (needed > status.disruptions_allowed()) {
+    plan.caveats.doubt(
+        fmt::format("whether kubectl evicts the other pods of budget {} before the {} that nothing "
+                    "replaces, which would use it up",
+                    name, count_of(never_replaced, "pod")));
   } else if (std::ssize(held) > status.disruptions_allowed()) {
     plan.answer.add_warnings(fmt::format("Budget {} lets its {} go {} at a time, each after a replacement is ready.",
                                          name, count_of(std::ssize(held), "pod"), status.disruptions_allowed()));
@@ -151,7 +150,7 @@ bool reaches_budget(DrainPlan& plan, const Departure& departure, const std::stri
   if (plan.cluster.kubevirt.version) {
     plan.answer.add_warnings(fmt::format("Budget {} does not hold back the migration of {}.", budget, departure.name));
   } else {
-    plan.answer.add_unknown(
+    plan.caveats.doubt(
         fmt::format("whether budget {} holds {}: no KubeVirt object gives its version", budget, departure.name));
   }
   return false;
@@ -187,7 +186,8 @@ void check_users_budget(DrainPlan& plan, const Budget& budget, const std::vector
 }  // namespace
 
 void check_budgets(DrainPlan& plan) {
-  if (plan.query.deletes) return;
+  if (plan.query.deletes || plan.departures.empty()) return;
+  plan.need("poddisruptionbudgets");
   std::set<std::string_view> spaces;
   for (const Departure& departure : plan.departures) spaces.insert(namespace_of(departure.pod.metadata()));
   for (const std::string_view space : spaces) {

@@ -57,8 +57,8 @@ EvictionOutcome outcome_for_vm(DrainPlan& plan, const Vm& vm) {
 bool follow_vm(DrainPlan& plan, Departure& departure) {
   const auto found = plan.cluster.vms.find(vm_name_of(*departure.pod.object));
   if (found == plan.cluster.vms.end()) {
-    plan.answer.add_unknown(fmt::format(
-        "the VirtualMachineInstance of {} was not read, so its eviction strategy is unknown", departure.name));
+    plan.caveats.doubt(fmt::format("the VirtualMachineInstance of {} was not read, so its eviction strategy is unknown",
+                                   departure.name));
     return false;
   }
   const Vm& vm = found->second;
@@ -89,7 +89,7 @@ void find_podless_vms(DrainPlan& plan, const ClusterNode& cluster_node) {
       continue;
     // One that has stopped outlives its pod.
     if (!plan.cluster.has_read("pods") || condition_holds(vm.object.status().conditions(), "Ready"))
-      plan.answer.add_unknown(fmt::format("VM {} runs on this node, but its virt-launcher pod was not read", name));
+      plan.caveats.doubt(fmt::format("VM {} runs on this node, but its virt-launcher pod was not read", name));
   }
 }
 
@@ -103,7 +103,7 @@ void add_departure(DrainPlan& plan, const StoredPod& stored) {
   if (stored.terminating) return plan.terminating.push_back(std::move(object));
   if (lookup(object.metadata().labels(), "kubevirt.io") == "hotplug-disk") return;  // it follows its VM
   auto pod = Pod::parse(std::move(object));
-  if (!pod) return plan.answer.add_unknown(pod.error().message);
+  if (!pod) return plan.caveats.doubt(pod.error().message);
   Departure departure{&stored, *pod, qualified_name(pod->metadata())};
   if (!is_vm_launcher(*pod->object) || follow_vm(plan, departure)) plan.departures.push_back(std::move(departure));
 }
@@ -146,8 +146,10 @@ void list_departures(DrainPlan& plan) {
     plan.answer.add_warnings(
         fmt::format("Tied to this host, and down until it is uncordoned: {}.", join_some(tied, 5)));
   if (!unsized.empty()) {
-    plan.answer.add_not_checked(fmt::format(
-        "the size of the containerDisk and ephemeral volumes of {}: no agent reports it", join_some(unsized, 3)));
+    plan.caveats.add(
+        Caveat::assumed("the VMs' local disks fit",
+                        fmt::format("the size of the containerDisk and ephemeral volumes of {}: no agent reports it",
+                                    join_some(unsized, 3))));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "cluster/drain/plan.h"
 
 namespace headroom {
@@ -12,19 +13,25 @@ std::string kubectl_command(const DrainPlan& plan) {
     return std::ranges::any_of(plan.departures, [&](const Departure& each) { return holds(*each.pod.object); }) ||
            std::ranges::any_of(plan.terminating, holds);
   };
-  std::string command = "kubectl drain " + replace_all(plan.answer.node(), ",", " ");
+  std::string command = "kubectl drain";
+  for (const ClusterNode* node : plan.nodes) command += " " + shell_word(node->name);
   if (plan.has_daemon_sets) command += " --ignore-daemonsets";
   if (any([](const v1::Pod& pod) {
         return is_vm_launcher(pod) || std::ranges::any_of(pod.spec().volumes(), &v1::Volume::has_empty_dir);
       }))
     command += " --delete-emptydir-data";
   if (any([](const v1::Pod& pod) { return controller_of(pod.metadata()) == nullptr; })) command += " --force";
-  if (!plan.query.pod_selector.empty())
-    command += fmt::format(" --pod-selector '{}'", replace_all(plan.query.pod_selector, "'", ""));
+  if (!plan.query.pod_selector.empty()) command += " --pod-selector " + shell_word(plan.query.pod_selector);
   if (plan.query.deletes) command += " --disable-eviction";
   if (plan.query.patience > 0s)
     command += fmt::format(" --skip-wait-for-delete-timeout {}", plan.query.patience.count());
   return command;
+}
+
+v1::Drain::Verdict drain_verdict(Verdict verdict) {
+  return verdict == Verdict::kFits      ? v1::Drain::COMPLETES
+         : verdict == Verdict::kUnknown ? v1::Drain::UNKNOWN
+                                        : v1::Drain::BLOCKED;
 }
 
 int urgency_of(v1::Drain::Verdict verdict) {
@@ -35,30 +42,25 @@ v1::Drain follow_drain(DrainPlan plan) {
   v1::Drain& answer = plan.answer;
   for (const ClusterNode* cluster_node : plan.nodes)
     answer.mutable_node()->append(answer.node().empty() ? "" : ",").append(cluster_node->name);
-  answer.mutable_unknown()->Add(plan.cluster.unreadable.begin(), plan.cluster.unreadable.end());
-  answer.set_verdict(v1::Drain::UNKNOWN);
-  if (!plan.cluster.has_read("pods") && answer.unknown().empty())
-    answer.add_unknown("no pods were listed, on this node or any other");
-  if (plan.cluster.missing_pods) answer.add_unknown(*plan.cluster.missing_pods);
-  for (const char* resource : {"poddisruptionbudgets", "resourcequotas", "virtualmachineinstances"}) {
-    if (plan.cluster.unlisted.contains(resource)) answer.add_unknown(plan.cluster.unread(resource));
-  }
-  answer.mutable_not_checked()->Add(plan.cluster.notes.begin(), plan.cluster.notes.end());
+  Caveats& caveats = plan.caveats;
+  for (const std::string& why : plan.cluster.unreadable) caveats.doubt(why);
+  if (!plan.cluster.has_read("pods") && !caveats.doubted())
+    caveats.doubt("no pods were listed, on this node or any other");
+  if (plan.cluster.missing_pods) caveats.doubt(*plan.cluster.missing_pods);
+  plan.cluster.note_unlisted("virtualmachineinstances", caveats);
+  for (const std::string& note : plan.cluster.notes) caveats.aside(note);
   list_departures(plan);
   check_termination(plan);
   check_quotas(plan);
-  check_budgets(plan);
   check_throttling(plan);
   place_departures(plan);
+  check_budgets(plan);
 
-  if (!plan.cluster.unreadable.empty()) return std::move(answer);
-  answer.set_command(kubectl_command(plan));
-  if (!answer.blockers().empty()) {
-    answer.set_verdict(v1::Drain::BLOCKED);
-  } else if (answer.unknown().empty()) {
-    answer.set_verdict(v1::Drain::COMPLETES);
-    estimate_duration(plan);
-  }
+  caveats.write(answer);
+  const bool readable = plan.cluster.unreadable.empty();
+  answer.set_verdict(drain_verdict(conclude({readable && !answer.blockers().empty(), caveats.doubted()})));
+  if (readable) answer.set_command(kubectl_command(plan));
+  if (answer.verdict() == v1::Drain::COMPLETES) estimate_duration(plan);
   return std::move(answer);
 }
 
@@ -74,9 +76,9 @@ v1::Drain::Blocker& DrainPlan::block(const char* code, const std::string& subjec
   return blocker;
 }
 
-void DrainPlan::note_unlisted(const char* resource) {
-  if (const auto why = cluster.unlisted.find(resource); why != cluster.unlisted.end())
-    answer.add_not_checked(why->second);
+void DrainPlan::need(const char* resource) {
+  if (cluster.unreadable.empty() && (!cluster.has_read(resource) || cluster.unlisted.contains(resource)))
+    caveats.add(cluster.lacks(resource));
 }
 
 int DrainPlan::parallel_migrations() const {
@@ -89,17 +91,18 @@ int DrainPlan::parallel_migrations() const {
 }
 
 v1::Drain check_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes, const DrainQuery& query) {
-  FilterCache filters;
-  return follow_drain({view, view.cluster, query, filters, nodes});
+  DrainWork work;
+  return follow_drain({view, view.cluster, query, work, nodes});
 }
 
-Successors successors_of_lost(const ClusterView& view, const std::vector<const ClusterNode*>& nodes) {
-  FilterCache filters;
+Successors successors_of_lost(const Simulation& simulation, const ClusterNode& node) {
+  DrainWork work;
   const DrainQuery query{.deletes = true};
-  DrainPlan plan{view, view.cluster, query, filters, nodes};
+  DrainPlan plan{simulation.view(), simulation.view().cluster, query, work, {&node}};
   list_departures(plan);
-  Successors successors{.unknown = {plan.answer.unknown().begin(), plan.answer.unknown().end()}};
+  Successors successors{.caveats = plan.caveats};
   for (Departure& each : plan.departures) {
+    if (!simulation.is_present(*each.stored)) continue;
     if (each.successor) successors.pods.push_back(*std::move(each.successor));
     if (!each.successor) successors.ended.push_back(each.name);
   }
@@ -112,9 +115,9 @@ v1::Drains check_each_drain(const ClusterView& view, const std::vector<const Clu
   all.mutable_unknown()->Add(view.cluster.unreadable.begin(), view.cluster.unreadable.end());
   all.set_verdict(v1::Drain::UNKNOWN);
   if (!all.unknown().empty()) return all;
-  FilterCache filters;
+  DrainWork work;
   for (const ClusterNode* cluster_node : nodes) {
-    v1::Drain drain = follow_drain({view, view.cluster, query, filters, {cluster_node}});
+    v1::Drain drain = follow_drain({view, view.cluster, query, work, {cluster_node}});
     drain.clear_placements();
     all.add_drains()->CopyFrom(drain);
   }

@@ -1,8 +1,7 @@
 // Will draining these nodes finish? Pure.
 #pragma once
 
-#include "cluster/scheduler/candidate.h"
-#include "cluster/view.h"
+#include "cluster/simulation.h"
 
 namespace headroom {
 
@@ -21,12 +20,12 @@ v1::Drain check_drain(const ClusterView& view, const std::vector<const ClusterNo
 v1::Drains check_each_drain(const ClusterView& view, const std::vector<const ClusterNode*>& nodes,
                             const DrainQuery& query);
 
-// What the controllers make of the pods of nodes that are gone.
+// What the controllers make of the pods of a node that is gone. Pods that the simulation has removed have none.
 struct Successors {
   std::vector<Candidate> pods;
   std::vector<std::string> ended;  // nothing recreates them, or they are tied to their node
-  std::vector<std::string> unknown;
+  Caveats caveats;
 };
-Successors successors_of_lost(const ClusterView& view, const std::vector<const ClusterNode*>& nodes);
+Successors successors_of_lost(const Simulation& simulation, const ClusterNode& node);
 
 }  // namespace headroom

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cluster/drain/drain.h"
-#include "cluster/simulation.h"
+#include "cluster/placing.h"
 
 namespace headroom {
 
@@ -25,30 +25,39 @@ struct Departure {
   std::string name;
   EvictionOutcome outcome = EvictionOutcome::kRecreated;
   const Vm* vm = nullptr;
-  bool charged = false;  // its VM has a second pod already
+  bool charged = false;   // its VM has a second pod already
+  bool stranded = false;  // no node takes its successor
   std::optional<Candidate> successor;
   const StoredPod* target = nullptr;  // of a migration away from here that has begun
   std::optional<Pod> attachment;      // a second pod that is still to come, for hot-plugged disks
   std::optional<Claim> state_claim;   // likewise a second claim, for its TPM or EFI
 };
 
+// What the drains of one question share.
+struct DrainWork {
+  FilterCache filters;
+  int searches_left = 5;  // for witnesses and fixes, which look at every node
+};
+
 struct DrainPlan {
   v1::Drain::Blocker& block(const char* code, const std::string& subject, const std::string& message,
                             const std::string& fix);
-  // Says so if that resource could not be listed.
-  void note_unlisted(const char* resource);
+  // Adds the caveat if that resource was not read.
+  void need(const char* resource);
   int parallel_migrations() const;
   bool drains(const ClusterNode* cluster_node) const { return std::ranges::count(nodes, cluster_node) > 0; }
 
   const ClusterView& view;
   const Cluster& cluster;
   const DrainQuery& query;
-  FilterCache& filters;
+  DrainWork& work;
   std::vector<const ClusterNode*> nodes;
   std::vector<Departure> departures;
   std::vector<v1::Pod> terminating;
   std::set<const StoredPod*> superseded;  // the sources of migrations onto these nodes
   bool has_daemon_sets = false;
+  std::optional<Simulation> afterwards;  // once the pods have moved
+  Caveats caveats;
   v1::Drain answer;
 };
 
@@ -64,6 +73,7 @@ std::vector<std::string> last_longhorn_replicas(const DrainPlan& plan, std::stri
 void check_termination(DrainPlan& plan);
 // Those of LimitRanges too.
 void check_quotas(DrainPlan& plan);
+// After the placing, since a replacement that stays Pending uses its budget up.
 void check_budgets(DrainPlan& plan);
 void check_throttling(DrainPlan& plan);
 // Fills `placements`, and finds NoTarget.

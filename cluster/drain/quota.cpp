@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cluster/drain/plan.h"
+#include "cluster/fixes/quota.h"
 #include "cluster/scheduler/limit_ranges.h"
 #include "cluster/scheduler/quotas.h"
 
@@ -11,7 +12,7 @@ namespace headroom {
 namespace {
 
 struct QuotaLine {
-  std::string quota;
+  const Quota& quota;
   std::string key;
   Quantity hard;
   Quantity used;
@@ -27,17 +28,23 @@ void check_room(DrainPlan& plan, const QuotaLine& line, std::vector<Quantity> ch
   const std::string for_speed = fmt::format("{} for {} at once", all.str(), count_of(std::ssize(charges), "migration"));
   if (one <= line.hard) {
     if (all > line.hard) {
-      plan.answer.add_warnings(fmt::format("Quota {} slows the drain: {} is {} short of {}.", line.quota, line.key,
+      plan.answer.add_warnings(fmt::format("Quota {} slows the drain: {} is {} short of {}.", line.quota.name, line.key,
                                            (all - line.hard).str(), for_speed));
     }
     return;
   }
   v1::Drain::Blocker& blocker =
-      plan.block("QuotaExceeded", line.quota,
+      plan.block("QuotaExceeded", line.quota.name,
                  fmt::format("A migration's target pod needs {} of {} beside its source, and {} of {} is used.",
                              charges.front().str(), line.key, line.used.str(), line.hard.str()),
                  fmt::format("Raise {} to {}{} for the length of the drain.", line.key, one.str(),
                              all > one ? ", or to " + for_speed + "," : ""));
+  ResourceList needed;
+  needed.set(line.key, one);
+  set_fixes(fixes_for_quota(line.quota, needed, [&](const Quota& raised) { return one <= raised.hard[line.key]; }),
+            blocker);
+  if (all > one && !blocker.fixes().empty())
+    blocker.mutable_fixes(0)->add_side_effects(fmt::format("The drain is slower than with {}.", for_speed));
   blocker.set_resource(line.key);
   blocker.set_short_by((one - line.hard).str());
   blocker.set_short_by_parallel((all - line.hard).str());
@@ -80,7 +87,7 @@ void check_quota(DrainPlan& plan, const Quota& quota, const std::vector<NewPods>
     } else if (is_lent(plan.cluster, quota, *key)) {
       plan.answer.add_assumptions(fmt::format("Harvester raises {} of quota {} for each migration.", text, quota.name));
     } else {
-      check_room(plan, {quota.name, text, hard, used_of(plan.cluster, quota, text)}, std::move(charges));
+      check_room(plan, {quota, text, hard, used_of(plan.cluster, quota, text)}, std::move(charges));
     }
   }
 }
@@ -98,7 +105,7 @@ void check_claims(DrainPlan& plan, const Quota& quota, const std::vector<const D
       if (key == "requests.storage") charges.push_back(Quantity::from_value(10 * kMiB, true));
     }
     if (!charges.empty() && quota.scopes.empty() && quota.used)
-      check_room(plan, {quota.name, text, hard, (*quota.used)[text]}, std::move(charges));
+      check_room(plan, {quota, text, hard, (*quota.used)[text]}, std::move(charges));
   }
 }
 
@@ -145,10 +152,13 @@ void check_quotas(DrainPlan& plan) {
     if (plan.cluster.ns(space).has_application_quota) with_application_quota.emplace(space);
   }
   if (migrating.empty()) return;
-  plan.note_unlisted("clusterresourcequotas");
-  plan.note_unlisted("applicationawareresourcequotas");
-  for (const std::string& space : with_application_quota)
-    plan.answer.add_not_checked("the application-aware quota of namespace " + space);
+  plan.cluster.note_unlisted("clusterresourcequotas", plan.caveats);
+  plan.cluster.note_unlisted("applicationawareresourcequotas", plan.caveats);
+  if (plan.cluster.quotas.empty() || plan.cluster.unlisted.contains("resourcequotas")) plan.need("resourcequotas");
+  plan.need("limitranges");
+  for (const std::string& ns : with_application_quota)
+    plan.caveats.add(Caveat::assumed("application-aware quotas let migrations through",
+                                     "the application-aware quota of namespace " + ns));
   check_limit_ranges(plan, migrating);
   for (const Quota& quota : plan.cluster.quotas) {
     std::vector<NewPods> migrations;

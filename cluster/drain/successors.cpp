@@ -126,6 +126,7 @@ void derive_successor(DrainPlan& plan, Departure& departure, std::vector<std::st
   successor.demand.disk.will_write(vm_disk_bytes(plan, departure, unsized));
   successor.demand.disk.to_volume = true;
   if (departure.attachment) successor.demand.requests.add(node_charge(*departure.attachment, kAssumedKubernetesMinor));
+  successor.filtered.requests = successor.demand.requests;
 }
 
 }  // namespace headroom

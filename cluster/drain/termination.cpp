@@ -15,7 +15,7 @@ void check_kubelet(DrainPlan& plan, const ClusterNode& cluster_node) {
                          });
   if (ready == nullptr || ready->status() == "True" || (!waited_for && !lingering)) return;
   if (ready->status() == "False")
-    return plan.answer.add_unknown(
+    return plan.caveats.doubt(
         fmt::format("whether pods can stop or migrate on {}, which is not ready", cluster_node.name));
   plan.block("NodeUnreachable", cluster_node.name,
              "Its kubelet does not answer, so no pod there can stop and no VM can migrate.",
@@ -30,7 +30,7 @@ void check_terminating(DrainPlan& plan, const v1::Pod& pod) {
   const auto due = parse_instant(pod.metadata().deletion_timestamp());
   if (!due || !plan.cluster.time) {
     if (!finalizers.empty())
-      plan.answer.add_unknown(
+      plan.caveats.doubt(
           fmt::format("for how long the finalizer {} has held {}: no Node has a heartbeat", finalizers, name));
     return;
   }

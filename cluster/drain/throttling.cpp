@@ -72,12 +72,7 @@ void check_throttling(DrainPlan& plan) {
       configuration.api_configuration().rest_client().rate_limiter().token_bucket_rate_limiter().qps();
   if (configured <= 0 && !version) {
     const std::string what = "virt-api's client rate, since no KubeVirt object gives its version";
-    if (retries.stall(kOldQps)) {
-      plan.answer.add_unknown(what);
-    } else {
-      plan.answer.add_not_checked(what);
-    }
-    return;
+    return plan.caveats.add(retries.stall(kOldQps) ? Caveat::doubt(what) : Caveat::aside(what));
   }
   const double qps = configured > 0 ? configured : version < kFirstWithRaisedQps ? kOldQps : kRaisedQps;
   plan.answer.add_assumptions(fmt::format(

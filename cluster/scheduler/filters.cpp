@@ -1,95 +1,224 @@
 #include "cluster/scheduler/filters.h"
 
-#include "kube/objects.h"
+#include "cluster/fixes/remedies.h"
+#include "cluster/scheduler/witness.h"
 #include "model/selectors.h"
 
 namespace headroom {
 namespace {
 
-using reason::Filtered;
+using Subjects = std::vector<std::string>;
+using Scope = reason::FilterWords::Scope;
 
-std::optional<Filtered> filter_by_state(const Candidate& candidate, const ClusterNode& cluster_node,
-                                        const ClusterView& view) {
-  using enum Filtered::By;
-  const v1::Pod& pod = candidate.object();
-  const v1::Node& node = cluster_node.object();
-  if (!pod.spec().node_name().empty() && pod.metadata().uid().empty() && pod.spec().node_name() != cluster_node.name)
-    return Filtered{kNodeName};
-  if (cluster_node.in_maintenance) return Filtered{kMaintenance};
-  if (node.spec().unschedulable() && !tolerates_cordon(pod)) return Filtered{kCordon};
-  const v1::Condition* ready = find_condition(node.status().conditions(), "Ready");
-  if (ready != nullptr && ready->status() != "True") return Filtered{kNotReady};
-  if (is_vm_launcher(pod) && lookup(node.metadata().labels(), "kubevirt.io/schedulable") == "false")
-    return Filtered{kKubeVirt};
-  if (!matches_node(pod, node)) return Filtered{is_vm_launcher(pod) ? kVmSelector : kSelector};
-  if (const v1::Taint* taint = untolerated_taint(pod, node)) return Filtered{kTaint, taint->key()};
-  for (const std::string& feature : candidate.features) {
-    if (view.declares_features && std::ranges::count(node.status().declared_features(), feature) == 0)
-      return Filtered{kFeature, feature};
-  }
-  if (!candidate.reaches_volumes_from(node)) return Filtered{kVolumeAffinity};
-  return std::nullopt;
+Subjects refusal_if(bool refused) { return refused ? Subjects{""} : Subjects(); }
+
+Subjects by_name(const FilterInput& input, const NodeWithReport& host) {
+  const std::string& wanted = input.pod.spec().node_name();
+  return refusal_if(!wanted.empty() && wanted != host.name());
 }
 
-std::optional<Filtered> filter_by_requests(const Candidate& candidate, const NodeWithReport& host) {
-  const ResourceList& allocatable = host.cluster_node->node->allocatable;
-  const ResourceList* requested = host.capacity.requested.get();
-  if (requested == nullptr) return std::nullopt;
-  for (const auto& [resource, request] : candidate.demand.requests) {
-    // Every real Node has these two, so a file that leaves them out sets no limit.
-    if (!request.positive() || (!allocatable.has(resource) && (resource == kPods || resource == kEphemeralStorage)))
-      continue;
-    if (!allocatable[resource].positive() && candidate.demand.may_claim(resource)) continue;
-    Quantity spare = allocatable[resource] - (*requested)[resource];
-    if (request > spare) return Filtered{Filtered::By::kResource, resource};
-    for (const NominatedPod& other : host.cluster_node->nominated) {
-      if (other.priority >= priority_of(candidate.object()) && other.uid != candidate.object().metadata().uid())
-        spare = spare - other.requests[resource];
-    }
-    if (request > spare) return Filtered{Filtered::By::kNominated, resource};
-  }
-  return std::nullopt;
+Subjects by_maintenance(const FilterInput& /*input*/, const NodeWithReport& host) {
+  return refusal_if(host.cluster_node->in_maintenance);
 }
 
-std::optional<Filtered> filter_by_attachments(const Candidate& candidate, const NodeWithReport& host) {
-  for (const auto& limit : host.cluster_node->attach_limits) {
-    const auto is_new = [&](const auto& each) {
-      return each.first == limit.first && (each.second.empty() || std::ranges::count(host.attachments, each) == 0);
+Subjects by_cordon(const FilterInput& input, const NodeWithReport& host) {
+  return refusal_if(host.object().spec().unschedulable() && !tolerates_cordon(input.pod));
+}
+
+Subjects by_readiness(const FilterInput& /*input*/, const NodeWithReport& host) {
+  const v1::Condition* ready = find_condition(host.object().status().conditions(), "Ready");
+  return refusal_if(ready != nullptr && is_adverse(*ready));
+}
+
+Subjects by_kubevirt(const FilterInput& input, const NodeWithReport& host) {
+  return refusal_if(is_vm_launcher(input.pod) && lookup(host.node().labels(), "kubevirt.io/schedulable") == "false");
+}
+
+Subjects by_labels(const FilterInput& input, const NodeWithReport& host) {
+  if (matches_node(input.pod, host.object())) return {};
+  return {is_vm_launcher(input.pod) ? "nodeSelector, node affinity or CPU model" : "nodeSelector or node affinity"};
+}
+
+// A cordon's own taint is part of the cordon.
+Subjects by_taints(const FilterInput& input, const NodeWithReport& host) {
+  Subjects keys;
+  for (const v1::Taint& taint : host.object().spec().taints()) {
+    const bool of_cordon = taint.key() == kCordonTaint && host.object().spec().unschedulable();
+    if (!of_cordon && keeps_away(taint, input.pod) && std::ranges::count(keys, taint.key()) == 0)
+      keys.push_back(taint.key());
+  }
+  return keys;
+}
+
+Subjects by_features(const FilterInput& input, const NodeWithReport& host) {
+  Subjects lacking;
+  for (const std::string& feature : input.features) {
+    if (std::ranges::count(host.object().status().declared_features(), feature) == 0) lacking.push_back(feature);
+  }
+  return lacking;
+}
+
+Subjects by_volume_affinity(const FilterInput& input, const NodeWithReport& host) {
+  return refusal_if(std::ranges::any_of(input.volume_affinities,
+                                        [&](const auto& each) { return !selects_node(*each.second, host.object()); }));
+}
+
+Subjects by_volume_zone(const FilterInput& input, const NodeWithReport& host) {
+  return refusal_if(std::ranges::any_of(input.volume_zones,
+                                        [&](const auto& each) { return !selects_node(*each.second, host.object()); }));
+}
+
+Subjects by_ports(const FilterInput& input, const NodeWithReport& host) {
+  Subjects taken;
+  for (const HostPort& port : input.ports) {
+    const auto is_kept = [&](const NominatedPod& other) {
+      return other.holds_against(input.pod) && port.is_among(other.ports);
     };
-    const auto added = std::ranges::count_if(candidate.attachments, is_new);
-    if (added > 0 && added + std::ranges::count(host.attachments, limit.first, &Attachment::first) > limit.second)
-      return Filtered{Filtered::By::kAttachLimit, limit.first};
+    if (port.is_among(host.capacity.ports) || std::ranges::any_of(host.cluster_node->nominated, is_kept))
+      taken.push_back(std::to_string(port.port));
   }
-  return std::nullopt;
+  return taken;
 }
+
+// The resources of which the pod asks for more than is left, once `kept` is set aside too.
+Subjects lacking_resources(const FilterInput& input, const NodeWithReport& host, const ResourceList& kept) {
+  const ResourceList& allocatable = host.node().allocatable;
+  const ResourceList* requested = host.capacity.requested.get();
+  Subjects lacking;
+  for (const auto& [resource, request] : input.requests) {
+    // Every real Node has these two, so a file that leaves them out sets no limit.
+    const bool unlimited = (resource == kPods || resource == kEphemeralStorage) && !allocatable.has(resource);
+    if (requested == nullptr || !request.positive() || unlimited) continue;
+    const Quantity all = allocatable[resource];
+    const bool claimed = !all.positive() && std::ranges::count(input.claimable, resource) > 0;
+    if (!claimed && request > all - (*requested)[resource] - kept[resource]) lacking.push_back(resource);
+  }
+  return lacking;
+}
+
+Subjects by_requests(const FilterInput& input, const NodeWithReport& host) {
+  return lacking_resources(input, host, {});
+}
+
+Subjects by_nominations(const FilterInput& input, const NodeWithReport& host) {
+  ResourceList kept;
+  for (const NominatedPod& other : host.cluster_node->nominated) {
+    if (other.holds_against(input.pod)) kept.add(other.requests);
+  }
+  return kept.empty() || !by_requests(input, host).empty() ? Subjects() : lacking_resources(input, host, kept);
+}
+
+Subjects by_attach_limits(const FilterInput& input, const NodeWithReport& host) {
+  Subjects full;
+  for (const auto& limit : host.cluster_node->attach_limits) {
+    const auto added = std::ranges::count_if(input.attachments, [&](const Attachment& each) {
+      return each.first == limit.first && (each.second.empty() || !host.attachments.contains(each));
+    });
+    if (added > 0 && added + host.volumes_of(limit.first) > limit.second) full.push_back(limit.first);
+  }
+  return full;
+}
+
+// In the order in which they are tried.
+const std::array kNodeFilters{
+    Filter{{Scope::kIdentity, "NodeName", "other than its nodeName", "Remove spec.nodeName."},
+           by_name,
+           witness_of_name,
+           remedies_for_name},
+    Filter{{Scope::kState, "NodeMaintenance", "under a NodeMaintenance", "End the maintenance."}, by_maintenance},
+    Filter{{Scope::kState, "NodeUnschedulable", "cordoned", "Uncordon the node."},
+           by_cordon,
+           nullptr,
+           remedies_for_cordon},
+    Filter{{Scope::kState, "NodeNotReady", "not ready", "Repair the node."}, by_readiness, witness_of_readiness},
+    Filter{{Scope::kIdentity, "NodeAffinity", "that KubeVirt marks as not schedulable", "Repair its virt-handler."},
+           by_kubevirt},
+    Filter{
+        {Scope::kIdentity, "NodeAffinity", "outside its {0}", "Use a node with those labels, or stop asking for them."},
+        by_labels,
+        witness_of_labels,
+        remedies_for_labels},
+    Filter{{Scope::kIdentity, "TaintToleration", "with the taint {0}", "Tolerate the taint {0}, or remove it."},
+           by_taints,
+           witness_of_taint,
+           remedies_for_taint},
+    Filter{{Scope::kState, "NodeDeclaredFeatures", "without the feature {0}", "Upgrade the node's kubelet."},
+           by_features},
+    Filter{{Scope::kState, "VolumeNodeAffinity", "from which its volume cannot be reached",
+            "Free a node where the volume lies."},
+           by_volume_affinity,
+           witness_of_volume},
+    Filter{{Scope::kState, "VolumeZone", "outside the zone of its volume", "Free a node in the volume's zone."},
+           by_volume_zone,
+           witness_of_volume},
+    Filter{{Scope::kLoad, "NodePorts", "whose host port {0} is taken", "Use another host port."},
+           by_ports,
+           witness_of_port,
+           remedies_for_port},
+    Filter{{Scope::kLoad, "OutOf{0}", "with too little {0}", "Free some {0} on a node, or add a node."},
+           by_requests,
+           witness_of_shortage,
+           remedies_for_shortage},
+    Filter{{Scope::kLoad, "OutOf{0}", "whose {0} is kept for a nominated pod",
+            "Wait until that pod is bound, or raise this one's priority."},
+           by_nominations,
+           witness_of_nomination},
+    Filter{{Scope::kLoad, "NodeVolumeLimits", "that can attach no more volumes of {0}",
+            "Move a pod with such a volume, or add a node."},
+           by_attach_limits,
+           witness_of_attach_limit,
+           remedies_for_attach_limit},
+};
 
 }  // namespace
 
-std::optional<Filtered> filter_node(const Candidate& candidate, const NodeWithReport& host, const ClusterView& view) {
-  if (auto filtered = filter_by_state(candidate, *host.cluster_node, view)) return filtered;
-  for (const HostPort& port : candidate.demand.ports) {
-    if (std::ranges::any_of(host.capacity.ports, [&](const HostPort& taken) { return taken.conflicts_with(port); }))
-      return Filtered{Filtered::By::kPorts, std::to_string(port.port)};
+const Filter kLimitRangeFilter{{Scope::kCreation, "LimitRange", "that it never reaches, since a LimitRange refuses it",
+                                "Keep within the LimitRange {0}.", "The LimitRange {0} refuses it: it has {1}."},
+                               nullptr,
+                               nullptr,
+                               remedies_for_limit_range};
+const Filter kRuntimeClassFilter{{Scope::kCreation, "RuntimeClass",
+                                  "that it never reaches, since there is no RuntimeClass {0}",
+                                  "Correct runtimeClassName, or create it.", "There is no RuntimeClass {0}."}};
+const Filter kMissingClaimFilter{{Scope::kPod, "VolumeBinding", "that it never reaches, since there is no claim {0}",
+                                  "Create the PersistentVolumeClaim {0}, or correct claimName.",
+                                  "There is no PersistentVolumeClaim {0}."}};
+const Filter kUnboundClaimFilter{
+    {Scope::kPod, "VolumeBinding", "that it never reaches, since its claim {0} is not bound",
+     "See the claim's Events for why it has no volume.", "The claim {0} must be bound before the pod is scheduled."}};
+const Filter kClaimInUseFilter{
+    {Scope::kPod, "VolumeRestrictions", "that it never reaches, since another pod has its ReadWriteOncePod claim {0}",
+     "Stop the other pod first, or use another claim.", "The pod {1} has the ReadWriteOncePod claim {0}."}};
+const Filter kSpreadFilter{{Scope::kNeighbours, "PodTopologySpread", "ruled out by topology spread over {0}",
+                            "Free a node in the emptiest domain, or raise maxSkew."},
+                           nullptr,
+                           witness_of_spread,
+                           remedies_for_spread};
+const Filter kPodAffinityFilter{
+    {Scope::kNeighbours, "InterPodAffinity", "ruled out by pod affinity", "Start the pods that it must be beside."},
+    nullptr,
+    witness_of_affinity,
+    remedies_for_affinity};
+const Filter kPodAntiAffinityFilter{{Scope::kNeighbours, "InterPodAffinity", "ruled out by pod anti-affinity over {0}",
+                                     "Add a node, or make the rule a preference."},
+                                    nullptr,
+                                    witness_of_anti_affinity,
+                                    remedies_for_anti_affinity};
+
+std::optional<reason::Filtered> first_refusal(const FilterInput& pod, const NodeWithReport& node) {
+  for (const Filter& filter : kNodeFilters) {
+    if (Subjects subjects = filter.refuses(pod, node); !subjects.empty())
+      return reason::Filtered{&filter, std::move(subjects.front())};
   }
-  if (auto filtered = filter_by_requests(candidate, host)) return filtered;
-  return filter_by_attachments(candidate, host);
+  return std::nullopt;
 }
 
-std::string filter_key(const Candidate& candidate) {
-  const v1::PodSpec& own = candidate.object().spec();
-  v1::PodSpec spec;
-  *spec.mutable_node_selector() = own.node_selector();
-  *spec.mutable_tolerations() = own.tolerations();
-  *spec.mutable_affinity()->mutable_node_affinity() = own.affinity().node_affinity();
-  spec.set_priority(priority_of(candidate.object()));
-  candidate.demand.requests.write(*spec.mutable_overhead());
-  std::string key =
-      fmt::format("{} {} {}", stable_bytes(spec), is_vm_launcher(candidate.object()), join(candidate.features));
-  for (const HostPort& port : candidate.demand.ports)
-    key += fmt::format(" {}:{}/{}", port.address, port.port, port.protocol);
-  for (const auto* affinity : candidate.volume_affinities) key += stable_bytes(*affinity);
-  for (const auto& [driver, volume] : candidate.attachments) key += fmt::format(" {} {}", driver, volume);
-  return key;
+std::vector<reason::Filtered> all_refusals(const FilterInput& pod, const NodeWithReport& node) {
+  std::vector<reason::Filtered> refusals;
+  for (const Filter& filter : kNodeFilters) {
+    for (std::string& subject : filter.refuses(pod, node)) refusals.push_back({&filter, std::move(subject)});
+  }
+  return refusals;
 }
 
 }  // namespace headroom

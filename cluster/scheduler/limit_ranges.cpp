@@ -52,8 +52,10 @@ Pod with_namespace_defaults(v1::Pod pod, const Cluster& cluster) {
   if (spec.priority_class_name().empty() && !spec.has_priority())
     spec.set_priority_class_name(cluster.default_priority_class);
   if (const auto found = cluster.priority_classes.find(spec.priority_class_name());
-      found != cluster.priority_classes.end() && !spec.has_priority())
-    spec.set_priority(found->second);
+      found != cluster.priority_classes.end() && !spec.has_priority()) {
+    spec.set_priority(found->second.value);
+    if (spec.preemption_policy().empty()) spec.set_preemption_policy(found->second.preemption_policy);
+  }
   if (const auto found = cluster.runtime_classes.find(spec.runtime_class_name());
       found != cluster.runtime_classes.end() && !found->first.empty())
     apply_runtime_class(found->second, pod);
