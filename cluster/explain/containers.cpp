@@ -39,11 +39,13 @@ bool node_ran_out(const NodeEvidence& node, const Termination& ended) {
          });
 }
 
-void explain_kill(const Pod& pod, const Termination& ended, const NodeEvidence& node, Answer& answer) {
+void explain_kill(const PodToExplain& subject, const Pod& pod, const Termination& ended, const NodeEvidence& node,
+                  Answer& answer) {
   const std::string what = describe_end(ended, ended.reason == "OOMKilled" ? "was OOMKilled" : "was killed");
   if (const v1::OomKill* kill = find_kill(node, answer.pod(), ended)) {
     return give_reason(answer, kill->cause() == kOomCauseNames[OomCause::kNodeMemory] ? "SystemOOM" : "OOMKilled",
-                       fmt::format("{} The kernel killed in this pod {}", what, describe_oom_kill(*kill)),
+                       fmt::format("{} The kernel killed in this pod {}{}", what, describe_oom_kill(*kill),
+                                   is_own_limit(*kill) ? limit_range_behind(subject, kMemory) : ""),
                        fix_for_oom_kill(*kill));
   }
   const std::string no_agent = node.unheard ? node.unheard->message : "its node's agent has no record of it";
@@ -71,7 +73,8 @@ void explain_kill(const Pod& pod, const Termination& ended, const NodeEvidence& 
                        fix_node);
   }
   answer.add_unknown("whose limit was met, which a container's status does not tell: " + no_agent);
-  give_reason(answer, "OOMKilled", fmt::format("{} Its memory limit is {}.", what, limit.str()),
+  give_reason(answer, "OOMKilled",
+              fmt::format("{} Its memory limit is {}.{}", what, limit.str(), limit_range_behind(subject, kMemory)),
               "If it uses that much, raise the limit or stop what is growing in it. If not, the node ran out.");
 }
 
@@ -128,15 +131,13 @@ void explain_containers(const PodToExplain& subject, const NodeEvidence& node, s
                         Answer& answer) {
   const Pod pod = *Pod::view(subject.pod);
   for (const Termination& ended : subject.terminations) {
-    if (was_killed(ended)) explain_kill(pod, ended, node, answer);
+    if (was_killed(ended)) explain_kill(subject, pod, ended, node, answer);
   }
   for (const Termination& ended : subject.terminations) {
     const bool long_over = ended.runs_again && now && ended.finished && *now - *ended.finished > 1h;
     if (has_failed(ended) && !was_killed(ended) && !long_over) explain_exit(ended, answer);
   }
   if (subject.pod.status().phase() != "Running") return;
-  if (subject.waiting == "ImagePullBackOff" || subject.waiting.starts_with("Err") || subject.waiting.ends_with("Error"))
-    give_reason(answer, subject.waiting, "A container cannot be started again.", "See the pod's Events.");
   for (const ReasonAndMessage& resize : subject.resizes) explain_resize(resize, answer);
   explain_throttling(pod, node, answer);
 }

@@ -1,7 +1,9 @@
 // Why the kubelet rejected a pod, or evicted it.
 #include "analysis/admission/wording.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cluster/explain/parts.h"
+#include "cluster/fixes/placement.h"
 #include "model/snapshot.h"
 
 namespace headroom {
@@ -81,10 +83,43 @@ Explanation read_eviction_message(std::string_view message) {
   return text;
 }
 
+// The kubelet's messages whose cause is over by the time that anyone looks.
+std::optional<Explanation> read_rejection_message(std::string_view message) {
+  if (contains(message, "no healthy devices present") || contains(message, "unregistered device") ||
+      contains(message, "previously allocated devices are no longer healthy")) {
+    return Explanation{
+        "The device plugin had not registered its devices, or had reported them unhealthy, when the kubelet "
+        "admitted the pod. That happens when a node or its kubelet restarts before the plugin is up.",
+        "Check that the device plugin runs, and delete the pod: a rejected pod never starts again."};
+  }
+  if (contains(message, "rpc error") && contains(message, "Allocate failed"))
+    return Explanation{"The device plugin failed the kubelet's request for its devices.",
+                       "Read the plugin's log on that node, and delete the pod."};
+  return std::nullopt;
+}
+
+// "Usage of EmptyDir volume "cache" exceeds the limit "1Gi"."
+Explanation read_limit_message(const PodToExplain& subject) {
+  const std::string_view message = trim(subject.kubelet_message);
+  const std::string limit =
+      replace_all(word_after(message, contains(message, "of containers") ? "of containers " : "limit "), "\"", "");
+  const bool of_volume = contains(message, "EmptyDir");
+  const std::string which =
+      of_volume ? fmt::format("the sizeLimit of its emptyDir {}", word_after(message, "volume "))
+      : message.starts_with("Container ")
+          ? fmt::format("the ephemeral-storage limit of container {}", word_after(message, "Container "))
+          : "the sum of its containers' ephemeral-storage limits";
+  return {fmt::format("It wrote more than its own limit allows: {} is {}.{} No other pod is at fault.", which, limit,
+                      of_volume ? "" : limit_range_behind(subject, kEphemeralStorage)),
+          fmt::format("Raise {}, or write less.", which)};
+}
+
 }  // namespace
 
 void explain_rejection(const PodToExplain& subject, const ClusterView& view, Answer& answer) {
   const std::string& code = subject.pod.status().reason();
+  if (const auto known = read_rejection_message(subject.kubelet_message))
+    return give_reason(answer, code, known->message, known->fix);
   const NodeWithReport* host = view.find(view.cluster.find_node(subject.pod.spec().node_name()));
   if (host != nullptr) {
     const PodDemand demand(without_status(subject.pod));
@@ -94,7 +129,13 @@ void explain_rejection(const PodToExplain& subject, const ClusterView& view, Ans
       const auto [message, fix] = explain_reason(each, host->capacity, demand);
       give_reason(answer, text_of(each).code, message, fix);
     }
-    if (!answer.reasons().empty()) return;
+    if (!answer.reasons().empty()) {
+      FilterCache filters;
+      const v1::LabelSelector everywhere;
+      return set_fixes(fixes_on_node({view, everywhere, filters},
+                                     {subject.pod, Origin::kSuccessor, PodOwner::of(subject.pod)}, *host),
+                       answer);
+    }
     if (admission.admitted() && host->report != nullptr && code != "SysctlForbidden" && code != "AppArmor") {
       return give_reason(answer, code,
                          "The kubelet rejected it. By all that Headroom checks, the node would take it now.",
@@ -111,8 +152,8 @@ void explain_eviction(const PodToExplain& subject, const NodeEvidence& node, Ans
   const auto& incidents = node.report.incidents();
   const std::string& message = subject.kubelet_message;
   if (contains(message, "exceed") && contains(message, "limit") && !contains(message, "was low on")) {
-    return give_reason(answer, "Evicted", "It wrote more than its own limit allows. No other pod is at fault.",
-                       "Raise its ephemeral-storage limit or its volume's sizeLimit, or write less.");
+    const auto [why, fix] = read_limit_message(subject);
+    return give_reason(answer, "Evicted", why, fix);
   }
   const auto incident = std::find_if(incidents.rbegin(), incidents.rend(), [&](const v1::Incident& each) {
     // An earlier pod of a StatefulSet had the same name.

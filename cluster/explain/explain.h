@@ -17,14 +17,17 @@ struct NodeEvidence {
 using Evidence = std::map<std::string, NodeEvidence>;
 
 v1::PodExplanation::State state_of(const PodToExplain& subject);
+// It is being deleted, and its grace period ended a while ago.
+bool is_stuck_terminating(const v1::Pod& pod, std::optional<Instant> now);
 // It runs, has done its work or has none, and there is nothing to say.
 bool is_well(const v1::PodExplanation& answer);
 
 // `view` has all nodes for a pod that has none, and otherwise at least the pod's own.
 v1::PodExplanation explain_pod(const PodToExplain& subject, const ClusterView& view, const Evidence& evidence);
 
+int missing_pods(const WorkloadToExplain& workload);
 // The few that are looked into, the worst first.
-std::vector<const PodToExplain*> worst_pods(const WorkloadToExplain& workload);
+std::vector<const PodToExplain*> worst_pods(const WorkloadToExplain& workload, std::optional<Instant> now);
 v1::PodExplanation explain_workload(const WorkloadToExplain& workload, const ClusterView& view,
                                     const Evidence& evidence);
 

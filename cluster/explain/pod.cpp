@@ -74,9 +74,11 @@ Answer explain_pod(const PodToExplain& subject, const ClusterView& view, const E
   } else if (answer.state() != Answer::SUCCEEDED && !explain_shutdown(subject.pod.status().reason(), answer)) {
     explain_containers(subject, node, view.cluster.time, answer);
   }
+  give_kubernetes_word(subject, view.cluster, answer);
+  if (!is_finished(subject.pod)) give_findings(node, answer);
   if (answer.reasons().empty() && answer.state() == Answer::PENDING && answer.has_node()) {
     answer.add_unknown(fmt::format("it has a node, and its containers have yet to start{}: see its Events",
-                                   subject.waiting.empty() ? "" : " (" + subject.waiting + ")"));
+                                   subject.waiting.reason.empty() ? "" : " (" + subject.waiting.reason + ")"));
   }
   if (answer.reasons().empty() && answer.state() == Answer::FAILED)
     answer.add_unknown("it was neither rejected nor evicted by its kubelet, and no container's status tells");

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cluster/drain/drain.h"
 #include "cluster/plan/parts.h"
+#include "cluster/scheduler/witness.h"
 
 namespace headroom {
 namespace {
@@ -101,94 +102,131 @@ struct Aftermath {
   v1::Plan::Loss loss;
   int stranded = 0;
   bool packed = false;
-  std::vector<std::string> ended;
-  std::vector<std::string> unknown;
 };
 
-Aftermath try_loss(const ClusterView& view, const Placing& placed, const std::vector<Replicas>& planned,
-                   const Loss& loss) {
-  Simulation simulation = placed.simulation;
-  Successors successors = successors_of_lost(view, loss.nodes);
-  Aftermath after{.ended = std::move(successors.ended), .unknown = std::move(successors.unknown)};
-  if (loss.domain) after.loss.set_domain(*loss.domain);
-  std::map<const Candidate*, int> lost;
-  for (const ClusterNode* cluster_node : loss.nodes) {
-    after.loss.add_nodes(cluster_node->name);
-    for (const Candidate* each : simulation.lose(*cluster_node)) ++lost[each];
-  }
-  std::vector<Replicas> moving;
-  for (const Replicas& each : planned) {
-    if (each.hosts || !lost.contains(each.candidate)) continue;
-    moving.push_back({each.candidate, lost[each.candidate]});
-    if (each.candidate->makes_local_volume) {
-      after.unknown.push_back(fmt::format("whether {} can reach the volume that was made for it",
-                                          qualified_name(each.candidate->object().metadata())));
+class LossTrials {
+ public:
+  LossTrials(const Placing& placed, const std::vector<Replicas>& planned) : placed_(placed), planned_(planned) {}
+
+  // With `looks_into`, the first few stranded pods get their witnesses.
+  Aftermath run(const Loss& loss, bool looks_into = false) {
+    constexpr int kMostLookedInto = 3;
+    Simulation simulation = placed_.simulation;
+    Aftermath after;
+    if (loss.domain) after.loss.set_domain(*loss.domain);
+    for (const ClusterNode* node : loss.nodes) after.loss.add_nodes(node->name);
+    const std::vector<Replicas> moving = lose(loss, simulation);
+    const Placing again = place_together(simulation, moving);
+    after.packed = again.packed;
+    for (std::size_t i = 0; i < moving.size(); ++i) {
+      const Placing::Outcome& outcome = again.outcomes[i];
+      const int left = moving[i].count - static_cast<int>(outcome.hosts.size());
+      after.loss.set_moved(after.loss.moved() + moving[i].count);
+      if (left == 0) continue;
+      const std::string name = qualified_name(moving[i].candidate->object().metadata());
+      if (outcome.doubtful) {
+        unknown.insert(fmt::format("whether {} finds another node", name));
+        continue;
+      }
+      after.stranded += left;
+      v1::Plan::Loss::Stranded& stranded = *after.loss.add_stranded();
+      stranded.set_name(name);
+      stranded.set_pods(left);
+      describe_obstacles(outcome, *stranded.mutable_obstacles());
+      if (!looks_into || after.loss.stranded_size() > kMostLookedInto) continue;
+      for (std::string& each : sample_witnesses(again.simulation, *moving[i].candidate, outcome.refusals.size()))
+        stranded.add_evidence(std::move(each));
     }
+    return after;
   }
-  for (const Candidate& each : successors.pods) moving.push_back({&each, 1});
-  const Placing again = place_together(simulation, moving, {});
-  after.packed = again.packed;
-  for (std::size_t i = 0; i < moving.size(); ++i) {
-    const Placing::Outcome& outcome = again.outcomes[i];
-    const std::string name = qualified_name(moving[i].candidate->object().metadata());
-    const int left = moving[i].count - static_cast<int>(outcome.hosts.size());
-    after.loss.set_moved(after.loss.moved() + moving[i].count);
-    if (left > 0 && outcome.doubtful) after.unknown.push_back(fmt::format("whether {} finds another node", name));
-    if (left == 0 || outcome.doubtful) continue;
-    after.stranded += left;
-    v1::Plan::Loss::Stranded& stranded = *after.loss.add_stranded();
-    stranded.set_name(name);
-    stranded.set_pods(left);
-    describe_obstacles(outcome, *stranded.mutable_obstacles());
+
+  std::set<std::string> unknown;
+  std::set<std::string> ended;
+
+ private:
+  std::vector<Replicas> lose(const Loss& loss, Simulation& simulation) {
+    // Only combinations of nodes meet one node again.
+    if (loss.domain || loss.nodes.size() == 1) successors_.clear();
+    std::map<const Candidate*, int> lost;
+    std::vector<Replicas> moving;
+    for (const ClusterNode* node : loss.nodes) {
+      for (const Candidate* each : simulation.lose(*node)) ++lost[each];
+      for (const Candidate& each : successors_of(*node).pods) moving.push_back({&each});
+    }
+    for (const Replicas& each : planned_) {
+      if (each.hosts || !lost.contains(each.candidate)) continue;
+      moving.push_back({each.candidate, lost[each.candidate]});
+      if (each.candidate->makes_local_volume) {
+        unknown.insert(fmt::format("whether {} can reach the volume that was made for it",
+                                   qualified_name(each.candidate->object().metadata())));
+      }
+    }
+    return moving;
   }
-  return after;
-}
+
+  const Successors& successors_of(const ClusterNode& node) {
+    const auto [entry, added] = successors_.try_emplace(&node);
+    Successors& successors = entry->second;
+    if (!added) return successors;
+    successors = successors_of_lost(placed_.simulation, node);
+    ended.insert(successors.ended.begin(), successors.ended.end());
+    for (const Caveat& each : successors.caveats.all()) {
+      if (each.is_doubt()) unknown.insert(each.text);
+    }
+    return successors;
+  }
+
+  const Placing& placed_;
+  const std::vector<Replicas>& planned_;
+  std::map<const ClusterNode*, Successors> successors_;
+};
 
 }  // namespace
 
-void find_worst_loss(const ClusterView& view, const Placing& placed, const std::vector<Replicas>& all,
-                     const PlanQuery& query, v1::Plan& plan) {
+void find_worst_loss(const Placing& placed, const std::vector<Replicas>& all, const PlanQuery& query, Caveats& caveats,
+                     v1::Plan& plan) {
   // A trial may look at every node.
   constexpr std::size_t kMostNodesInTrials = 250'000;
-  const Nodes& nodes = view.cluster.nodes();
-  const std::size_t most = kMostNodesInTrials / std::clamp<std::size_t>(nodes.size(), 100, 5000);
+  const Cluster& cluster = placed.simulation.view().cluster;
+  const Nodes& nodes = cluster.nodes();
+  const std::size_t most = kMostNodesInTrials / std::clamp<std::size_t>(nodes.size(), 500, 5000);
   const std::size_t count = std::min(static_cast<std::size_t>(query.lose), nodes.size());
   std::vector<Loss> losses =
-      count > 0 ? combinations_of(nodes, count, most) : losses_by_label(view.cluster, query.lose_label);
+      count > 0 ? combinations_of(nodes, count, most) : losses_by_label(cluster, query.lose_label);
   const bool exhaustive = losses.size() <= most;
   if (!exhaustive && count > 0) losses = likely_losses(nodes, placed, count);
   losses.resize(std::min(losses.size(), most));
+  if (losses.empty()) return;
 
-  std::optional<Aftermath> worst;
-  std::set<std::string> unknown;
-  std::set<std::string> ended;
-  for (std::size_t i = 0; i < losses.size(); ++i) {
-    query.progress(fmt::format("Trying loss {} of {}", i + 1, losses.size()));
-    Aftermath after = try_loss(view, placed, all, losses[i]);
-    unknown.insert(after.unknown.begin(), after.unknown.end());
-    ended.insert(after.ended.begin(), after.ended.end());
-    const auto badness = [](const Aftermath& each) {
-      return std::tuple(each.stranded, each.packed, each.loss.moved());
-    };
-    if (!worst || badness(after) > badness(*worst)) worst = std::move(after);
+  LossTrials trials(placed, all);
+  const auto badness = [](const Aftermath& each) { return std::tuple(each.stranded, each.packed, each.loss.moved()); };
+  Aftermath worst;
+  std::size_t worst_index = 0;
+  for (std::size_t index = 0; index < losses.size(); ++index) {
+    if (query.progress) query.progress(fmt::format("Trying loss {} of {}", index + 1, losses.size()));
+    Aftermath after = trials.run(losses[index], losses[index].domain.has_value());
+    if (index > 0 && badness(after) <= badness(worst)) continue;
+    worst = std::move(after);
+    worst_index = index;
   }
-  if (!worst) return;
-  *plan.mutable_loss() = worst->loss;
+  if (worst.stranded > 0 && count > 0) worst = trials.run(losses[worst_index], true);
+  *plan.mutable_loss() = worst.loss;
   plan.mutable_loss()->set_tried(static_cast<int>(losses.size()));
   plan.mutable_loss()->set_exhaustive(exhaustive);
-  if (!unknown.empty()) plan.add_unknown("after a loss: " + join_some({unknown.begin(), unknown.end()}, 5));
-  if (!exhaustive)
-    plan.add_warnings(
-        fmt::format("The search is a heuristic: it tried the {} losses that are likeliest to hurt, and "
-                    "another may be worse.",
-                    losses.size()));
-  if (worst->packed) {
+  if (!trials.unknown.empty())
+    caveats.doubt("after a loss: " + join_some({trials.unknown.begin(), trials.unknown.end()}, 5));
+  if (!exhaustive) {
+    caveats.add(Caveat::assumed(
+        "no other loss is worse",
+        fmt::format("every loss: there are too many, so the {} that are likeliest to hurt were tried", losses.size())));
+  }
+  if (worst.packed) {
     plan.set_order_matters(true);
     plan.add_warnings("After that loss, order matters: the pods fit only when packed, and the scheduler spreads them.");
   }
-  if (!ended.empty())
-    plan.add_warnings(
-        fmt::format("Nothing would start {} on another node.", join_some({ended.begin(), ended.end()}, 5)));
+  if (!trials.ended.empty())
+    plan.add_warnings(fmt::format("Nothing would start {} on another node.",
+                                  join_some({trials.ended.begin(), trials.ended.end()}, 5)));
 }
 
 }  // namespace headroom

@@ -2,44 +2,62 @@
 #pragma once
 
 #include "cluster/plan/plan.h"
-#include "cluster/simulation.h"
 
 namespace headroom {
 
 using Obstacles = google::protobuf::RepeatedPtrField<v1::Plan::Obstacle>;
 
-// Pods that are all alike.
-struct Replicas {
-  const Candidate* candidate = nullptr;
-  int count = 0;
-  std::optional<std::vector<const NodeWithReport*>> hosts;  // a DaemonSet's
+// What applying a workload does to the pods that it has already.
+struct Rollout {
+  int running() const { return static_cast<int>(kept.size() + removed_first.size() + replaced.size()); }
+
+  int replicas = 0;
+  std::vector<const StoredPod*> kept;
+  std::vector<const StoredPod*> removed_first;
+  std::vector<const StoredPod*> replaced;  // each goes once a new pod has a place
 };
 
-struct Placing {
-  struct Outcome {
-    std::vector<const NodeWithReport*> hosts;  // one for each pod that was placed
-    std::vector<std::pair<Reason, int>> refusals;
-    bool doubtful = false;
-    std::optional<Reason> risk;  // some found a place only by running it
-    std::optional<NodeChoice::RejectingNode> rejecting;
+// The cluster's pods by workload. A namespace is decoded when it is first asked about.
+class RunningPods {
+ public:
+  explicit RunningPods(const Cluster& cluster) : cluster_(cluster) {}
+
+  // `hosts` is a DaemonSet's, and loses those whose pod is kept.
+  Rollout roll_out(const NewWorkload& workload, std::optional<std::vector<const NodeWithReport*>>& hosts);
+
+ private:
+  using Named = std::pair<std::string, const StoredPod*>;
+  const std::vector<Named>& pods_of(const NewWorkload& workload);
+
+  const Cluster& cluster_;
+  std::map<std::string, std::map<std::string, std::vector<Named>>> by_namespace_;  // and then by "kind/name"
+};
+
+// Each workload takes its share of the quotas in the order of the files.
+class QuotaLedger {
+ public:
+  explicit QuotaLedger(const Cluster& cluster) : cluster_(cluster) {}
+
+  // How many of `wanted` new pods the API server would create.
+  int admit(const Pod& pod, int wanted, const Rollout& rollout, Obstacles& obstacles);
+  // For the first quota that is too small, with room for every workload so far.
+  std::vector<v1::Fix> fixes() const;
+
+ private:
+  struct Line {
+    Quantity used;
+    Quantity refused;  // by pods that did not get in
+    Quantity peak;     // had they all
   };
 
-  Simulation simulation;
-  std::vector<Outcome> outcomes;  // in the order given
-  int stranded = 0;
-  bool packed = false;
+  const Cluster& cluster_;
+  std::map<std::pair<const Quota*, std::string>, Line> lines_;
 };
 
-// Spread, as the scheduler would; or packed, if only that places them all.
-Placing place_together(const Simulation& start, const std::vector<Replicas>& all, const PlanQuery& query);
 void describe_obstacles(const Placing::Outcome& outcome, Obstacles& obstacles);
 
-// Those that another order of scheduling, or another choice of nodes, may strand although all fit.
-std::vector<const Candidate*> depend_on_order(const ClusterView& view, const Simulation& start,
-                                              const std::vector<Replicas>& all);
-
-// Fills `loss`, and adds to the warnings and to what is unknown.
-void find_worst_loss(const ClusterView& view, const Placing& placed, const std::vector<Replicas>& all,
-                     const PlanQuery& query, v1::Plan& plan);
+// Fills `loss`, and adds to the warnings and the caveats.
+void find_worst_loss(const Placing& placed, const std::vector<Replicas>& all, const PlanQuery& query, Caveats& caveats,
+                     v1::Plan& plan);
 
 }  // namespace headroom

@@ -1,8 +1,13 @@
+#include <random>
+
+#include "analysis/admission/fit.h"
 #include "analysis/admission/wording.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cluster/fixes/placement.h"
 #include "cluster/plan/parts.h"
-#include "cluster/scheduler/quotas.h"
+#include "cluster/scheduler/preemption.h"
+#include "cluster/scheduler/witness.h"
 #include "model/selectors.h"
 
 namespace headroom {
@@ -31,159 +36,217 @@ std::vector<const NodeWithReport*> daemon_hosts(const ClusterView& view, const v
   return hosts;
 }
 
-// Each workload takes its share of the quotas in the order of the files.
-class QuotaLedger {
- public:
-  explicit QuotaLedger(const Cluster& cluster) : cluster_(cluster) {}
+std::string name_of(const Replicas& replicas) { return qualified_name(replicas.candidate->object().metadata()); }
 
-  // How many of its pods the API server would create.
-  int admit(const Pod& pod, int wanted, Obstacles& obstacles) {
-    int allowed = wanted;
-    for_each_limit(pod, [&](const Quota& quota, const std::string& text, const QuotaKey& key, Quantity& used) {
-      const Quantity charge = charge_of(pod, key);
-      const Quantity left = std::max(quota.hard[text] - used, Quantity());
-      const bool unstated = leaves_unstated(pod, key);
-      int room = 0;
-      for (Quantity taken = charge; !unstated && room < wanted && taken <= left; taken += charge) ++room;
-      if (room == wanted) return;
-      allowed = std::min(allowed, room);
-      v1::Plan::Obstacle& obstacle = *obstacles.Add();
-      obstacle.set_code("QuotaExceeded");
-      obstacle.set_message(unstated ? fmt::format("the quota {} demands {} of every container", quota.name, text)
-                                    : fmt::format("the quota {} has {} of {} left, and each pod needs {}", quota.name,
-                                                  left.str(), text, charge.str()));
-    });
-    for_each_limit(pod, [&](const Quota&, const std::string&, const QuotaKey& key, Quantity& used) {
-      const Quantity charge = charge_of(pod, key);
-      for (int each = 0; each < allowed; ++each) used += charge;
-    });
-    return allowed;
+int left_over(const Replicas& replicas, const Placing::Outcome& outcome) {
+  return replicas.count - static_cast<int>(outcome.hosts.size());
+}
+
+// Empty unless the scheduler strands a pod when it takes the workloads in one of a few other orders.
+std::string find_stranding_order(const Simulation& start, const std::vector<Replicas>& all) {
+  constexpr int kPodsToTry = 3000;
+  constexpr int kMostOrders = 8;
+  int pods = 1;
+  for (const Replicas& each : all) pods += each.count;
+  std::vector<std::size_t> order = largest_first(all);
+  std::ranges::reverse(order);
+  std::minstd_rand random(static_cast<unsigned>(pods));
+  for (int left = all.size() < 2 ? 0 : std::clamp(kPodsToTry / pods, 1, kMostOrders); left > 0; --left) {
+    const Placing placing = place_in_order(start, all, order);
+    std::vector<std::string> earlier;
+    for (const std::size_t index : order) {
+      if (const int stranded = left_over(all[index], placing.outcomes[index]); stranded > 0) {
+        return fmt::format("Order matters: if {} are scheduled first, {} of {} find no room. Apply that one first.",
+                           "the pods of " + join_some(earlier, 5), count_of(stranded, "pod"), name_of(all[index]));
+      }
+      earlier.push_back(name_of(all[index]));
+    }
+    std::ranges::shuffle(order, random);
+  }
+  return "";
+}
+
+class Planner {
+ public:
+  Planner(const ClusterView& view, const PlanQuery& query)
+      : view_(view),
+        query_(query),
+        caveats_(query.caveats),
+        running_(view.cluster),
+        quotas_(view.cluster),
+        start_(view, everywhere_, filters_) {}
+
+  v1::Plan run(const std::vector<NewWorkload>& workloads) && {
+    const Cluster& cluster = view_.cluster;
+    for (const NewWorkload& each : workloads) add(each);
+    Placing placed = place_together(start_, all_, query_.progress);
+    const bool all_placed = !grounds_.refused && placed.stranded == 0;
+    for (std::size_t index = 0; index < all_.size(); ++index) describe(workloads[index], index, placed);
+    if (all_placed) check_order(placed);
+    if (all_placed && (query_.lose > 0 || !query_.lose_label.empty()))
+      find_worst_loss(placed, all_, query_, caveats_, plan_);
+    for (v1::Fix& fix : plan_.fixes().empty() ? quotas_.fixes() : std::vector<v1::Fix>())
+      *plan_.add_fixes() = std::move(fix);
+
+    if (cluster.missing_pods && (plan_.has_loss() || caveats_.doubted())) caveats_.doubt(*cluster.missing_pods);
+    note_caveats(placed, all_, caveats_);
+    if (!all_.empty() && (cluster.unlisted.contains("resourcequotas") ||
+                          (cluster.quotas.empty() && !cluster.has_read("resourcequotas"))))
+      caveats_.add(cluster.lacks("resourcequotas"));
+    for (const std::string& note : cluster.notes) caveats_.aside(note);
+    caveats_.aside("admission webhooks, pods that are Pending now, and quotas on anything but pods");
+    caveats_.write(plan_);
+    plan_.set_verdict(public_verdict(conclude({grounds_.refused || !plan_.loss().stranded().empty(), caveats_.doubted(),
+                                               grounds_.at_risk || plan_.order_matters()})));
+    return std::move(plan_);
   }
 
  private:
-  template <class Visit>
-  void for_each_limit(const Pod& pod, Visit visit) {
-    for (const Quota& quota : cluster_.quotas) {
-      for (const auto& [text, hard] : quota.hard) {
-        const auto key = quota_covers(quota, pod) ? parse_quota_key(text) : std::nullopt;
-        if (!key) continue;
-        const auto [entry, added] = used_.try_emplace({&quota, text});
-        if (added) entry->second = used_of(cluster_, quota, text);
-        visit(quota, text, *key, entry->second);
+  void add(const NewWorkload& workload) {
+    const bool daemon = workload.kind == "DaemonSet";
+    const v1::Pod& pod = *workload.pod.object;
+    const Candidate& candidate =
+        candidates_.emplace_back(view_.cluster, daemon ? with_daemon_tolerations(pod) : pod, Origin::kManifest);
+    Replicas& replicas = all_.emplace_back(Replicas{&candidate});
+    if (daemon) replicas.hosts = daemon_hosts(view_, candidate.object());
+    const Rollout& rollout = rollouts_.emplace_back(running_.roll_out(workload, replicas.hosts));
+    for (const StoredPod* each : rollout.removed_first) start_.remove_pod(*each);
+    v1::Plan::Workload& row = *plan_.add_workloads();
+    row.set_name(pod.metadata().name());
+    row.set_namespace_(std::string(namespace_of(pod.metadata())));
+    row.set_kind(workload.kind);
+    row.set_replicas(rollout.replicas);
+    row.set_running(rollout.running());
+    const int wanted = rollout.replicas - static_cast<int>(rollout.kept.size());
+    replicas.count = quotas_.admit(candidate.demand.pod, wanted, rollout, *row.mutable_obstacles());
+    replicas.sources = rollout.replaced;
+    if (daemon) replicas.hosts->resize(static_cast<std::size_t>(replicas.count));
+    grounds_.refused = grounds_.refused || replicas.count < wanted;
+  }
+
+  void preempt(const Replicas& replicas, Simulation& simulation, Placing::Outcome& outcome, v1::Plan::Workload& row) {
+    while (!replicas.hosts && !outcome.doubtful && left_over(replicas, outcome) > 0) {
+      const auto preemption = find_preemption(simulation, *replicas.candidate);
+      if (!preemption) break;
+      outcome.doubtful =
+          preemptions_left_-- <= 0 || !replicas.candidate->doubts.empty() || !preemption->host->doubts.empty();
+      if (outcome.doubtful) break;
+      for (const StoredPod* victim : preemption->victims) simulation.remove_pod(*victim);
+      for (std::string& name : preemption->victim_names()) row.add_victims(std::move(name));
+      // The victims may have left room for more than one.
+      for (const NodeWithReport* host = preemption->host;
+           left_over(replicas, outcome) > 0 &&
+           simulation.filter(*replicas.candidate, *host, simulation.neighbours_of(*replicas.candidate)).empty();) {
+        simulation.bind(*replicas.candidate, *host);
+        outcome.hosts.push_back(host);
       }
     }
+    if (row.victims().empty()) return;
+    grounds_.at_risk = true;
+    plan_.add_warnings(fmt::format("Pods of {} get in only by preempting {}.", name_of(replicas),
+                                   join_some({row.victims().begin(), row.victims().end()}, 5)));
   }
 
-  const Cluster& cluster_;
-  std::map<std::pair<const Quota*, std::string>, Quantity> used_;
-};
-
-void describe_outcome(const Replicas& replicas, const Placing::Outcome& outcome, v1::Plan::Workload& row,
-                      v1::Plan& plan) {
-  const std::string name = qualified_name(replicas.candidate->object().metadata());
-  row.set_placed(static_cast<int>(outcome.hosts.size()));
-  for (const NodeWithReport* host : outcome.hosts) ++(*row.mutable_nodes())[host->cluster_node->name];
-  if (row.placed() < replicas.count) describe_obstacles(outcome, *row.mutable_obstacles());
-  if (row.placed() < replicas.count && outcome.doubtful)
-    plan.add_unknown(fmt::format("whether the rest of {} fit", name));
-  if (const auto& claims = replicas.candidate->single_node_claims; !claims.empty() && row.nodes_size() > 1) {
-    plan.add_warnings(fmt::format(
-        "The pods of {} share the ReadWriteOnce claim {}: only those on one node would start.", name, join(claims)));
-  }
-  if (outcome.risk)
-    plan.add_warnings(fmt::format("Some of {} fit only on a node {}.", name, text_of(*outcome.risk).brief));
-  if (outcome.rejecting) {
-    plan.add_warnings(fmt::format("Without headroom-extender the scheduler may send {} to {}, a node {}.", name,
-                                  outcome.rejecting->host->cluster_node->name,
-                                  text_of(outcome.rejecting->reason).brief));
-  }
-}
-
-void note_unchecked(const ClusterView& view, const std::deque<Candidate>& candidates, const Placing& placed,
-                    v1::Plan& plan) {
-  std::set<std::string> unreported;
-  for (const Placing::Outcome& outcome : placed.outcomes) {
-    for (const NodeWithReport* host : outcome.hosts) {
-      if (!host->kubelet_known) unreported.insert(host->cluster_node->name);
+  void describe(const NewWorkload& workload, std::size_t index, Placing& placed) {
+    const Replicas& replicas = all_[index];
+    const Rollout& rollout = rollouts_[index];
+    Placing::Outcome& outcome = placed.outcomes[index];
+    v1::Plan::Workload& row = *plan_.mutable_workloads(static_cast<int>(index));
+    const std::string name = name_of(replicas);
+    preempt(replicas, placed.simulation, outcome, row);
+    row.set_placed(static_cast<int>(outcome.hosts.size() + rollout.kept.size()));
+    for (const NodeWithReport* host : outcome.hosts) ++(*row.mutable_nodes())[host->name()];
+    for (const StoredPod* pod : rollout.kept) ++(*row.mutable_nodes())[pod->cluster_node->name];
+    if (left_over(replicas, outcome) > 0) describe_stranded(workload, index, placed, row);
+    if (const auto& claims = replicas.candidate->single_node_claims; !claims.empty() && row.nodes_size() > 1) {
+      grounds_.at_risk = true;
+      plan_.add_warnings(fmt::format(
+          "The pods of {} share the ReadWriteOnce claim {}: only those on one node would start.", name, join(claims)));
+    }
+    if (outcome.risk_run) {
+      grounds_.at_risk = true;
+      plan_.add_warnings(fmt::format("Some of {} fit only on a node {}.", name, text_of(*outcome.risk_run).brief));
+    }
+    if (outcome.rejecting && outcome.rejecting->rejects) {
+      plan_.add_warnings(fmt::format("Without headroom-extender the scheduler may send {} to {}, a node {}.", name,
+                                     outcome.rejecting->host->name(), text_of(outcome.rejecting->reason).brief));
     }
   }
-  if (!unreported.empty())
-    plan.add_not_checked(fmt::format("whole cores, NUMA and real disk space on {}: no fresh report from an agent",
-                                     join_some({unreported.begin(), unreported.end()}, 5)));
-  std::set<std::string> unchecked(view.cluster.notes.begin(), view.cluster.notes.end());
-  for (const Candidate& each : candidates) unchecked.insert(each.unchecked.begin(), each.unchecked.end());
-  plan.mutable_not_checked()->Add(unchecked.begin(), unchecked.end());
-  plan.add_not_checked("admission webhooks, preemption, pods that are Pending now, and quotas on anything but pods");
-  for (const char* resource : {"resourcequotas", "limitranges"}) {
-    if (view.cluster.unlisted.contains(resource) && !candidates.empty())
-      plan.add_unknown(view.cluster.unread(resource));
-  }
-}
 
-void warn_of_order(const std::vector<const Candidate*>& candidates, bool packed, v1::Plan& plan) {
-  std::vector<std::string> names;
-  names.reserve(candidates.size());
-  for (const Candidate* each : candidates) names.push_back(qualified_name(each->object().metadata()));
-  plan.set_order_matters(packed || !names.empty());
-  if (packed) {
-    plan.add_warnings("Order matters: they fit only when packed, and the scheduler spreads them.");
-  } else if (!names.empty()) {
-    plan.add_warnings(fmt::format("Order matters: if the others are scheduled first, they may leave no room for {}.",
-                                  join_some(names, 5)));
+  void describe_stranded(const NewWorkload& workload, std::size_t index, const Placing& placed,
+                         v1::Plan::Workload& row) {
+    const Replicas& replicas = all_[index];
+    const Rollout& rollout = rollouts_[index];
+    const Placing::Outcome& outcome = placed.outcomes[index];
+    describe_obstacles(outcome, *row.mutable_obstacles());
+    // A report does not say which CPUs and devices the old pods would give back.
+    const bool by_managers =
+        std::ssize(rollout.kept) < rollout.running() && std::ranges::any_of(outcome.refusals, [](const auto& each) {
+          return std::holds_alternative<reason::Shortage>(each.first) ||
+                 std::holds_alternative<reason::FewWholeCores>(each.first) ||
+                 std::holds_alternative<reason::Misaligned>(each.first);
+        });
+    if (outcome.doubtful || by_managers)
+      return caveats_.doubt(fmt::format("whether the rest of {} fit", name_of(replicas)));
+    grounds_.refused = true;
+    if (outcome.hosts.size() < rollout.replaced.size()) {
+      row.add_evidence(fmt::format(
+          "Its rollout stalls: maxUnavailable keeps {} until a new one runs. Raise it, or make room for one more.",
+          count_of(std::ssize(rollout.replaced) - std::ssize(outcome.hosts), "old pod")));
+    }
+    if (searches_left_-- <= 0) return;
+    for (std::string& each : sample_witnesses(placed.simulation, *replicas.candidate, outcome.refusals.size()))
+      row.add_evidence(std::move(each));
+    if (!plan_.fixes().empty() || replicas.hosts) return;
+    const UnplacedPod pod{*workload.pod.object, Origin::kManifest, workload.owner, std::nullopt,
+                          left_over(replicas, outcome)};
+    for (v1::Fix& fix : fixes_for_placement(placed.simulation, pod)) *plan_.add_fixes() = std::move(fix);
   }
-}
+
+  void check_order(const Placing& placed) {
+    const std::string warning = placed.packed
+                                    ? "Order matters: they fit only when packed, and the scheduler spreads them."
+                                    : find_stranding_order(start_, all_);
+    plan_.set_order_matters(!warning.empty());
+    if (!warning.empty()) plan_.add_warnings(warning);
+  }
+
+  const ClusterView& view_;
+  const PlanQuery& query_;
+  Caveats caveats_;
+  RunningPods running_;
+  QuotaLedger quotas_;
+  const v1::LabelSelector everywhere_;
+  FilterCache filters_;
+  Simulation start_;
+  std::deque<Candidate> candidates_;
+  std::vector<Replicas> all_;
+  std::vector<Rollout> rollouts_;
+  Grounds grounds_;
+  // Each of these looks at every node.
+  int preemptions_left_ = 200;
+  int searches_left_ = 5;
+  v1::Plan plan_;
+};
 
 }  // namespace
 
-v1::Plan check_plan(const ClusterView& view, const std::vector<NewWorkload>& workloads, const PlanQuery& query) {
-  v1::Plan plan;
-  plan.set_verdict(v1::Fit::UNKNOWN);
-  plan.mutable_unknown()->Add(view.cluster.unreadable.begin(), view.cluster.unreadable.end());
-  if (plan.unknown().empty() && !view.cluster.has_read("pods")) plan.add_unknown("no pods were listed");
-  if (!plan.unknown().empty()) return plan;
+void describe_obstacles(const Placing::Outcome& outcome, Obstacles& obstacles) {
+  for (const auto& [code, message] : outcome.obstacles()) {
+    v1::Plan::Obstacle& obstacle = *obstacles.Add();
+    obstacle.set_code(code);
+    obstacle.set_message(message);
+  }
+}
 
-  if (!query.not_modelled.empty()) plan.add_unknown("which pods come of " + join_some(query.not_modelled, 5));
-  std::deque<Candidate> candidates;
-  std::vector<Replicas> all;
-  QuotaLedger quotas(view.cluster);
-  bool refused = false;
-  for (const NewWorkload& each : workloads) {
-    const bool daemon = each.kind == "DaemonSet";
-    const Candidate& candidate = candidates.emplace_back(
-        view.cluster, daemon ? with_daemon_tolerations(*each.pod.object) : *each.pod.object, Origin::kManifest);
-    Replicas& replicas = all.emplace_back(Replicas{&candidate});
-    if (daemon) replicas.hosts = daemon_hosts(view, candidate.object());
-    v1::Plan::Workload& row = *plan.add_workloads();
-    row.set_name(each.pod.metadata().name());
-    row.set_namespace_(std::string(namespace_of(each.pod.metadata())));
-    row.set_kind(each.kind);
-    row.set_replicas(daemon ? static_cast<int>(replicas.hosts->size()) : each.replicas);
-    replicas.count = quotas.admit(candidate.demand.pod, row.replicas(), *row.mutable_obstacles());
-    if (daemon) replicas.hosts->resize(static_cast<std::size_t>(replicas.count));
-    refused = refused || replicas.count < row.replicas();
-  }
-  FilterCache filters;
-  const v1::LabelSelector everywhere;
-  const Simulation start(view, everywhere, filters);
-  const Placing placed = place_together(start, all, query);
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const Placing::Outcome& outcome = placed.outcomes[i];
-    describe_outcome(all[i], outcome, *plan.mutable_workloads(static_cast<int>(i)), plan);
-    refused = refused || (std::ssize(outcome.hosts) < all[i].count && !outcome.doubtful);
-  }
-  if (!refused && placed.stranded == 0) {
-    warn_of_order(depend_on_order(view, start, all), placed.packed, plan);
-    if (query.lose > 0 || !query.lose_label.empty()) find_worst_loss(view, placed, all, query, plan);
-  }
-  if (view.cluster.missing_pods && (plan.has_loss() || !plan.unknown().empty()))
-    plan.add_unknown(*view.cluster.missing_pods);
-  note_unchecked(view, candidates, placed, plan);
-  const bool risky =
-      std::ranges::any_of(placed.outcomes, [](const Placing::Outcome& each) { return each.risk.has_value(); });
-  plan.set_verdict(refused || !plan.loss().stranded().empty() ? v1::Fit::REJECTED
-                   : !plan.unknown().empty()                  ? v1::Fit::UNKNOWN
-                   : risky                                    ? v1::Fit::AT_RISK
-                                                              : v1::Fit::FITS);
+v1::Plan check_plan(const ClusterView& view, const std::vector<NewWorkload>& workloads, const PlanQuery& query) {
+  Caveats unread;
+  for (const std::string& why : view.cluster.unreadable) unread.doubt(why);
+  if (!unread.doubted() && !view.cluster.has_read("pods")) unread.doubt("no pods were listed");
+  if (!unread.doubted()) return Planner(view, query).run(workloads);
+  v1::Plan plan;
+  unread.write(plan);
+  plan.set_verdict(public_verdict(conclude({.doubted = true})));
   return plan;
 }
 
