@@ -1,42 +1,16 @@
 #include "cli/cluster_source.h"
 
-#include <filesystem>
+#include <thread>
 
+#include "analysis/accounts.h"
 #include "analysis/analyze.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/progress.h"
+#include "collect/kubelet_proxy.h"
 #include "model/selectors.h"
-#include "publish/read_back.h"
+#include "summary/read_back.h"
 
 namespace headroom {
-namespace {
-
-// A dump starts with a typed list, and has logs between its lists.
-bool is_large_list(const std::string& path) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  bool opens_object = false;
-  if (error || size <= kMaxFileBytes) return false;
-  static_cast<void>(read_in_pieces(path, [&](std::string_view piece) {
-    opens_object = piece.starts_with('{') && trim(piece.substr(1)).starts_with('"') &&
-                   !contains(piece.substr(0, 100), R"("kind": "NodeList")");
-    return Error{"the first piece tells"};
-  }));
-  return opens_object;
-}
-
-Status visit_objects(const std::string& path, Bundle& bundle, const ObjectVisitor& visit) {
-  if (const Status status = bundle.read(path, visit); status || !status.error().absent) return status.within(path);
-  if (is_large_list(path))
-    return for_each_streamed_object([&](const PieceVisitor& feed) { return read_in_pieces(path, feed); }, visit)
-        .within(path);
-  const auto text = read_user_file(path, kMaxListBytes);
-  if (!text) return text.error();
-  return (Bundle::is_dump(*text) ? bundle.read_dump(*text, visit) : for_each_object(*text, visit)).within(path);
-}
-
-}  // namespace
 
 Result<std::shared_ptr<Credentials>> operator_credentials(const Options& options) {
   auto credentials = Credentials::for_user(options.kubeconfig, options.context);
@@ -52,8 +26,16 @@ std::string node_named(std::string_view argument) {
 
 Error no_such_node(std::string_view name) { return failure("there is no Node named {}", in_quotes(name)); }
 
-Result<Api*> ClusterSource::api() {
-  if (!options_.objects.empty()) return static_cast<Api*>(nullptr);
+std::optional<PodOwner> owner_of(const Manifest& manifest) {
+  if (manifest.kind == "Pod") return PodOwner::of(*manifest.pod.object);
+  if (manifest.is_part) return std::nullopt;
+  auto owner = PodOwner::named(manifest.kind, manifest.pod.metadata());
+  if (owner) owner->name = manifest.name;
+  return owner;
+}
+
+Result<ApiClient*> ClusterSource::api() {
+  if (!options_.objects.empty()) return static_cast<ApiClient*>(nullptr);
   if (!client_) {
     const auto credentials = operator_credentials(options_);
     if (!credentials) return credentials.error();
@@ -61,7 +43,7 @@ Result<Api*> ClusterSource::api() {
     credentials_ = *credentials;
     client_.emplace(credentials_);
   }
-  return static_cast<Api*>(&*client_);
+  return &*client_;
 }
 
 std::string ClusterSource::default_namespace() {
@@ -77,21 +59,23 @@ Status ClusterSource::read(ClusterQuery query, const ObjectVisitor& peek) {
     if (++count % 100 == 0) progress.show(fmt::format("Reading {}: {} objects so far", what, count));
   };
   if (*server != nullptr) {
+    query.peek = peek;
     list_cluster(**server, query, cluster);
     if (query.reach == Reach::kNodes) evicted_agents_.ask(**server, cluster);
     return {};
   }
   const auto objects = [&](const ObjectVisitor& add) {
-    return visit_objects(options_.objects, bundle_, [&](const std::string& kind, const Json& object) {
+    const auto visit = [&](const std::string& kind, const Json& object) {
       query.on_object("the file");
       if (kind == "Pod") evicted_agents_.see(object);
       const Status seen = peek ? peek(kind, object) : Status();
-      return !seen || (query.reach == Reach::kNodes && kind == "Pod" && !is_bundle()) ? seen : add(kind, object);
-    });
+      return seen ? add(kind, object) : seen;
+    };
+    return bundle_.read(options_.objects, visit, query.node_name).within(options_.objects);
   };
   HEADROOM_TRY(read_cluster(objects, cluster));
   bundle_.finish(cluster);
-  if (!cluster.nodes().empty() || peek) return {};
+  if (!cluster.nodes().empty() || !options_.pod.empty()) return {};
   return failure("{}: it holds no Nodes{}", options_.objects,
                  cluster.notes.empty() ? "" : "; " + cluster.notes.front());
 }
@@ -112,10 +96,40 @@ Result<std::vector<const ClusterNode*>> ClusterSource::chosen_nodes(const v1::La
   return nodes;
 }
 
-bool ClusterSource::is_judged_from_files(const ClusterNode& cluster_node) const {
+bool ClusterSource::is_judged_without_agent(const ClusterNode& cluster_node) const {
   const v1::Fleet::Node row = report_of(cluster_node);
-  return !options_.objects.empty() && (bundle_.has_topology(cluster_node.name) ||
-                                       (row.agent() != v1::Fleet::Node::FRESH && !row.has_agent_evicted()));
+  if (options_.objects.empty()) return row.agent() == v1::Fleet::Node::MISSING;
+  return bundle_.has_topology(cluster_node.name) || (row.agent() != v1::Fleet::Node::FRESH && !row.has_agent_evicted());
+}
+
+Status ClusterSource::read_pods_for(const std::vector<const ClusterNode*>& nodes) {
+  const auto lacks_agent = [&](const ClusterNode* each) { return is_judged_without_agent(*each); };
+  if (!options_.objects.empty() || std::ranges::none_of(nodes, lacks_agent)) return {};
+  return read({.reach = Reach::kPods, .node_name = nodes.size() == 1 ? nodes.front()->name : ""});
+}
+
+v1::Snapshot ClusterSource::snapshot_of(const ClusterNode& cluster_node, Api* api) const {
+  v1::Snapshot snapshot = bundle_.snapshot_of(cluster_node, cluster);
+  if (api != nullptr) ask_kubelet(*api, kubelets_refused_, snapshot);
+  return snapshot;
+}
+
+void ClusterSource::ask_each(const std::vector<const ClusterNode*>& nodes,
+                             const std::function<void(ApiClient*, std::size_t)>& ask) const {
+  const int at_once = credentials_ ? 8 : 1;
+  std::atomic<std::size_t> taken = 0;
+  const auto work = [&](Progress* progress) {
+    std::optional<ApiClient> client;
+    if (credentials_) client.emplace(credentials_);
+    for (std::size_t index = taken++; index < nodes.size(); index = taken++) {
+      if (progress != nullptr) progress->show(fmt::format("Node {} of {}", index + 1, nodes.size()));
+      ask(client ? &*client : nullptr, index);
+    }
+  };
+  Progress progress;
+  std::vector<std::jthread> others;
+  for (int each = 1; each < at_once; ++each) others.emplace_back(work, nullptr);
+  work(&progress);
 }
 
 v1::Fleet::Node ClusterSource::report_of(const ClusterNode& cluster_node) const {
@@ -124,6 +138,15 @@ v1::Fleet::Node ClusterSource::report_of(const ClusterNode& cluster_node) const 
     row.set_agent(v1::Fleet::Node::STALE);
     row.set_agent_evicted(*message);
   }
+  const Node& node = *cluster_node.node;
+  ResourceList published;
+  const bool is_listed = cluster.has_read("pods") && (!cluster.missing_pods || cluster_node.has_all_pods);
+  const bool is_published =
+      row.agent() == v1::Fleet::Node::FRESH && published.read("", row.report().requested()) && !published.empty();
+  const ResourceList* requested = is_published ? &published : is_listed ? cluster_node.requested.get() : nullptr;
+  for (v1::ResourceAccount& each :
+       account_resources({node.capacity, node.allocatable, requested, nullptr, cluster_node.used}))
+    *row.add_resources() = std::move(each);
   return row;
 }
 

@@ -1,6 +1,7 @@
 // The cluster that a command is about: the file or bundle of --objects, or the API server with the operator's rights.
 #pragma once
 
+#include "analysis/fixes/owner.h"
 #include "bundle/bundle.h"
 #include "cli/commands.h"
 #include "cli/evicted_agents.h"
@@ -15,6 +16,8 @@ Result<std::shared_ptr<Credentials>> operator_credentials(const Options& options
 // Without kubectl's "node/".
 std::string node_named(std::string_view argument);
 Error no_such_node(std::string_view name);
+// The object that a fix for that manifest would edit.
+std::optional<PodOwner> owner_of(const Manifest& manifest);
 
 class ClusterSource {
  public:
@@ -24,19 +27,24 @@ class ClusterSource {
   // the query, and `peek` sees each of its objects.
   Status read(ClusterQuery query, const ObjectVisitor& peek = {});
   // Null for a file.
-  Result<Api*> api();
+  Result<ApiClient*> api();
   // That of --namespace, or else the context's.
   std::string default_namespace();
 
-  std::shared_ptr<Credentials> credentials() const { return credentials_; }
+  // A few at a time, each on a connection of its own. For a file the client is null.
+  void ask_each(const std::vector<const ClusterNode*>& nodes,
+                const std::function<void(ApiClient* api, std::size_t index)>& ask) const;
 
   // Those that are named, or else those that the selector selects. Where the Nodes were not read, they are left out.
   Result<std::vector<const ClusterNode*>> chosen_nodes(const v1::LabelSelector& selector) const;
   v1::Fleet::Node report_of(const ClusterNode& cluster_node) const;
   bool is_bundle() const { return !bundle_.empty(); }
-  // The files say more of it than its annotation does.
-  bool is_judged_from_files(const ClusterNode& cluster_node) const;
-  v1::Snapshot snapshot_of(const ClusterNode& cluster_node) const { return bundle_.snapshot_of(cluster_node, cluster); }
+  // The objects and the files say more of it than an agent does.
+  bool is_judged_without_agent(const ClusterNode& cluster_node) const;
+  // From those. With `api`, also from its kubelet, as far as the user's rights go.
+  v1::Snapshot snapshot_of(const ClusterNode& cluster_node, Api* api = nullptr) const;
+  // A server's pods are listed only if one of these nodes has no agent.
+  Status read_pods_for(const std::vector<const ClusterNode*>& nodes);
   ClusterView view() const;
 
   Cluster cluster;
@@ -48,6 +56,7 @@ class ClusterSource {
   std::shared_ptr<Credentials> credentials_;
   std::optional<ApiClient> client_;
   std::string context_namespace_;
+  mutable std::atomic<bool> kubelets_refused_ = false;
 };
 
 }  // namespace headroom

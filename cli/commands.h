@@ -20,6 +20,8 @@ enum class Exit { kWell = 0, kFound = 1, kBadInput = 2, kUnknown = 3 };
 struct Options {
   std::string output = "text";
   bool verbose = false;
+  bool watch = false;
+  std::string write_fixes;
 
   // One node.
   std::string from;
@@ -53,6 +55,7 @@ struct Options {
   std::vector<std::string> files;
   bool drop_in = false;
   bool replace = false;
+  std::string part;
   std::string writes;
   std::string threshold = "15%";
   std::string horizon = "15m";
@@ -79,6 +82,7 @@ struct Question {
   std::optional<std::int64_t> writes;
 };
 Result<Question> read_question(const Options& options);
+Exit status_of(Verdict verdict);
 Exit status_of(v1::Fit::Verdict verdict);
 
 // Says why on standard error.

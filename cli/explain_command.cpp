@@ -1,5 +1,7 @@
 // explain: finds the pod or the workload, and reads only as much of the cluster as its state calls for.
+#include "analysis/findings/catalogue.h"
 #include "analysis/memory/oom_kills.h"
+#include "base/clock.h"
 #include "cli/remote_agent.h"
 #include "cli/render.h"
 #include "cluster/explain/explain.h"
@@ -31,10 +33,12 @@ class Subject {
     const Json metadata = object["metadata"];
     const std::string_view written = metadata["namespace"].view();
     if ((written.empty() ? "default" : written) != space()) return {};
+    if (kind == "Pod") note_if_ready(object);
     if (kind == "Event") {
       const Event event(object);
       if (event.reason == "FailedCreate" && workload_name_of(event.kind, event.name, workload.kind) == name())
         workload.last_refusal = event.message;
+      if (event.is_warning && event.kind == "Pod" && !event.times.empty()) note_warning(event);
     } else if (kind == "Pod" && (is_pod() ? metadata["name"].view() == name() : owns(metadata))) {
       if (seen_.insert(metadata["name"].text()).second) return decode_subject(object).to(workload.pods.emplace_back());
     } else if (kind == workload.kind && metadata["name"].view() == name()) {
@@ -54,14 +58,31 @@ class Subject {
       return failure("you lack the right to get {} in namespace {} ({})", kind_->resource, space(), reply.problem());
     HEADROOM_TRY(reply.outcome());
     HEADROOM_TRY(see(workload.kind, Json::parse(reply.body).value_or({})));
-    if (is_pod()) return {};
-    // An Event only adds the controller's own words.
-    list_objects(api, {.path = "/api/v1" + in_space + "/events", .field_selector = "reason=FailedCreate"},
+    // An Event only adds Kubernetes' own words.
+    list_objects(api,
+                 {.path = "/api/v1" + in_space + "/events",
+                  .field_selector = is_pod() ? "type=Warning,involvedObject.name=" + name() : "type=Warning"},
                  [&](const Json& event) { return see("Event", event); });
+    if (is_pod() && (workload.pods.empty() || !is_finished(workload.pods.front().pod))) return {};
     const auto failed = list_objects(api, {.path = "/api/v1" + in_space + "/pods"}, [&](const Json& pod) {
                           return see("Pod", pod);
                         }).failure;
-    return failed ? failure("the pods of namespace {} could not be listed: {}", space(), failed->problem()) : Status();
+    return failed && !is_pod() ? failure("the pods of namespace {} could not be listed: {}", space(), failed->problem())
+                               : Status();
+  }
+
+  // Gives each pod what the other objects say of it.
+  void complete_pods() {
+    for (PodToExplain& each : workload.pods) {
+      const v1::ObjectMeta& metadata = each.pod.metadata();
+      if (const auto event = warnings_.find(metadata.name());
+          event != warnings_.end() && (event->second.uid.empty() || event->second.uid == metadata.uid())) {
+        each.warning = {shorten(event->second.reason, 64), shorten(trim(event->second.message), 1000)};
+        each.warned_at = event->second.times.back();
+      }
+      if (const v1::OwnerReference* owner = controller_of(metadata))
+        each.replacement = ready_pods_[siblings_key(owner->kind(), owner->name(), each.pod.spec().node_name())];
+    }
   }
 
   void read_template(const Cluster& cluster) {
@@ -81,6 +102,31 @@ class Subject {
     });
   }
 
+  // The same for the pods that can take one another's place.
+  static std::string siblings_key(std::string_view kind, std::string_view owner, std::string_view node) {
+    return fmt::format("{}/{}/{}", kind, kind == "ReplicaSet" ? workload_name_of(kind, owner, "Deployment") : owner,
+                       kind == "DaemonSet" ? node : "");
+  }
+
+  void note_if_ready(const Json& pod) {
+    const auto is_ready = [](const Json& each) {
+      return each["type"].view() == "Ready" && each["status"].text() == "True";
+    };
+    if (std::ranges::none_of(pod["status"]["conditions"].items(), is_ready)) return;
+    for (const Json& owner : pod["metadata"]["ownerReferences"].items()) {
+      if (owner["kind"].view() != "StatefulSet" && owner["kind"].view() != "Job")
+        ready_pods_[siblings_key(owner["kind"].view(), owner["name"].view(), pod["spec"]["nodeName"].view())] =
+            pod["metadata"]["name"].text();
+    }
+  }
+
+  void note_warning(const Event& event) {
+    const auto [latest, added] = warnings_.try_emplace(event.name, event);
+    if (event.times.back() >= latest->second.times.back()) latest->second = event;
+  }
+
+  std::map<std::string, Event> warnings_;          // the latest about each pod
+  std::map<std::string, std::string> ready_pods_;  // one of each set of siblings
   const SubjectKind* kind_;
   std::string object_;
   std::set<std::string> seen_;  // lists that were joined can repeat a pod
@@ -112,19 +158,33 @@ Status read_file_for(std::vector<Subject>& readings, ClusterSource& source, Evid
   });
 }
 
-ClusterQuery query_for(const Subject& subject) {
-  if (!subject.is_pod()) return {subject.workload.kind.starts_with("VirtualMachine") ? Reach::kVms : Reach::kQuotas};
-  const PodToExplain& pod = subject.workload.pods.front();
-  const std::string& node = pod.pod.spec().node_name();
-  return {.reach = state_of(pod) == Explained::REJECTED || node.empty() ? Reach::kPlacement : Reach::kNodes,
-          .node_name = node};
+bool looks_for_node(const PodToExplain& pod) {
+  return state_of(pod) == Explained::REJECTED || pod.pod.spec().node_name().empty();
+}
+
+// Only a pod that has no place, or one that is missing, calls for the rest of the cluster.
+Status read_cluster_for(const Subject& subject, ClusterSource& source, Api& api) {
+  const WorkloadToExplain& workload = subject.workload;
+  if (subject.is_pod()) {
+    const PodToExplain& pod = workload.pods.front();
+    return source.read(
+        {.reach = looks_for_node(pod) ? Reach::kPlacement : Reach::kNodes, .node_name = pod.pod.spec().node_name()});
+  }
+  const std::vector<const PodToExplain*> worst = worst_pods(workload, wall_time());
+  if (missing_pods(workload) > 0 || workload.stalled ||
+      std::ranges::any_of(worst, [](const PodToExplain* each) { return looks_for_node(*each); }))
+    return source.read({workload.kind.starts_with("VirtualMachine") ? Reach::kVms : Reach::kQuotas});
+  std::set<std::string> nodes;
+  for (const PodToExplain* each : worst) nodes.insert(each->pod.spec().node_name());
+  get_nodes(api, nodes, source.cluster);
+  return {};
 }
 
 Status read_server_for(std::vector<Subject>& readings, ClusterSource& source, Api& api) {
   Status fetched;
   for (Subject& each : readings) {
     fetched = each.fetch(api);
-    if (fetched && each.found()) return source.read(query_for(each));
+    if (fetched && each.found()) return read_cluster_for(each, source, api);
   }
   return fetched;
 }
@@ -140,9 +200,26 @@ void add_kills_of(const v1::NodeSummary& summary, Instant now, v1::Report& repor
   }
 }
 
-void ask_about(const std::string& name, ClusterSource& source, Api* api, Evidence& evidence) {
+// The annotation has no messages, so each forecast stands in for that of its finding.
+void add_findings_of(const v1::NodeSummary& summary, v1::Report& report) {
+  for (const v1::NodeSummary::FindingRef& each : summary.findings()) {
+    v1::Finding& finding = *report.add_findings();
+    finding.set_id(each.id());
+    finding.set_severity(each.severity());
+    finding.set_fix(std::string(general_fix(each.id())));
+    if (each.has_pod()) finding.set_pod(each.pod());
+    for (const v1::NodeSummary::Forecast& forecast : summary.forecasts()) {
+      const auto signal = kSignalNames.parse(forecast.signal());
+      if (signal && lower(each.id()) == lower(kPressureNames[pressure_of(*signal)]) + "forecast" &&
+          finding.message().empty())
+        finding.set_message(describe_published(forecast));
+    }
+  }
+}
+
+void ask_about(const std::string& name, bool had_kills, ClusterSource& source, Api* api, Evidence& evidence) {
   NodeEvidence& node = evidence[name];
-  if (api != nullptr) {
+  if (api != nullptr && had_kills) {
     const ListQuery query{.path = "/api/v1/namespaces/default/events",
                           .field_selector = "reason=SystemOOM,involvedObject.name=" + name};
     const auto failed = list_objects(*api, query, [&](const Json& event) {
@@ -161,6 +238,8 @@ void ask_about(const std::string& name, ClusterSource& source, Api* api, Evidenc
   if (const Status heard = agent.report().to(node.report); !heard) {
     node.unheard = heard.error();
     *node.report.mutable_incidents() = agent.summary().incidents();
+    if (source.report_of(*cluster_node).agent() == v1::Fleet::Node::FRESH)
+      add_findings_of(agent.summary(), node.report);
     if (source.cluster.time) add_kills_of(agent.summary(), *source.cluster.time, node.report);
   }
 }
@@ -181,17 +260,19 @@ Exit run_explain(const Options& options) {
     return complain(Exit::kBadInput, failure("there is no {}", readings.back().describe()));
 
   subject->read_template(source.cluster);
+  subject->complete_pods();
   const WorkloadToExplain& workload = subject->workload;
-  std::set<std::string> nodes;
-  for (const PodToExplain* each : subject->is_pod() ? std::vector{workload.pods.data()} : worst_pods(workload)) {
+  std::map<std::string, bool> nodes;  // with whether a container of its pods has ended
+  for (const PodToExplain* each :
+       subject->is_pod() ? std::vector{workload.pods.data()} : worst_pods(workload, source.cluster.time)) {
     if (state_of(*each) != Explained::SUCCEEDED && state_of(*each) != Explained::REJECTED)
-      nodes.insert(each->pod.spec().node_name());
+      nodes[each->pod.spec().node_name()] |= !each->terminations.empty();
   }
   nodes.erase("");
-  for (const std::string& name : nodes) ask_about(name, source, *api, evidence);
+  for (const auto& [name, had_kills] : nodes) ask_about(name, had_kills, source, *api, evidence);
   const Explained answer = subject->is_pod() ? explain_pod(workload.pods.front(), source.view(), evidence)
                                              : explain_workload(workload, source.view(), evidence);
-  const Exit status = is_well(answer) ? Exit::kWell : answer.reasons().empty() ? Exit::kUnknown : Exit::kFound;
+  const Exit status = status_of(conclude({.refused = !answer.reasons().empty(), .doubted = !is_well(answer)}));
   return print_answer(
       options, answer, [&](Page& page) { render_explanation(answer, page); }, status);
 }

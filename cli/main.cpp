@@ -1,6 +1,7 @@
 #include <grpc/support/log.h>
 
 #include <CLI/CLI.hpp>
+#include <clocale>
 
 #include "cli/commands.h"
 
@@ -17,8 +18,10 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.footer("Exit status: 0 all is well; 1 a finding or a verdict against; 2 bad input; 3 could not tell.");
 
-    CLI::App& report =
-        about_any_node(answering(add("report", "What a node can still take, and its findings", run_report)));
+    CLI::App& report = about_any_node(
+        fixing(answering(add("report", "What a node can still take, and its findings", run_report), true)));
+    report.add_flag("-w,--watch", options_.watch, "Show it anew every few seconds, until interrupted")
+        ->excludes("--from", "--objects", "--host-root", "--write-fixes");
     report.add_flag("-v,--verbose", options_.verbose,
                     "Show every finding, map, pod, signal, source and kubelet setting");
 
@@ -27,13 +30,14 @@ class CommandLine {
     capture.add_option("-f,--file", options_.file, "Write it here rather than to standard output");
 
     with_manifest(
-        about_node(answering(add("fit", "Would the kubelet admit this pod, and would it be safe?", run_fit))));
+        about_node(fixing(answering(add("fit", "Would the kubelet admit this pod, and would it be safe?", run_fit)))));
 
-    in_namespace(with_manifest(with_objects(
-        answering(add("where", "Which nodes would take this pod, workload or VM?", run_where)), "Only these nodes")));
+    in_namespace(with_manifest(
+        with_objects(fixing(answering(add("where", "Which nodes would take this pod, workload or VM?", run_where))),
+                     "Only these nodes")));
 
-    in_namespace(
-        with_objects(answering(add("explain", "Why does this pod or workload not run as it should?", run_explain))))
+    in_namespace(with_objects(fixing(
+                     answering(add("explain", "Why does this pod or workload not run as it should?", run_explain)))))
         .add_option("POD", options_.pod, "NAME, NAMESPACE/NAME, or KIND/NAME such as deploy/web")
         ->required()
         ->check(refuse_empty);
@@ -45,9 +49,9 @@ class CommandLine {
         ->capture_default_str();
     forecast.add_option("--horizon", options_.horizon, "How far ahead to warn")->capture_default_str();
 
-    CLI::App& nodes =
-        with_objects(answering(add("nodes", "The fleet, worst first, from what the agents published", run_nodes)),
-                     "Only these nodes");
+    CLI::App& nodes = with_objects(
+        answering(add("nodes", "The fleet's findings and what its nodes have left, worst first", run_nodes), true),
+        "Only these nodes");
     nodes.add_flag("--all", options_.all, "List the nodes that are well too, however many");
     nodes.add_option("--pool-label", options_.pool_label, "The label by which to total")->check(refuse_empty);
 
@@ -74,7 +78,7 @@ class CommandLine {
  private:
   void add_drain() {
     CLI::App& drain =
-        with_objects(answering(add("drain", "Would a drain of these nodes finish? Changes nothing", run_drain)),
+        with_objects(fixing(answering(add("drain", "Would a drain of these nodes finish? Changes nothing", run_drain))),
                      "The nodes to drain, or with NODE its targets");
     drain.add_option("NODE", options_.nodes, "The nodes to drain")->check(refuse_empty);
     drain.add_flag("--each", options_.each, "Each node alone, as in a rolling upgrade");
@@ -93,7 +97,8 @@ class CommandLine {
     CLI::App& preview =
         about_node(answering(add("preview", "What would this kubelet configuration do? Changes nothing", run_preview)));
     preview
-        .add_option("CONFIG", options_.file, "A kubelet configuration, drop-in, KubeletConfig or PerformanceProfile")
+        .add_option("CONFIG", options_.file,
+                    "A kubelet configuration or drop-in, or a distribution's file that holds one")
         ->required();
     preview.add_option("NODE", options_.nodes, "Only these nodes")
         ->check(refuse_empty)
@@ -101,14 +106,17 @@ class CommandLine {
     preview.add_option("-l,--selector", options_.selector, "Only these nodes, by label")
         ->excludes("--from", "--agent", "--host-root");
     add_objects(preview)->excludes("--from", "--agent", "--host-root");
+    preview.add_option("--part", options_.part, "The node group or profile, in a file that has several")
+        ->check(refuse_empty);
     CLI::Option* drop_in = preview.add_flag("--drop-in", options_.drop_in, "Merge it into each node's configuration");
     preview.add_flag("--replace", options_.replace, "Let it replace each node's main file")->excludes(drop_in);
   }
 
   void add_plan() {
     CLI::App& plan =
-        in_namespace(with_objects(answering(add("plan", "Do these workloads all fit together?", run_plan))));
-    plan.add_option("FILE", options_.files, "Manifests, such as `helm template` prints; - for standard input");
+        in_namespace(with_objects(fixing(answering(add("plan", "Do these workloads all fit together?", run_plan)))));
+    plan.add_option("FILE", options_.files,
+                    "Manifests such as `helm template` prints, or directories of them; - for standard input");
     CLI::Option* lose = plan.add_option("--lose", options_.lose, "Also after the worst loss of so many nodes")
                             ->check(CLI::Range(1, 5000));
     plan.add_option("--lose-label", options_.lose_label, "Also after losing all nodes with one value of this label")
@@ -149,9 +157,16 @@ class CommandLine {
     return *app_.add_subcommand(name, help)->callback([this, command] { command_ = command; });
   }
 
-  CLI::App& answering(CLI::App& command) {
-    command.add_option("-o,--output", options_.output, "The format of the answer")
-        ->check(CLI::IsMember({"text", "json"}));
+  CLI::App& answering(CLI::App& command, bool has_page = false) {
+    std::vector<std::string> formats{"text", "json"};
+    if (has_page) formats.emplace_back("html");
+    command.add_option("-o,--output", options_.output, "The format of the answer")->check(CLI::IsMember(formats));
+    return command;
+  }
+
+  CLI::App& fixing(CLI::App& command) {
+    command.add_option("--write-fixes", options_.write_fixes, "Write each fix's edits into this directory")
+        ->check(refuse_empty);
     return command;
   }
 
@@ -199,6 +214,8 @@ class CommandLine {
 int main(int argc, char** argv) {
   // A failed call says what is wrong; gRPC's own log would say it again.
   gpr_set_log_function([](gpr_log_func_args*) {});
+  // libarchive gives the names in a zip file in this encoding.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
   const bool plugin = argc > 0 && std::string_view(argv[0]).ends_with("kubectl-headroom");
   return static_cast<int>(headroom::CommandLine(plugin ? "kubectl headroom" : "headroom").run(argc, argv));
 }

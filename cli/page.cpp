@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdlib>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "base/text.h"
@@ -53,8 +54,10 @@ Terminal Terminal::of_stdout() {
   const char* no_colour = std::getenv("NO_COLOR");
   const char* kind = std::getenv("TERM");
   terminal.colour = (no_colour == nullptr || *no_colour == 0) && (kind == nullptr || std::string_view(kind) != "dumb");
-  if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+  if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     terminal.width = std::clamp<std::size_t>(size.ws_col, 60, 120);
+    terminal.height = size.ws_row;
+  }
   return terminal;
 }
 
@@ -81,14 +84,23 @@ void Page::paragraph(const Span& label, const Span& body) {
     line({std::exchange(lead, Span(std::string(indent, ' '))), {piece, body.ink}});
 }
 
-void Page::command(std::string_view text) {
-  std::vector<std::string> pieces;
-  for (const std::string& piece : wrap_words(text, width() - 6)) {
-    const bool in_quote = !pieces.empty() && std::ranges::count(pieces.back(), '\'') % 2 == 1;
-    (in_quote ? pieces.back().append(" ") : pieces.emplace_back()).append(piece);
+void Page::command(std::string_view text, std::size_t indent) {
+  std::vector<std::string> words(1);
+  for (bool quoted = false; const char letter : text) {
+    if (letter == '\'' && (quoted || !words.back().ends_with('\\'))) quoted = !quoted;
+    if (letter == ' ' && !quoted) {
+      words.emplace_back();
+    } else {
+      words.back() += letter;
+    }
   }
-  for (const std::string& piece : pieces)
-    line({&piece == &pieces.front() ? "  " : "    ", piece, &piece == &pieces.back() ? "" : " \\"});
+  std::string piece = std::string(indent, ' ') + words.front();
+  for (const std::string& word : std::span(words).subspan(1)) {
+    if (columns_of(piece) + columns_of(word) + 3 > width())
+      line({std::exchange(piece, std::string(indent + 1, ' ')), " \\"});
+    piece += " " + word;
+  }
+  line({piece});
 }
 
 void Page::table(std::string_view alignment, const std::vector<Row>& rows, std::size_t indent) {

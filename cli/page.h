@@ -25,6 +25,7 @@ struct Terminal {
 
   bool colour = false;
   std::size_t width = 100;
+  std::size_t height = 0;  // zero for a pipe or a file
 };
 
 class Page {
@@ -39,8 +40,8 @@ class Page {
   void heading(const Row& spans);
   // Wraps at spaces; later lines start under the first word.
   void paragraph(const Span& label, const Span& body);
-  // A shell command, continued with backslashes.
-  void command(std::string_view text);
+  // A shell command, continued with backslashes. It breaks only outside quotes.
+  void command(std::string_view text, std::size_t indent = 2);
   // `alignment` has a '<' or a '>' for each column. The first row is the heading.
   void table(std::string_view alignment, const std::vector<Row>& rows, std::size_t indent = 2);
   // A heading and one paragraph for each item, or nothing without items.

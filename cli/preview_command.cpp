@@ -1,11 +1,7 @@
 // preview: a kubelet configuration, on one node or on each of a pool.
-#include <atomic>
-#include <thread>
-
 #include "analysis/analyze.h"
 #include "analysis/restart/preview.h"
 #include "base/file.h"
-#include "cli/progress.h"
 #include "cli/remote_agent.h"
 #include "cli/render.h"
 #include "kubelet/config_change.h"
@@ -29,48 +25,19 @@ v1::NodePreview preview_node(const ConfigChange& config, const v1::Snapshot& sna
   const std::string& name = snapshot.node_name();
   const auto no_settings = before.node.gap_of(Source::kKubelet);
   if (no_settings && config.kind == Kind::kDropIn)
-    return unknown_node(name, fmt::format("what the drop-in would be merged into ({})", no_settings->text()));
+    return unknown_node(name,
+                        fmt::format("what the drop-in would be merged into, without {}", no_settings->in_words()));
   const auto next = config.apply_to(snapshot);
-  KubeletChange change{next ? Result(next->config()) : next.error(), std::nullopt, config.is_openshifts()};
+  KubeletChange change{next ? Result(next->config()) : next.error(), std::nullopt, config.is_openshifts(),
+                       next ? config.caveats_on(snapshot) : Caveats()};
   if (config.kind == Kind::kProfile) {
     if (const auto gap = before.node.gap_of(Source::kTopology))
-      return unknown_node(name, fmt::format("the machine that the profile would shape ({})", gap->text()));
+      return unknown_node(name, fmt::format("the machine that the profile would shape, without {}", gap->in_words()));
     const auto topology = config.apply_to(snapshot.topology());
     if (topology) change.topology = *topology;
     if (!topology) change.config = topology.error();
   }
-  v1::NodePreview preview = preview_restart(before.node, before.report, change);
-  const StringMap& sources = snapshot.kubelet().value_sources();
-  if (!config.is_openshifts() &&
-      (no_settings || snapshot.kubelet().flags_hidden() || lookup(sources, "maxPods") == "configz"))
-    preview.add_not_checked("the kubelet's flags and drop-ins, which would win over this file: they were not read");
-  if (config.replaces_drop_in_of(snapshot.kubelet()))
-    preview.add_not_checked("settings that this file drops from the node's drop-in of the same name: they are kept");
-  return preview;
-}
-
-// A few at a time, each on a connection of its own.
-std::vector<v1::NodePreview> preview_agents(const ConfigChange& config, const ClusterSource& source,
-                                            const std::vector<const ClusterNode*>& nodes,
-                                            const std::shared_ptr<Credentials>& credentials) {
-  constexpr int kAtOnce = 4;
-  std::vector<v1::NodePreview> previews(nodes.size());
-  std::atomic<std::size_t> taken = 0;
-  const auto work = [&](Progress* progress) {
-    ApiClient client(credentials);
-    for (std::size_t i = taken++; i < nodes.size(); i = taken++) {
-      if (progress != nullptr) progress->show(fmt::format("Asking node {} of {}", i + 1, nodes.size()));
-      const auto snapshot = RemoteAgent(&client, source.report_of(*nodes[i])).snapshot();
-      previews[i] = snapshot ? preview_node(config, *snapshot) : unknown_node("", snapshot.error().message);
-      previews[i].set_name(nodes[i]->name);
-    }
-  };
-  Progress progress;
-  std::vector<std::jthread> others;
-  for (int each = 1; each < kAtOnce; ++each) others.emplace_back(work, nullptr);
-  work(&progress);
-  others.clear();
-  return previews;
+  return preview_restart(before.node, before.report, change);
 }
 
 Status preview_cluster(const Options& options, const ConfigChange& config, v1::Preview& answer) {
@@ -81,23 +48,23 @@ Status preview_cluster(const Options& options, const ConfigChange& config, v1::P
     *selector->mutable_match_labels() = config.node_selector;
   }
   ClusterSource source(options);
-  HEADROOM_TRY(source.read(
-      {.reach = options.objects.empty() ? Reach::kNodes : Reach::kPlacement, .node_labels = options.selector}));
+  HEADROOM_TRY(source.read({.node_labels = options.selector}));
   const auto nodes = source.chosen_nodes(*selector);
   if (!nodes) return nodes.error();
   answer.mutable_unknown()->Add(source.cluster.unreadable.begin(), source.cluster.unreadable.end());
-  if (source.cluster.unlisted.contains("nodes")) answer.add_unknown(source.cluster.unread("nodes"));
+  if (source.cluster.unlisted.contains("nodes")) answer.add_unknown(source.cluster.lacks("nodes").text);
   answer.mutable_not_checked()->Add(source.cluster.notes.begin(), source.cluster.notes.end());
-  if (options.objects.empty()) {
-    for (v1::NodePreview& each : preview_agents(config, source, *nodes, source.credentials()))
-      *answer.add_nodes() = std::move(each);
-    return {};
-  }
-  Progress progress;
-  for (const ClusterNode* cluster_node : *nodes) {
-    progress.show(fmt::format("Node {} of {}", answer.nodes_size() + 1, nodes->size()));
-    *answer.add_nodes() = preview_node(config, source.snapshot_of(*cluster_node));
-  }
+  HEADROOM_TRY(source.read_pods_for(*nodes));
+  std::vector<v1::NodePreview> previews(nodes->size());
+  source.ask_each(*nodes, [&](ApiClient* api, std::size_t index) {
+    const ClusterNode& node = *(*nodes)[index];
+    const auto snapshot = api == nullptr || source.is_judged_without_agent(node)
+                              ? source.snapshot_of(node, api)
+                              : RemoteAgent(api, source.report_of(node)).snapshot();
+    previews[index] = snapshot ? preview_node(config, *snapshot) : unknown_node("", snapshot.error().message);
+    previews[index].set_name(node.name);
+  });
+  for (v1::NodePreview& each : previews) *answer.add_nodes() = std::move(each);
   return {};
 }
 
@@ -108,19 +75,22 @@ Exit print_preview(const Options& options, const ConfigChange& config, v1::Previ
        "A KubeletConfig replaces the pool's settings. Each node is drained and rebooted, and loses its checkpoints.",
        "A PerformanceProfile replaces the pool's settings. Each node is drained and rebooted, and loses its "
        "checkpoints. CPUs that are offline stay so, and so do its huge pages if the profile names none."}};
-  answer.add_assumptions(kTakenAs[config.kind]);
-  if (!config.other_fields.empty())
-    answer.add_not_checked("settings that Headroom does not read: " + join_some(config.other_fields, 10));
+  answer.add_assumptions(config.wrapper.empty()
+                             ? kTakenAs[config.kind]
+                             : fmt::format("The kubelet's settings in this file of {} are taken as a drop-in, so a key "
+                                           "that it no longer has keeps its value.",
+                                           config.wrapper));
   std::stable_sort(answer.mutable_nodes()->pointer_begin(), answer.mutable_nodes()->pointer_end(),
                    [](const auto* left, const auto* right) { return left->verdict() > right->verdict(); });
-  answer.set_verdict(answer.nodes().empty() ? v1::NodePreview::UNKNOWN : answer.nodes(0).verdict());
-  if (answer.verdict() == v1::NodePreview::SAFE && !answer.unknown().empty())
-    answer.set_verdict(v1::NodePreview::UNKNOWN);
-  const Exit status = answer.verdict() == v1::NodePreview::SAFE     ? Exit::kWell
-                      : answer.verdict() == v1::NodePreview::BREAKS ? Exit::kFound
-                                                                    : Exit::kUnknown;
+  std::set<std::string> assumed;
+  for (const v1::NodePreview& each : answer.nodes()) assumed.insert(each.assumed().begin(), each.assumed().end());
+  answer.mutable_assumed()->Assign(assumed.begin(), assumed.end());
+  const v1::NodePreview::Verdict worst = answer.nodes().empty() ? v1::NodePreview::UNKNOWN : answer.nodes(0).verdict();
+  const Verdict verdict =
+      conclude({worst == v1::NodePreview::BREAKS, worst == v1::NodePreview::UNKNOWN || !answer.unknown().empty()});
+  answer.set_verdict(preview_verdict(verdict));
   return print_answer(
-      options, answer, [&](Page& page) { render_preview(answer, page); }, status);
+      options, answer, [&](Page& page) { render_preview(answer, page); }, status_of(verdict));
 }
 
 }  // namespace
@@ -128,9 +98,9 @@ Exit print_preview(const Options& options, const ConfigChange& config, v1::Previ
 Exit run_preview(const Options& options) {
   const auto text = read_user_file(options.file);
   if (!text) return complain(Exit::kBadInput, text.error());
-  const auto config =
-      ConfigChange::parse({printable(options.file), *text},
-                          options.drop_in || options.replace ? std::optional(options.drop_in) : std::nullopt);
+  const auto config = ConfigChange::parse(
+      {printable(options.file), *text},
+      options.drop_in || options.replace ? std::optional(options.drop_in) : std::nullopt, options.part);
   if (!config) return complain(Exit::kBadInput, config.error().within(options.file));
   v1::Preview answer;
   if (!options.from.empty() || !options.agent.empty() || !options.host_root.empty()) {

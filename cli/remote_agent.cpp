@@ -1,16 +1,12 @@
 #include "cli/remote_agent.h"
 
-#include "base/document/writer.h"
+#include "analysis/findings/catalogue.h"
 #include "base/units.h"
 #include "collect/capture.h"
-#include "model/names.h"
 #include "model/snapshot.h"
 
 namespace headroom {
 namespace {
-
-// The API server's own refusals are Status objects, and the agent's are plain text.
-bool is_denied(const ApiReply& reply) { return reply.status == 403 && Json::parse(reply.body); }
 
 // The summary's fields have the names that the report's have.
 void copy_alike(const google::protobuf::Message& from, google::protobuf::Message& to) {
@@ -24,31 +20,14 @@ Result<std::string> RemoteAgent::fetch(const char* what) const {
   if (api_ == nullptr) return failure("the cluster was read from a file");
   if (!row_.has_report()) return failure("no agent has published on its Node");
   if (!summary().has_endpoint())
-    return failure(
-        "its agent offers no report through the API server: it runs under systemd, is of release 0.1, or has it turned "
-        "off");
+    return failure("its agent offers no report through the API server: it runs under systemd, or has it turned off");
   const v1::NodeSummary::Endpoint& at = summary().endpoint();
-  const std::string space = "/api/v1/namespaces/" + url_escape(at.namespace_());
-  // Whichever account the Node names, a token with this audience opens nothing but that node's report.
-  const JsonValue spec{{"audiences", JsonValue::array({kReportAudiencePrefix + row_.name()})},
-                       {"expirationSeconds", 600}};
-  const ApiReply issued = api_->send(
-      {fmt::format("{}/serviceaccounts/{}/token", space, url_escape(at.reader())), "POST", "application/json",
-       json_text({{"apiVersion", "authentication.k8s.io/v1"}, {"kind", "TokenRequest"}, {"spec", spec}})});
-  if (!issued.ok() && !is_denied(issued)) return failure("no token was issued: {}", issued.problem());
-  const std::string token = Json::parse(issued.body).value_or({})["status"]["token"].text();
-  ApiReply reply =
-      api_->send({.path = fmt::format("{}/pods/{}:{}/proxy/v1/{}", space, url_escape(at.pod()), at.port(), what),
-                  .timeout = 30s,
-                  .headers = {fmt::format("{}: {}", kReportTokenHeader, printable(token))}});
+  if (!at.reader().empty()) return failure("its agent is of an earlier release: upgrade it");
+  ApiReply reply = api_->get_from_pod(at.namespace_(), at.pod(), at.port(), fmt::format("/v1/{}", what));
   if (reply.ok()) return std::move(reply.body);
-  std::vector<std::string> missing;
-  if (is_denied(issued)) missing.push_back("create serviceaccounts/token for " + at.reader());
-  if (is_denied(reply)) missing.emplace_back("get pods/proxy");
-  if (!missing.empty())
-    return failure("you lack the right to {} in namespace {}", join(missing, " and to "), at.namespace_());
-  return failure("its agent gave no answer: {}{}", reply.problem(),
-                 reply.status == 0 || Json::parse(reply.body) ? "" : ": " + shorten(trim(reply.body), 200));
+  if (reply.status == 403)
+    return failure("you lack the right to get and create pods/portforward in namespace {}", at.namespace_());
+  return failure("its agent gave no answer: {}", reply.problem());
 }
 
 Result<v1::Report> RemoteAgent::report() const {
@@ -84,7 +63,11 @@ Result<v1::Report> RemoteAgent::published_report(const Error& why) const {
     for (const auto& each : summary().forecasts()) finding.add_evidence(describe_published(each));
     finding.set_fix("Relieve the pressure on the node. Its DaemonSet then starts the agent again, with its history.");
   }
-  for (const auto& each : summary().findings()) copy_alike(each, *report.add_findings());
+  for (const auto& each : summary().findings()) {
+    copy_alike(each, *report.add_findings());
+    report.mutable_findings()->rbegin()->set_fix(std::string(general_fix(each.id())));
+  }
+  *report.mutable_resources() = row_.resources();
   *report.mutable_incidents() = summary().incidents();
   for (const std::string& name : summary().failed_sources()) {
     v1::Source& source = *report.add_sources();
@@ -106,10 +89,11 @@ std::string describe_agent_eviction(const v1::Fleet::Node& row) {
 }
 
 std::string describe_published(const v1::NodeSummary::Forecast& forecast) {
-  return fmt::format(
-      "The threshold of {} {}{}.", forecast.signal(),
-      forecast.met() ? "is met" : "is forecast to be met at " + format_instant(to_instant(forecast.pressure_at())),
-      forecast.has_culprit() ? ", driven by " + forecast.culprit() : "");
+  return fmt::format("The threshold of {} {}{}.", forecast.signal(),
+                     forecast.met() ? "is met"
+                                    : "is forecast to be met at " + format_instant(to_instant(forecast.pressure_at())),
+                     forecast.has_culprit() ? ", driven by " + forecast.culprit() : "") +
+         (forecast.has_first_victim() ? fmt::format(" {} would be evicted first.", forecast.first_victim()) : "");
 }
 
 }  // namespace headroom

@@ -7,7 +7,7 @@ namespace headroom {
 
 class RemoteAgent {
  public:
-  RemoteAgent(Api* api, v1::Fleet::Node row) : api_(api), row_(std::move(row)) {}
+  RemoteAgent(ApiClient* api, v1::Fleet::Node row) : api_(api), row_(std::move(row)) {}
   RemoteAgent(ClusterSource& source, const ClusterNode& cluster_node)
       : RemoteAgent(source.api().value_or(nullptr), source.report_of(cluster_node)) {}
 
@@ -23,7 +23,7 @@ class RemoteAgent {
  private:
   Result<std::string> fetch(const char* what) const;
 
-  Api* api_;
+  ApiClient* api_;
   v1::Fleet::Node row_;
 };
 

@@ -9,30 +9,49 @@
 #include "headroom/v1/fleet.pb.h"
 #include "headroom/v1/planning.pb.h"
 #include "headroom/v1/report.pb.h"
+#include "model/verdict.h"
 
 namespace headroom {
 
-// These two give a report's verdict and its exit status. An edit that would break the node counts as a warning.
-v1::Finding::Severity worst_severity(const v1::Report& report);
-bool has_failed_source(const v1::Report& report);
+using Lines = google::protobuf::RepeatedPtrField<std::string>;
+using Fixes = google::protobuf::RepeatedPtrField<v1::Fix>;
 
-void render_report(const v1::Report& report, bool verbose, Page& page);
+inline constexpr const char* kWhatAnAgentAdds =
+    "An agent would add forecasts, whole cores and NUMA, and what the host uses. To install one, from Headroom's "
+    "source: "
+    "helm install headroom packaging/helm/headroom --namespace headroom --create-namespace";
+
+// An edit that would break the node counts as a warning.
+Verdict verdict_of(const v1::Report& report);
+Verdict verdict_of(const v1::Fleet& fleet);
+// OK, UNKNOWN, WARNING or CRITICAL.
+std::string verdict_name(const v1::Report& report);
+std::string verdict_name(const v1::Fleet& fleet);
+Span status_label(const std::string& name);
+
+// `live` is for a report that is watched, which shows every signal's course.
+void render_report(const v1::Report& report, bool verbose, bool live, Page& page);
+void render_accounts(const v1::Report& report, Page& page);
 // One that holds only what the Node's annotation does.
 void render_published_report(const v1::Report& report, Page& page);
 void render_findings(const v1::Report& report, bool verbose, Page& page);
 void render_failed_sources(const v1::Report& report, Page& page);
-// With a reader's words in place of the sources' names.
-void render_not_checked(const google::protobuf::RepeatedPtrField<std::string>& lines, Page& page);
+void render_not_checked(const Lines& lines, Page& page);
+// `advice` stands in where no fix was found. `manifest` is the file that was asked about, if any.
+void render_fixes(const Fixes& fixes, const std::string& advice, Page& page, const std::string& manifest = "");
+// For the end of a verdict's line: ", assuming that ...", or nothing.
+std::string assuming(const Lines& assumed);
 void render_cpus(const v1::Report& report, bool verbose, Page& page);
+void render_signals(const v1::Report& report, bool all, Page& page);
 void render_storage(const v1::Report& report, bool verbose, Page& page);
 
-void render_fit(const v1::Fit& fit, Page& page);
+void render_fit(const v1::Fit& fit, const std::string& manifest, Page& page);
 void render_forecast(const v1::SeriesForecast& forecast, Seconds horizon, Page& page);
 // Of a large fleet only the nodes that need attention, unless `all` are asked for.
 void render_fleet(const v1::Fleet& fleet, bool all, Page& page);
 void render_drain(const v1::Drain& drain, Page& page);
 void render_drains(const v1::Drains& drains, Page& page);
-void render_where(const v1::Where& where, Page& page);
+void render_where(const v1::Where& where, const std::string& manifest, Page& page);
 void render_explanation(const v1::PodExplanation& explanation, Page& page);
 void render_preview(const v1::Preview& preview, Page& page);
 void render_restart(const v1::NodePreview& node, Page& page);

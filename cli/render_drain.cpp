@@ -24,18 +24,22 @@ void render_blockers(const std::vector<const v1::Drain::Blocker*>& alike, Page& 
   page.paragraph({first.code() + "  ", Ink::kRed}, {title, Ink::kBold});
   if (alike.size() > 1) page.paragraph("  ", {"This is for " + first.subject() + "; -o json has each.", Ink::kDim});
   page.paragraph("  ", first.message());
-  page.paragraph({"  Fix: ", Ink::kGreen}, first.fix());
+  for (const std::string& each : first.evidence()) page.paragraph("  - ", each);
+  render_fixes(first.fixes(), first.fix(), page);
 }
 
 void render_verdict(const v1::Drain& drain, Page& page) {
   const std::vector<std::string_view> nodes = split(drain.node(), ',');
   std::string title = "drain of " + join_some({nodes.begin(), nodes.end()}, 5);
   if (drain.duration_seconds() > 0) title += ", in about " + format_duration(Seconds(drain.duration_seconds()));
+  if (drain.verdict() == v1::Drain::COMPLETES) title += assuming(drain.assumed());
   if (!drain.blockers().empty()) title += ": " + count_of(drain.blockers_size(), "blocker");
   page.paragraph(verdict_label(drain.verdict()), {title, Ink::kBold});
   page.list("Could not tell", drain.unknown(), Ink::kYellow);
   const auto alike = [](const v1::Drain::Blocker& a, const v1::Drain::Blocker& b) {
-    return a.code() == b.code() && a.fix() == b.fix() && a.short_by() == b.short_by();
+    const bool advised_alike =
+        a.fix() == b.fix() || (a.code() == "NoTarget" && a.message() == b.message() && b.fixes().empty());
+    return a.code() == b.code() && advised_alike && a.short_by() == b.short_by();
   };
   for (const auto& group : group_alike(drain.blockers(), alike)) render_blockers(group, page);
 }
@@ -63,13 +67,19 @@ void render_drains(const v1::Drains& drains, Page& page) {
   const auto count = [&](v1::Drain::Verdict verdict) {
     return std::ranges::count(drains.drains(), verdict, &v1::Drain::verdict);
   };
+  Lines assumed;
+  for (const v1::Drain& drain : drains.drains()) {
+    for (const std::string& each : drain.assumed()) {
+      if (drains.verdict() == v1::Drain::COMPLETES && std::ranges::count(assumed, each) == 0) *assumed.Add() = each;
+    }
+  }
   if (!drains.unknown().empty())
     return page.paragraph(verdict_label(drains.verdict()),
                           join({drains.unknown().begin(), drains.unknown().end()}, "; "));
   page.paragraph(verdict_label(drains.verdict()),
-                 {fmt::format("{}, each drained alone: {} blocked, {} unknown, {} complete",
+                 {fmt::format("{}, each drained alone: {} blocked, {} unknown, {} complete{}",
                               count_of(drains.drains_size(), "node"), count(v1::Drain::BLOCKED),
-                              count(v1::Drain::UNKNOWN), count(v1::Drain::COMPLETES)),
+                              count(v1::Drain::UNKNOWN), count(v1::Drain::COMPLETES), assuming(assumed)),
                   Ink::kBold});
   std::vector<std::string> with_remarks;
   for (const v1::Drain& drain : drains.drains()) {

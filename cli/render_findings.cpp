@@ -9,12 +9,6 @@
 namespace headroom {
 namespace {
 
-constexpr Spellings<Source, 16> kSourceWords{
-    {"the CPU topology", "the kubelet's configuration", "the kubelet's /configz", "the CPU Manager's checkpoint",
-     "the Memory Manager's checkpoint", "the Device Manager's checkpoint", "the kubelet's list of assignments",
-     "the container runtime", "the pods' cgroups", "the list of pods", "the Node", "the disks' free space",
-     "the use of memory and PIDs", "the pods' use of disk", "the persistent volumes' free space", "the agent"}};
-
 void render_alike(const std::vector<const v1::Finding*>& alike, Page& page) {
   const v1::Finding& first = *alike.front();
   std::vector<std::string> pods(alike.size());
@@ -24,10 +18,10 @@ void render_alike(const std::vector<const v1::Finding*>& alike, Page& page) {
   page.line({});
   page.paragraph({v1::Finding::Severity_Name(first.severity()) + " ", severity_ink(first.severity())},
                  {first.id() + " " + subject, Ink::kBold});
-  if (first.message().empty()) return;
+  if (first.message().empty()) return render_fixes({}, first.fix(), page);
   if (alike.size() > 1) page.paragraph("  ", {"This is for " + first.pod() + "; -v shows each.", Ink::kDim});
   page.paragraph("  ", first.message());
-  page.paragraph({"  Fix: ", Ink::kGreen}, first.fix());
+  render_fixes(first.fixes(), first.fix(), page);
   for (const std::string& fact : first.evidence()) {
     if (!contains(first.message(), fact)) page.paragraph({"  - ", Ink::kDim}, {fact, Ink::kDim});
   }
@@ -52,23 +46,12 @@ void render_failed_sources(const v1::Report& report, Page& page) {
   for (const v1::Source& each : report.sources()) {
     if (each.state() != v1::Source::FAILED) continue;
     const auto source = kSourceNames.parse(each.name());  // a newer agent may have more
-    failures.push_back((source ? kSourceWords[*source] : each.name()) + (each.detail().empty() ? "" : ": ") +
+    failures.push_back((source ? source_in_words(*source) : each.name()) + (each.detail().empty() ? "" : ": ") +
                        each.detail());
   }
   page.list("Could not be read", failures, Ink::kYellow);
 }
 
-void render_not_checked(const google::protobuf::RepeatedPtrField<std::string>& lines, Page& page) {
-  std::vector<std::string> reworded(lines.begin(), lines.end());
-  for (std::string& line : reworded) {
-    for (int index = 0; index <= static_cast<int>(Source::kAgent); ++index) {
-      const auto source = static_cast<Source>(index);
-      const std::string name = kSourceNames[source] + ": ";
-      line = replace_all(line, "(" + name, "(without " + kSourceWords[source] + ": ");
-      line = replace_all(line, "rests on " + name, "rests on " + kSourceWords[source] + ": ");
-    }
-  }
-  page.list("Not checked", reworded, Ink::kDim);
-}
+void render_not_checked(const Lines& lines, Page& page) { page.list("Not checked", lines, Ink::kDim); }
 
 }  // namespace headroom

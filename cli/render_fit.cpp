@@ -11,12 +11,13 @@ Ink verdict_ink(v1::Fit::Verdict verdict) {
   return verdict == v1::Fit::FITS ? Ink::kGreen : verdict == v1::Fit::REJECTED ? Ink::kRed : Ink::kYellow;
 }
 
-void render_fit(const v1::Fit& fit, Page& page) {
+void render_fit(const v1::Fit& fit, const std::string& manifest, Page& page) {
   const Ink ink = verdict_ink(fit.verdict());
-  page.line({{v1::Fit::Verdict_Name(fit.verdict()), ink}, "  ", {fit.pod(), Ink::kBold}});
+  page.paragraph({v1::Fit::Verdict_Name(fit.verdict()) + "  ", ink},
+                 {fit.pod() + (fit.verdict() == v1::Fit::FITS ? assuming(fit.assumed()) : ""), Ink::kBold});
   for (const v1::Fit::Reason& reason : fit.reasons())
     page.paragraph({"  " + reason.code() + ": ", ink}, reason.message());
-  if (fit.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, fit.fix());
+  render_fixes(fit.fixes(), fit.fix(), page, manifest);
   for (const std::string& warning : fit.warnings()) page.paragraph({"  Warning: ", Ink::kYellow}, warning);
   for (const auto& [container, cpus] : sorted(fit.cpus()))
     page.line({fmt::format("  Container {} would get CPUs {}.", container, cpus)});

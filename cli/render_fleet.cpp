@@ -51,20 +51,79 @@ Span pressure_cell(const FleetNode& node, const v1::NodeSummary& report) {
   return {replace_all(replace_all(first->signal(), ".available", ""), "Free", "") + " " + when, Ink::kRed};
 }
 
+const v1::ResourceAccount& account_in(const FleetNode& node, std::string_view resource) {
+  const auto found = std::ranges::find(node.resources(), resource, &v1::ResourceAccount::name);
+  return found == node.resources().end() ? v1::ResourceAccount::default_instance() : *found;
+}
+
+// As a share of the capacity, for CPU and for memory.
+std::string used_cell(const FleetNode& node) {
+  std::vector<std::string> shares;
+  for (const std::string_view resource : {kCpu, kMemory}) {
+    const v1::ResourceAccount& account = account_in(node, resource);
+    if (!account.has_used() || account.capacity() <= 0) return "?";
+    shares.push_back(
+        fmt::format("{:.0f}%", 100 * static_cast<double>(account.used()) / static_cast<double>(account.capacity())));
+  }
+  return join(shares, " ");
+}
+
 Row fleet_row(const FleetNode& node) {
   const v1::NodeSummary& report = has_figures(node) ? node.report() : v1::NodeSummary::default_instance();
   const v1::NodeSummary::Cpu& cpu = report.cpu();
+  const v1::ResourceAccount& cpus = account_in(node, kCpu);
+  const v1::ResourceAccount& memory = account_in(node, kMemory);
+  const std::int64_t real_memory = report.memory().has_corrected_allocatable_bytes()
+                                       ? report.memory().corrected_allocatable_bytes()
+                                       : memory.allocatable();
   return {
       node.name(),
       or_unknown(node.has_advertised_cpu_millis(), format_millis(node.advertised_cpu_millis())),
+      or_unknown(cpus.has_left(), format_millis(cpus.left())),
       or_unknown(cpu.has_exclusive_cpus_now(),
                  cpu.policy() == "static" ? std::to_string(cpu.exclusive_cpus_now()) : "-"),
       {or_unknown(cpu.has_lost_cpus(), std::to_string(cpu.lost_cpus())), cpu.lost_cpus() > 0 ? Ink::kRed : Ink::kPlain},
-      or_unknown(report.memory().has_corrected_allocatable_bytes(),
-                 format_bytes(report.memory().corrected_allocatable_bytes())),
+      or_unknown(real_memory > 0, format_bytes(real_memory)),
+      or_unknown(memory.has_requested(), format_bytes(real_memory - memory.requested())),
+      used_cell(node),
       or_unknown(report.storage().has_writable_bytes(), format_bytes(report.storage().writable_bytes())),
       pressure_cell(node, report),
       findings_cell(node)};
+}
+
+// A column that says nothing of any node is left out.
+void render_known_columns(std::string alignment, std::vector<Row> rows, std::size_t indent, Page& page) {
+  for (std::size_t column = alignment.size() - 1; column-- > 1;) {
+    if (std::any_of(rows.begin() + 1, rows.end(),
+                    [&](const Row& row) { return row[column].text != "?" && row[column].text != "-"; }))
+      continue;
+    alignment.erase(column, 1);
+    for (Row& row : rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+  }
+  page.table(alignment, rows, indent);
+}
+
+void render_finding_groups(const v1::Fleet& fleet, bool all, Page& page) {
+  constexpr int kMostListed = 10;
+  const int listed = all ? fleet.findings_size() : std::min(fleet.findings_size(), kMostListed);
+  for (int index = 0; index < listed; ++index) {
+    const v1::Fleet::FindingGroup& group = fleet.findings(index);
+    page.line({});
+    page.paragraph({v1::Finding::Severity_Name(group.severity()) + " ", severity_ink(group.severity())},
+                   {fmt::format("{}{} on {}", group.id(), group.has_workload() ? " " + group.workload() : "",
+                                count_of(group.nodes_size(), "node")),
+                    Ink::kBold});
+    page.paragraph("  ", join_some({group.nodes().begin(), group.nodes().end()}, 5));
+    render_fixes({}, fmt::format("{} See `headroom report {}`.", group.fix(), shell_word(group.nodes(0))), page);
+  }
+  if (listed < fleet.findings_size())
+    page.heading(
+        {{fmt::format("{}; --all lists them.", count_of(fleet.findings_size() - listed, "more finding")), Ink::kDim}});
+}
+
+v1::Finding::Severity worst_severity(const v1::Fleet& fleet) {
+  if (std::ranges::any_of(fleet.nodes(), &FleetNode::has_agent_evicted)) return v1::Finding::CRITICAL;
+  return fleet.findings().empty() ? v1::Finding::SEVERITY_UNSPECIFIED : fleet.findings(0).severity();
 }
 
 std::string cpus_and_cores(int cpus, double cores) {
@@ -107,26 +166,52 @@ void render_pools(const v1::Fleet::Totals& totals, Page& page) {
   }
   if (rows.size() == 1) return;
   page.heading({{"Free by pool", Ink::kBold}});
-  page.table("<>>>>>><", rows);
+  render_known_columns("<>>>>>><", std::move(rows), 2, page);
 }
 
 }  // namespace
 
+// Without an agent, a node is known well enough only if its kubelet's own figures were read.
+Verdict verdict_of(const v1::Fleet& fleet) {
+  const auto is_doubtful = [](const FleetNode& node) {
+    return !has_figures(node) || !node.report().failed_sources().empty() ||
+           (node.agent() == FleetNode::MISSING && !node.report().storage().has_writable_bytes());
+  };
+  return conclude({.refused = worst_severity(fleet) >= v1::Finding::WARNING,
+                   .doubted = fleet.has_unknown() || std::ranges::any_of(fleet.nodes(), is_doubtful)});
+}
+
+std::string verdict_name(const v1::Fleet& fleet) {
+  const Verdict verdict = verdict_of(fleet);
+  return verdict == Verdict::kFits      ? "OK"
+         : verdict == Verdict::kUnknown ? "UNKNOWN"
+                                        : v1::Finding::Severity_Name(worst_severity(fleet));
+}
+
 void render_fleet(const v1::Fleet& fleet, bool all, Page& page) {
   constexpr int kMostListedWhole = 50;
-  if (fleet.has_unknown()) return page.paragraph({"UNKNOWN  ", Ink::kYellow}, fleet.unknown());
+  constexpr std::size_t kMostRows = 20;
+  if (fleet.has_unknown()) return page.paragraph(status_label(verdict_name(fleet)), fleet.unknown());
   const v1::Fleet::Totals& totals = fleet.totals();
-  page.line({{fmt::format("{}: {} with findings, {} stale, {} without an agent.", count_of(totals.nodes(), "node"),
-                          totals.nodes_with_findings(), totals.stale_agents(), totals.missing_agents()),
-              Ink::kBold}});
+  page.paragraph(status_label(verdict_name(fleet)),
+                 {fmt::format("{}: {} with findings, {} stale, {} without an agent.", count_of(totals.nodes(), "node"),
+                              totals.nodes_with_findings(), totals.stale_agents(), totals.missing_agents()),
+                  Ink::kBold});
+  render_finding_groups(fleet, all, page);
   page.line({});
-  std::vector<Row> rows{{"NODE", "CPU", "EXCLUSIVE", "LOST", "MEMORY", "WRITABLE", "PRESSURE", "FINDINGS"}};
+  std::vector<Row> rows{
+      {"NODE", "CPU", "LEFT", "EXCLUSIVE", "LOST", "MEMORY", "LEFT", "USED", "WRITABLE", "PRESSURE", "FINDINGS"}};
   for (const FleetNode& node : fleet.nodes()) {
-    if (all || fleet.nodes_size() <= kMostListedWhole || needs_attention(node)) rows.push_back(fleet_row(node));
+    if (all || fleet.nodes_size() <= kMostListedWhole || (needs_attention(node) && rows.size() <= kMostRows))
+      rows.push_back(fleet_row(node));
   }
-  if (rows.size() > 1) page.table("<>>>>><<", rows, 0);
-  if (const auto well = fleet.nodes_size() + 1 - std::ssize(rows); well > 0)
-    page.line({{fmt::format("{} with nothing to report; --all lists them.", count_of(well, "node")), Ink::kDim}});
+  const auto unlisted = fleet.nodes_size() + 1 - std::ssize(rows);
+  const bool are_well = rows.size() <= kMostRows;
+  if (rows.size() > 1) render_known_columns("<>>>>>>>><<", std::move(rows), 0, page);
+  if (unlisted > 0)
+    page.line({{fmt::format("{}{}; --all lists them.", count_of(unlisted, are_well ? "node" : "more node"),
+                            are_well ? " with nothing to report" : ""),
+                Ink::kDim}});
   std::vector<std::string> evicted;
   for (const FleetNode& node : fleet.nodes()) {
     if (!node.has_agent_evicted()) continue;

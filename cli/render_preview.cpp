@@ -103,8 +103,9 @@ void render_preview(const v1::Preview& preview, Page& page) {
     return std::ranges::count(preview.nodes(), verdict, &Preview::verdict);
   };
   page.paragraph(verdict_label(preview.verdict()),
-                 {fmt::format("{}: {} would break, {} safe, {} unknown", count_of(preview.nodes_size(), "node"),
-                              count(Preview::BREAKS), count(Preview::SAFE), count(Preview::UNKNOWN)),
+                 {fmt::format("{}: {} would break, {} safe, {} unknown{}", count_of(preview.nodes_size(), "node"),
+                              count(Preview::BREAKS), count(Preview::SAFE), count(Preview::UNKNOWN),
+                              preview.verdict() == Preview::SAFE ? assuming(preview.assumed()) : ""),
                   Ink::kBold});
   page.list("Could not tell", preview.unknown(), Ink::kYellow);
   std::vector<std::vector<const Preview*>> groups;

@@ -10,18 +10,41 @@
 namespace headroom {
 namespace {
 
-Span verdict_of(const v1::Report& report) {
-  const v1::Finding::Severity worst = worst_severity(report);
-  if (worst >= v1::Finding::WARNING) return {v1::Finding::Severity_Name(worst) + "  ", severity_ink(worst)};
-  return has_failed_source(report) ? Span("UNKNOWN  ", Ink::kYellow) : Span("OK  ", Ink::kGreen);
+v1::Finding::Severity worst_severity(const v1::Report& report) {
+  const bool breaks = report.after_restart().verdict() == v1::NodePreview::BREAKS;
+  v1::Finding::Severity worst = breaks ? v1::Finding::WARNING : v1::Finding::SEVERITY_UNSPECIFIED;
+  for (const v1::Finding& each : report.findings()) worst = std::max(worst, each.severity());
+  return worst;
+}
+
+bool has_failed_source(const v1::Report& report) {
+  return std::ranges::count(report.sources(), v1::Source::FAILED, &v1::Source::state) > 0;
+}
+
+void render_timeline(const v1::Report& report, bool verbose, Page& page) {
+  constexpr int kMostListed = 10;
+  std::vector<Row> rows{{"from", "for", "finding", ""}};
+  for (int index = verbose ? 0 : std::max(report.timeline_size() - kMostListed, 0); index < report.timeline_size();
+       ++index) {
+    const v1::Episode& each = report.timeline(index);
+    rows.push_back({format_instant(to_instant(each.started())),
+                    each.has_ended() ? format_duration(to_instant(each.ended()) - to_instant(each.started())) : "now",
+                    {each.id(), each.critical() ? Ink::kRed : Ink::kYellow},
+                    each.pod() + (each.has_ended() && (verbose || !each.has_pod()) ? " " + each.message() : "")});
+  }
+  // Findings that still stand are told above.
+  if (std::ranges::none_of(report.timeline(), &v1::Episode::has_ended)) return;
+  page.heading({{"Timeline", Ink::kBold}});
+  page.table("<><<", rows);
 }
 
 void render_title(const v1::Report& report, std::vector<std::string> facts, Page& page) {
   const std::string findings = !report.findings().empty()   ? ": " + count_of(report.findings_size(), "finding")
                                : report.has_after_restart() ? ": an edit waits for the kubelet's restart"
-                               : has_failed_source(report)  ? ": no findings in what could be read"
-                                                            : ": no findings";
-  page.paragraph(verdict_of(report),
+                               : has_failed_source(report) || !report.not_checked().empty()
+                                   ? ": no findings in what could be read"
+                                   : ": no findings";
+  page.paragraph(status_label(verdict_name(report)),
                  {(report.node_name().empty() ? "Node" : "Node " + report.node_name()) + findings, Ink::kBold});
   if (!report.kubernetes_version().empty()) facts.push_back("Kubernetes " + report.kubernetes_version());
   if (const v1::TopologySummary& topology = report.topology(); report.has_topology()) {
@@ -59,15 +82,10 @@ void render_comparison(const v1::Report& report, Page& page) {
                    std::to_string(std::max<std::int64_t>(cpu.allocatable_millis() - cpu.requested_millis(), 0) / 1000)),
         std::to_string(cpu.exclusive_cpus_now()), join(notes, "; "));
   }
-  if (const v1::MemoryReport& memory = report.memory(); memory.has_allocatable_bytes()) {
-    std::vector<std::string> notes;
-    if (memory.has_requested_bytes()) notes.push_back(format_bytes(memory.requested_bytes()) + " requested");
-    if (!memory.has_corrected_allocatable_bytes()) notes.emplace_back("the host's use was not measured");
+  if (const v1::MemoryReport& memory = report.memory(); memory.has_corrected_allocatable_bytes())
     add("Allocatable memory", format_bytes(memory.allocatable_bytes()),
-        or_unknown(memory.has_corrected_allocatable_bytes(), format_bytes(memory.corrected_allocatable_bytes())),
-        join(notes, "; "));
-  }
-  if (storage.has_allocatable_bytes()) {
+        format_bytes(memory.corrected_allocatable_bytes()), "");
+  if (storage.has_allocatable_bytes() && (storage.has_corrected_allocatable_bytes() || storage.has_writable_bytes())) {
     add("Allocatable disk", format_bytes(storage.allocatable_bytes()),
         or_unknown(storage.has_corrected_allocatable_bytes(), format_bytes(storage.corrected_allocatable_bytes())),
         storage.has_writable_bytes() ? format_bytes(storage.writable_bytes()) + " can still be written" : "");
@@ -81,10 +99,8 @@ void render_use(const v1::Report& report, Page& page) {
   const v1::CpuReport& cpu = report.cpu();
   const v1::MemoryReport& memory = report.memory();
   std::vector<std::string> cpus;
-  if (cpu.has_allocatable_millis()) cpus.push_back(format_millis(cpu.allocatable_millis()) + " allocatable");
-  if (cpu.has_requested_millis()) cpus.push_back(format_millis(cpu.requested_millis()) + " requested");
   if (cpu.phantom_millis() > 0)
-    cpus.push_back(format_millis(cpu.phantom_millis()) + " phantom: it runs on reserved CPUs");
+    cpus.push_back(format_millis(cpu.phantom_millis()) + " of what is requested is phantom: it runs on reserved CPUs");
   std::vector<std::string> host;
   if (cpu.has_host_millis())
     host.push_back(fmt::format("{} of CPU, with {} reserved", format_millis(cpu.host_millis()),
@@ -197,36 +213,45 @@ void render_published_report(const v1::Report& report, Page& page) {
   render_title(report, {"Only from the Node's annotation"}, page);
   render_findings(report, false, page);
   render_failed_sources(report, page);
+  render_accounts(report, page);
   render_comparison(report, page);
   render_use(report, page);
   render_incidents(report, true, page);
   page.list("Notes", report.notes(), Ink::kYellow);
 }
 
-v1::Finding::Severity worst_severity(const v1::Report& report) {
-  const bool breaks = report.after_restart().verdict() == v1::NodePreview::BREAKS;
-  v1::Finding::Severity worst = breaks ? v1::Finding::WARNING : v1::Finding::SEVERITY_UNSPECIFIED;
-  for (const v1::Finding& each : report.findings()) worst = std::max(worst, each.severity());
-  return worst;
+Verdict verdict_of(const v1::Report& report) {
+  return conclude({.refused = worst_severity(report) >= v1::Finding::WARNING, .doubted = has_failed_source(report)});
 }
 
-bool has_failed_source(const v1::Report& report) {
-  return std::ranges::count(report.sources(), v1::Source::FAILED, &v1::Source::state) > 0;
+std::string verdict_name(const v1::Report& report) {
+  const Verdict verdict = verdict_of(report);
+  return verdict == Verdict::kFits      ? "OK"
+         : verdict == Verdict::kUnknown ? "UNKNOWN"
+                                        : v1::Finding::Severity_Name(worst_severity(report));
 }
 
-void render_report(const v1::Report& report, bool verbose, Page& page) {
+Span status_label(const std::string& name) {
+  return {name + "  ", name == "OK" ? Ink::kGreen : name == "CRITICAL" ? Ink::kRed : Ink::kYellow};
+}
+
+void render_report(const v1::Report& report, bool verbose, bool live, Page& page) {
   render_title(report, {}, page);
+  if (live) render_signals(report, true, page);
   render_findings(report, verbose, page);
   if (report.has_after_restart()) render_restart(report.after_restart(), page);
   render_failed_sources(report, page);
 
+  render_accounts(report, page);
   render_comparison(report, page);
   render_use(report, page);
   render_cpus(report, verbose, page);
   if (verbose) render_numa(report, page);
+  if (!live) render_signals(report, verbose, page);
   render_storage(report, verbose, page);
   if (verbose || std::ranges::count(report.findings(), "OverheadMismatch", &v1::Finding::id) > 0)
     render_overheads(report, page);
+  render_timeline(report, verbose, page);
   render_incidents(report, verbose, page);
 
   page.list("Seen, but not yet for long enough", finding_titles(report.pending_findings()));

@@ -64,6 +64,22 @@ std::string time_left(const v1::Forecast& forecast) {
                             forecast.has_latest_seconds() ? std::optional(forecast.latest_seconds()) : std::nullopt);
 }
 
+// What was available, from its lowest to its highest. A change of less than a hundredth looks flat.
+std::string course_of(const v1::Signal& signal) {
+  constexpr std::array kBars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr int kColumns = 16;
+  if (signal.course_size() < 2) return "";
+  const auto [lowest, highest] = std::ranges::minmax(signal.course());
+  const auto range = static_cast<double>(std::max({highest - lowest, signal.capacity() / 100, std::int64_t{1}}));
+  const int columns = std::min(signal.course_size(), kColumns);
+  std::string bars;
+  for (int column = 1; column <= columns; ++column) {
+    const auto below = static_cast<double>(highest - signal.course(column * signal.course_size() / columns - 1));
+    bars += kBars.at(static_cast<std::size_t>(std::lround((1 - below / range) * (kBars.size() - 1))));
+  }
+  return bars;
+}
+
 Row signal_row(const v1::Signal& signal) {
   const bool counted = !signal.name().ends_with(".available") || signal.name() == kSignalNames[Signal::kPids];
   const auto amount = [&](std::int64_t value) { return counted ? std::to_string(value) : format_bytes(value); };
@@ -84,6 +100,7 @@ Row signal_row(const v1::Signal& signal) {
   return {{signal.name() + (by_kernel ? " (kernel)" : ""), ink},
           amount(by_kernel ? pressure.room() : available),
           has_line && !by_kernel ? amount(line) : "none",
+          course_of(signal),
           trend,
           {time_left(pressure), ink},
           eviction.has_seconds_to_threshold() ? describe_time_left(eviction.seconds_to_threshold(), {}, {}) : ""};
@@ -96,25 +113,6 @@ bool is_pressing(const v1::Signal& signal) {
 bool is_of_disk(const v1::Signal& signal) {
   const auto known = kSignalNames.parse(signal.name());
   return known && pressure_of(*known) == Pressure::kDisk;
-}
-
-void render_signals(const v1::Report& report, bool verbose, Page& page) {
-  std::vector<Row> rows{{"signal", "available", "threshold", "trend", "pressure", "eviction"}};
-  for (const v1::Signal& signal : report.signals()) {
-    const bool repeated = signal.name().starts_with("containerfs");
-    if (verbose || (is_pressing(signal) && !repeated)) rows.push_back(signal_row(signal));
-  }
-  if (rows.size() == 1) return;
-  page.line({});
-  page.table("<>>><<", rows);
-  for (const v1::Signal& signal : report.signals()) {
-    if (signal.excused().empty() || signal.name().starts_with("containerfs") || !(verbose || is_pressing(signal)))
-      continue;
-    page.paragraph("  ",
-                   {fmt::format("The trend of {} leaves out {}, whose growth is known to end in time.", signal.name(),
-                                join_some({signal.excused().begin(), signal.excused().end()}, kListedPods)),
-                    Ink::kDim});
-  }
 }
 
 Row byte_cells(const PodUsage& pod) {
@@ -203,12 +201,30 @@ void render_limits(const v1::StorageReport& storage, bool verbose, Page& page) {
 
 }  // namespace
 
+void render_signals(const v1::Report& report, bool verbose, Page& page) {
+  std::vector<Row> rows{{"signal", "available", "threshold", "course", "trend", "pressure", "eviction"}};
+  for (const v1::Signal& signal : report.signals()) {
+    const bool repeated = signal.name().starts_with("containerfs");
+    if (verbose || (is_pressing(signal) && !repeated)) rows.push_back(signal_row(signal));
+  }
+  if (rows.size() == 1) return;
+  page.line({});
+  page.table("<>><><<", rows);
+  for (const v1::Signal& signal : report.signals()) {
+    if (signal.excused().empty() || signal.name().starts_with("containerfs") || !(verbose || is_pressing(signal)))
+      continue;
+    page.paragraph("  ",
+                   {fmt::format("The trend of {} leaves out {}, whose growth is known to end in time.", signal.name(),
+                                join_some({signal.excused().begin(), signal.excused().end()}, kListedPods)),
+                    Ink::kDim});
+  }
+}
+
 void render_storage(const v1::Report& report, bool verbose, Page& page) {
   const v1::StorageReport& storage = report.storage();
   const bool disk_shown = verbose || std::ranges::any_of(report.signals(), [](const v1::Signal& each) {
                             return is_of_disk(each) && is_pressing(each);
                           });
-  render_signals(report, verbose, page);
   if (disk_shown) {
     for (const Device& device : storage.devices()) render_device(device, page);
     render_disk_users(storage, verbose, page);

@@ -1,4 +1,5 @@
 // The answers about one pod in a cluster: where and explain.
+#include "analysis/admission/fit.h"
 #include "base/units.h"
 #include "cli/render.h"
 #include "cluster/explain/explain.h"
@@ -6,7 +7,7 @@
 
 namespace headroom {
 
-void render_where(const v1::Where& where, Page& page) {
+void render_where(const v1::Where& where, const std::string& manifest, Page& page) {
   constexpr std::size_t kMostListed = 10;
   const auto fitting = std::ranges::count(where.nodes(), v1::Fit::FITS, &v1::Where::Node::verdict);
   std::string title = where.pod();
@@ -15,8 +16,11 @@ void render_where(const v1::Where& where, Page& page) {
   if (where.replicas() > 0)
     title += fmt::format(", with room for {}{}", where.replicas() == kMostReplicas ? "at least " : "",
                          count_of(where.replicas(), "replica"));
-  page.paragraph({v1::Fit::Verdict_Name(where.verdict()) + "  ", verdict_ink(where.verdict())}, {title, Ink::kBold});
+  const v1::Fit::Verdict verdict = public_verdict(verdict_on_replicas(where));
+  if (verdict == v1::Fit::FITS) title += assuming(where.assumed());
+  page.paragraph({v1::Fit::Verdict_Name(verdict) + "  ", verdict_ink(verdict)}, {title, Ink::kBold});
   for (const std::string& warning : where.warnings()) page.paragraph("  ", {warning, Ink::kYellow});
+  render_fixes(where.fixes(), "", page, manifest);
   page.list("Could not tell", where.unknown(), Ink::kYellow);
 
   std::vector<std::string> best;
@@ -25,6 +29,8 @@ void render_where(const v1::Where& where, Page& page) {
     std::vector<std::string> cpus;
     for (const auto& [container, set] : sorted(node.cpus()))
       cpus.push_back(fmt::format("CPUs {} for {}", set, container));
+    if (node.has_replicas() && where.replicas() < kMostReplicas)
+      cpus.insert(cpus.begin(), count_of(node.replicas(), "replica"));
     best.push_back(node.name() + (cpus.empty() ? "" : ": " + join(cpus, "; ")));
   }
   if (fitting > std::ssize(best)) best.push_back(fmt::format("and {} more", fitting - std::ssize(best)));
@@ -35,7 +41,9 @@ void render_where(const v1::Where& where, Page& page) {
                    fmt::format("{} {}{}", count_of(group.nodes_size(), "node"), group.message(),
                                group.verdict() == v1::Fit::REJECTED ? " (" + group.code() + ")" : ""));
     page.paragraph("  ", join_some({group.nodes().begin(), group.nodes().end()}, 5));
-    if (group.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, group.fix());
+    for (const std::string& each : group.evidence())
+      page.paragraph("  - ", (group.nodes_size() > 1 ? "On " + group.nodes(0) + ": " : "") + each);
+    if (where.fixes().empty()) render_fixes({}, group.fix(), page);
   }
   render_not_checked(where.not_checked(), page);
 }
@@ -54,7 +62,8 @@ void render_explanation(const v1::PodExplanation& explanation, Page& page) {
     page.line({well ? "  Headroom finds nothing wrong with it." : "  The cause is none that Headroom knows."});
   for (const v1::Fit::Reason& reason : explanation.reasons())
     page.paragraph({"  " + reason.code() + ": ", Ink::kRed}, reason.message());
-  if (explanation.has_fix()) page.paragraph({"  Fix: ", Ink::kGreen}, explanation.fix());
+  for (const std::string& note : explanation.notes()) page.paragraph("  ", note);
+  render_fixes(explanation.fixes(), explanation.fix(), page);
   std::vector<std::string> pods;
   for (const Answer& pod : workload.pods()) {
     pods.push_back(fmt::format("{} is {}{}", pod.pod(), Answer::State_Name(pod.state()),

@@ -74,12 +74,16 @@ std::optional<Columns> find_columns(std::string_view line) {
   return std::nullopt;
 }
 
-// Takes a decimal comma, and digits grouped in threes by commas, points, spaces or apostrophes.
-std::optional<double> parse_cell_number(std::string text) {
+// Takes a decimal comma, and digits grouped in threes by commas, points, spaces or apostrophes. One comma before three
+// digits can be either. It groups them only in a count of bytes, which has no fraction.
+std::optional<double> parse_cell_number(std::string text, bool is_whole = true) {
   for (const char* space : {" ", "'", "\u00a0", "\u202f"}) text = replace_all(text, space, "");
   for (const char mark : {',', '.'}) {
     const auto groups = split(text, mark);
-    const bool grouped = groups.size() > 1 && groups[0].size() <= 3 && (mark == ',' || groups.size() > 2) &&
+    const bool before_point = mark == ',' && contains(groups.back(), ".");
+    const bool before_comma = mark == '.' && contains(groups.back(), ",");
+    const bool grouped = groups.size() > 1 && groups[0].size() <= 3 &&
+                         (groups.size() > 2 || before_point || before_comma || (mark == ',' && is_whole)) &&
                          std::all_of(groups.begin() + 1, groups.end(), [](std::string_view group) {
                            return group.substr(0, group.find_first_of(".,")).size() == 3;
                          });
@@ -89,13 +93,14 @@ std::optional<double> parse_cell_number(std::string text) {
   return parse_double(text);
 }
 
-// Also with a unit, as Grafana formats it: "29.5 GiB".
-std::optional<std::int64_t> parse_cell_bytes(const std::string& text) {
+// Also with a unit, as Grafana formats it: "29.5 GiB". Where commas separate the cells, a comma is no decimal mark.
+std::optional<std::int64_t> parse_cell_bytes(const std::string& text, char separator) {
   const std::size_t end = text.find_last_of("0123456789") + 1;
   std::string unit = replace_all(replace_all(trim(text.substr(end)), "\u00a0", ""), "KB", "k");
   if (unit.ends_with('B')) unit.pop_back();
   const auto scale = Quantity::parse("1" + unit);
-  const auto number = parse_cell_number(text.substr(0, end));
+  const auto number =
+      parse_cell_number(text.substr(0, end), unit.empty() || (separator == ',' && !text.starts_with('0')));
   if (!number || !scale || unit == "m" || *number < 0 || *number * static_cast<double>(scale->value()) > 1e18)
     return std::nullopt;
   return std::llround(*number * static_cast<double>(scale->value()));
@@ -134,7 +139,7 @@ class SeriesTable {
       if (kind == Column::kLabel) label += (label.empty() ? "" : " ") + cells[i];
       if (kind == Column::kTime) HEADROOM_TRY(parse_cell_time(cells[i]).to(row.time));
       if (kind != Column::kAvailable && kind != Column::kCapacity) continue;
-      if (const auto bytes = parse_cell_bytes(cells[i])) {
+      if (const auto bytes = parse_cell_bytes(cells[i], columns_.separator)) {
         if (kind == Column::kAvailable) {
           row.available_bytes = *bytes;
         } else {
