@@ -1,5 +1,8 @@
 #include "tests/fuzz/targets.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <stdexcept>
@@ -7,6 +10,7 @@
 #include "agent/state_file.h"
 #include "analysis/admission/fit.h"
 #include "analysis/analyze.h"
+#include "base/fd.h"
 #include "base/mountinfo.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -20,9 +24,9 @@
 #include "kubelet/config_change.h"
 #include "kubelet/flags.h"
 #include "model/requests.h"
-#include "publish/annotation.h"
 #include "storage/df.h"
 #include "storage/usage/qcow2.h"
+#include "summary/annotation.h"
 
 namespace headroom {
 namespace {
@@ -119,9 +123,12 @@ bool fuzz_capture(std::string_view input) {
 }
 
 bool fuzz_dump(std::string_view input) {
+  const Fd file(memfd_create("dump", 0));
+  promise(write(file.get(), input.data(), input.size()) == std::ssize(input), "the input is written");
+  const std::string path = "/proc/self/fd/" + std::to_string(file.get());
   Bundle bundle;
   Cluster cluster;
-  if (!read_cluster([&](const ObjectVisitor& visit) { return bundle.read_dump(input, visit); }, cluster)) return false;
+  if (!read_cluster([&](const ObjectVisitor& visit) { return bundle.read(path, visit); }, cluster)) return false;
   bundle.finish(cluster);
   for (const ClusterNode* node : cluster.nodes())
     promise(Analysis(bundle.snapshot_of(*node, cluster)).report.sources_size() > 0, "a report names its sources");

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "model/names.h"
 #include "model/snapshot.h"
-#include "publish/annotation.h"
+#include "summary/annotation.h"
 
 namespace headroom {
 namespace {

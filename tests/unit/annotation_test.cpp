@@ -1,6 +1,6 @@
-#include "publish/annotation.h"
+#include "summary/annotation.h"
 
-#include "publish/read_back.h"
+#include "summary/read_back.h"
 #include "tests/support/expect.h"
 
 namespace headroom {

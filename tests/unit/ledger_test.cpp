@@ -402,7 +402,7 @@ TEST_CASE("where and the extender agree on every node") {
     for (int number = 0; number < 4; ++number) {
       v1::Pod pod = any_writing_pod("new");
       pod.clear_status();
-      const v1::Where where = find_places(view, must(Pod::parse(pod)), Origin::kPending, std::nullopt, {}).where;
+      const v1::Where where = find_places(view, {pod, Origin::kPending}).where;
       for (const v1::Where::Group& group : where.groups()) {
         // Under pressure a taint keeps away the pods that the extender does not judge.
         if (group.verdict() == v1::Fit::UNKNOWN || (group.code() == "Evicted" && PodFacts(pod).shape.bytes.empty()))

@@ -1,7 +1,7 @@
 // The Memory Manager and the Device Manager beside the CPU Manager. tests/cli/recorded holds real kubelets' verdicts.
 #include "analysis/admission/topology_manager.h"
 #include "base/document/json.h"
-#include "publish/annotation.h"
+#include "summary/annotation.h"
 #include "tests/support/random.h"
 
 namespace headroom {

@@ -10,7 +10,7 @@
 #include "collect/capture.h"
 #include "kube/objects.h"
 #include "model/names.h"
-#include "publish/read_back.h"
+#include "summary/read_back.h"
 #include "tests/support/expect.h"
 #include "tests/support/scratch.h"
 

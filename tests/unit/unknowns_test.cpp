@@ -5,7 +5,7 @@
 #include "collect/capture.h"
 #include "collect/sources.h"
 #include "model/names.h"
-#include "publish/read_back.h"
+#include "summary/read_back.h"
 #include "tests/support/random.h"
 
 namespace headroom {
