@@ -1,10 +1,10 @@
 project('headroom', 'cpp',
-  version: '0.3.0',
+  version: '0.4.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
   default_options: [
-    'cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2', 'werror=true', 'b_pie=true',
-    # Protobuf's headers take most of a file's compile time, so files are compiled in groups.
+    'cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2', 'b_pie=true',
+    # Files are compiled in groups, so that the templates that they share are instantiated fewer times.
     'unity=on', 'unity_size=8',
   ],
 )

@@ -69,8 +69,8 @@ const ClusterKind* kind_named_in(std::string_view text) {
 void Bundle::keep(const std::string& kind, const Json& object) {
   const Json metadata = object["metadata"];
   const std::string name = metadata["name"].text();
-  if (const std::string space = kind == "Namespace" ? name : metadata["namespace"].text(); !space.empty())
-    namespaces_.insert(space);
+  if (const std::string ns = kind == "Namespace" ? name : metadata["namespace"].text(); !ns.empty())
+    namespaces_.insert(ns);
   if (kind == "PerformanceProfile") profiles_.push_back(object);
   if (kind == "KubeletConfig") kubelet_configs_.push_back(object);
   if (kind == "MachineConfigPool") {

@@ -86,7 +86,7 @@ Exit run_where(const Options& options) {
   if (const Status read = source.read({.reach = reach, .with_volumes = has_claims}); !read)
     return complain(Exit::kBadInput, read.error());
   Cluster& cluster = source.cluster;
-  manifest = read_manifest(question->text, {&cluster, printable(source.default_namespace()), !options.space.empty()});
+  manifest = read_manifest(question->text, {&cluster, printable(source.default_namespace()), !options.ns.empty()});
   if (!manifest) return complain(Exit::kBadInput, manifest.error().within(options.file));
   bring_along(*manifest, cluster);
   Caveats caveats;

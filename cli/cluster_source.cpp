@@ -47,7 +47,7 @@ Result<ApiClient*> ClusterSource::api() {
 }
 
 std::string ClusterSource::default_namespace() {
-  return !options_.space.empty() ? options_.space : context_namespace_.empty() ? "default" : context_namespace_;
+  return !options_.ns.empty() ? options_.ns : context_namespace_.empty() ? "default" : context_namespace_;
 }
 
 Status ClusterSource::read(ClusterQuery query, const ObjectVisitor& peek) {

@@ -41,7 +41,7 @@ struct Options {
   std::string pod_selector;
   std::vector<std::string> nodes;
   std::string pod;
-  std::string space;
+  std::string ns;
   bool each = false;
   bool disable_eviction = false;
   unsigned skip_wait_seconds = 0;

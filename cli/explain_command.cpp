@@ -16,23 +16,22 @@ using Explained = v1::PodExplanation;
 // Collects one reading of the argument from the objects that it is shown.
 class Subject {
  public:
-  Subject(const SubjectKind& kind, std::string_view space, std::string_view name) : kind_(&kind) {
+  Subject(const SubjectKind& kind, std::string_view ns, std::string_view name) : kind_(&kind) {
     workload.kind = kind.kind;
-    workload.metadata.set_namespace_(std::string(space));
+    workload.metadata.set_namespace_(std::string(ns));
     workload.metadata.set_name(std::string(name));
   }
 
   bool is_pod() const { return workload.kind == "Pod"; }
   bool found() const { return !object_.empty() || !workload.pods.empty(); }
   std::string describe() const {
-    return fmt::format("{} {} in namespace {}", is_pod() ? "pod" : workload.kind, in_quotes(name()),
-                       in_quotes(space()));
+    return fmt::format("{} {} in namespace {}", is_pod() ? "pod" : workload.kind, in_quotes(name()), in_quotes(ns()));
   }
 
   Status see(const std::string& kind, const Json& object) {
     const Json metadata = object["metadata"];
     const std::string_view written = metadata["namespace"].view();
-    if ((written.empty() ? "default" : written) != space()) return {};
+    if ((written.empty() ? "default" : written) != ns()) return {};
     if (kind == "Pod") note_if_ready(object);
     if (kind == "Event") {
       const Event event(object);
@@ -50,12 +49,12 @@ class Subject {
 
   // It is no failure that it does not exist.
   Status fetch(Api& api) {
-    const std::string in_space = "/namespaces/" + url_escape(space());
+    const std::string in_space = "/namespaces/" + url_escape(ns());
     const ApiReply reply =
         api.send({fmt::format("{}{}/{}/{}", kind_->group_path, in_space, kind_->resource, url_escape(name()))});
     if (reply.status == 404) return {};
     if (reply.status == 403)
-      return failure("you lack the right to get {} in namespace {} ({})", kind_->resource, space(), reply.problem());
+      return failure("you lack the right to get {} in namespace {} ({})", kind_->resource, ns(), reply.problem());
     HEADROOM_TRY(reply.outcome());
     HEADROOM_TRY(see(workload.kind, Json::parse(reply.body).value_or({})));
     // An Event only adds Kubernetes' own words.
@@ -67,7 +66,7 @@ class Subject {
     const auto failed = list_objects(api, {.path = "/api/v1" + in_space + "/pods"}, [&](const Json& pod) {
                           return see("Pod", pod);
                         }).failure;
-    return failed && !is_pod() ? failure("the pods of namespace {} could not be listed: {}", space(), failed->problem())
+    return failed && !is_pod() ? failure("the pods of namespace {} could not be listed: {}", ns(), failed->problem())
                                : Status();
   }
 
@@ -87,14 +86,14 @@ class Subject {
 
   void read_template(const Cluster& cluster) {
     if (object_.empty()) return;
-    const auto manifest = read_manifest(workload.kind, Json::parse(object_).value_or({}), {&cluster, space()});
+    const auto manifest = read_manifest(workload.kind, Json::parse(object_).value_or({}), {&cluster, ns()});
     workload.pod_template = manifest ? Result<Pod>(manifest->pod) : Error{manifest.error().message};
   }
 
   WorkloadToExplain workload;  // a pod is the only one of its own
 
  private:
-  const std::string& space() const { return workload.metadata.namespace_(); }
+  const std::string& ns() const { return workload.metadata.namespace_(); }
   const std::string& name() const { return workload.metadata.name(); }
   bool owns(const Json& pod_metadata) const {
     return std::ranges::any_of(pod_metadata["ownerReferences"].items(), [&](const Json& owner) {
@@ -133,14 +132,14 @@ class Subject {
 };
 
 // "jobs/a" is the pod a in the namespace jobs if there is one, and otherwise the Job a.
-std::vector<Subject> readings_of(std::string_view argument, const std::string& space) {
+std::vector<Subject> readings_of(std::string_view argument, const std::string& ns) {
   const SubjectKind& pod = *find_subject_kind("pod");
   const auto [first, second] = split_once(argument, '/');
   const SubjectKind* kind = find_subject_kind(first);
-  if (second.empty()) return {{pod, space, first}};
-  if (first == "pod" || first == "pods") return {{pod, space, second}};
+  if (second.empty()) return {{pod, ns, first}};
+  if (first == "pod" || first == "pods") return {{pod, ns, second}};
   if (kind == nullptr) return {{pod, first, second}};
-  return {{pod, first, second}, {*kind, space, second}};
+  return {{pod, first, second}, {*kind, ns, second}};
 }
 
 void note_system_oom(const Json& object, Evidence& evidence) {

@@ -138,8 +138,7 @@ class CommandLine {
   }
 
   CLI::App& in_namespace(CLI::App& command) {
-    command.add_option("-n,--namespace", options_.space, "The namespace; by default the context's")
-        ->check(refuse_empty);
+    command.add_option("-n,--namespace", options_.ns, "The namespace; by default the context's")->check(refuse_empty);
     return command;
   }
 

@@ -2,6 +2,7 @@
 #include "analysis/accounts.h"
 #include "base/text.h"
 #include "cli/render.h"
+#include "model/resources.h"
 
 namespace headroom {
 
@@ -10,7 +11,14 @@ void render_accounts(const v1::Report& report, Page& page) {
   const bool shows_use = std::ranges::any_of(report.resources(), &v1::ResourceAccount::has_used);
   std::vector<Row> rows{
       {"", "capacity", "allocatable", "requested", "left", shows_use ? "used" : "", "kept from pods"}};
+  std::vector<std::string> extended;
   for (const v1::ResourceAccount& account : report.resources()) {
+    // Their names are too long for the table.
+    if (is_extended(account.name())) {
+      extended.push_back(fmt::format("{} of {} {}", or_unknown(account.has_left(), std::to_string(account.left())),
+                                     account.allocatable(), account.name()));
+      continue;
+    }
     const auto amount = [&](std::int64_t value) { return describe_account_amount(account.name(), value); };
     std::vector<std::string> deductions;
     for (const v1::ResourceAccount::Deduction& each : account.deductions())
@@ -26,6 +34,7 @@ void render_accounts(const v1::Report& report, Page& page) {
   }
   page.line({});
   page.table("<>>>>><", rows, 0);
+  if (!extended.empty()) page.paragraph("Also left: ", join(extended));
 }
 
 }  // namespace headroom

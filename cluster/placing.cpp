@@ -21,27 +21,27 @@ class Attempt {
 
   Placing run(const std::vector<std::size_t>& order) && {
     for (const std::size_t index : order) {
-      if (all_[index].hosts) place_daemons(all_[index], placing_.outcomes[index]);
+      if (all_[index].nodes) place_daemons(all_[index], placing_.outcomes[index]);
     }
     // A pod that waits is tried again once others have their places.
     for (int before = -1; std::exchange(before, placed_) < placed_;) {
       for (const std::size_t index : order) {
         Placing::Outcome& outcome = placing_.outcomes[index];
-        while (!all_[index].hosts && std::ssize(outcome.hosts) < all_[index].count && place_one(all_[index], outcome)) {
+        while (!all_[index].nodes && std::ssize(outcome.nodes) < all_[index].count && place_one(all_[index], outcome)) {
           if (++placed_ % 100 == 0 && progress_) progress_(fmt::format("Placing pods: {} so far", placed_));
         }
       }
     }
     for (const std::size_t index : order)
-      placing_.stranded += all_[index].count - static_cast<int>(placing_.outcomes[index].hosts.size());
+      placing_.stranded += all_[index].count - static_cast<int>(placing_.outcomes[index].nodes.size());
     return std::move(placing_);
   }
 
  private:
   void place_daemons(const Replicas& daemons, Placing::Outcome& outcome) {
-    for (const NodeWithReport* host : *daemons.hosts) {
-      NodeChoice choice = placing_.simulation.place_on(*daemons.candidate, *host);
-      if (choice.host != nullptr) outcome.hosts.push_back(host);
+    for (const NodeWithReport* node : *daemons.nodes) {
+      NodeChoice choice = placing_.simulation.place_on(*daemons.candidate, *node);
+      if (choice.node != nullptr) outcome.nodes.push_back(node);
       std::ranges::move(choice.refusals, std::back_inserter(outcome.refusals));
       outcome.doubtful = outcome.doubtful || choice.doubtful;
     }
@@ -58,24 +58,24 @@ class Attempt {
       const auto* filtered = std::get_if<reason::Filtered>(&refusal.first);
       return filtered != nullptr && Filter::of(*filtered).refuses != nullptr;
     };
-    if (choice.host == nullptr && std::ranges::all_of(choice.refusals, is_of_one_node))
+    if (choice.node == nullptr && std::ranges::all_of(choice.refusals, is_of_one_node))
       hopeless_.emplace(candidate.filtered.key(), choice);
     return choice;
   }
 
   bool place_one(const Replicas& replicas, Placing::Outcome& outcome) {
     NodeChoice choice = choose(*replicas.candidate, replicas.risks != Replicas::Risks::kIgnored && !outcome.risk_run);
-    if (choice.host == nullptr && choice.risk && replicas.risks == Replicas::Risks::kAvoided) {
+    if (choice.node == nullptr && choice.risk && replicas.risks == Replicas::Risks::kAvoided) {
       outcome.risk_run = choice.risk;
       choice = choose(*replicas.candidate, false);
     }
     outcome.refusals = std::move(choice.refusals);
     outcome.doubtful = choice.doubtful;
-    if (choice.host == nullptr) return false;
-    outcome.hosts.push_back(choice.host);
+    if (choice.node == nullptr) return false;
+    outcome.nodes.push_back(choice.node);
     if (choice.rejecting) outcome.rejecting = choice.rejecting;
-    if (outcome.hosts.size() > replicas.sources.size()) return true;
-    const StoredPod& source = *replicas.sources[outcome.hosts.size() - 1];
+    if (outcome.nodes.size() > replicas.sources.size()) return true;
+    const StoredPod& source = *replicas.sources[outcome.nodes.size() - 1];
     placing_.simulation.remove_pod(source);
     if (placing_.simulation.is_target(*source.cluster_node)) hopeless_.clear();
     return true;
@@ -96,7 +96,7 @@ std::vector<std::size_t> largest_first(const std::vector<Replicas>& all) {
   sizes.reserve(all.size());
   for (const Replicas& each : all) {
     const PodDemand& demand = each.candidate->demand;
-    sizes.emplace_back(each.hosts.has_value(), attracting_terms(*demand.pod.object).empty(), demand.requests[kCpu],
+    sizes.emplace_back(each.nodes.has_value(), attracting_terms(*demand.pod.object).empty(), demand.requests[kCpu],
                        demand.requests[kMemory], demand.disk.writes);
   }
   std::vector<std::size_t> order(all.size());
@@ -122,7 +122,7 @@ Placing place_together(const Simulation& start, const std::vector<Replicas>& all
     Placing packed = Attempt(start, all, Strategy::kPack, progress).run(order);
     if (packed.stranded == 0) return packed;
     const auto is_stranded = [&](std::size_t index) {
-      return std::ssize(packed.outcomes[index].hosts) < all[index].count;
+      return std::ssize(packed.outcomes[index].nodes) < all[index].count;
     };
     if (is_stranded(order.front()) || (round > 0 && packed.stranded > kFewStranded)) break;
     std::ranges::stable_partition(order, is_stranded);
@@ -132,24 +132,24 @@ Placing place_together(const Simulation& start, const std::vector<Replicas>& all
 
 std::vector<std::pair<std::string, std::string>> Placing::Outcome::obstacles() const {
   std::map<std::pair<std::string, std::string>, int> counts;
-  for (const auto& [reason, nodes] : refusals) {
+  for (const auto& [reason, count] : refusals) {
     const ReasonText text = text_of(reason);
-    counts[{text.code, text.with_advice()}] += nodes;
+    counts[{text.code, text.with_advice()}] += count;
   }
   std::multimap<int, std::pair<std::string, std::string>, std::greater<>> ordered;
-  for (const auto& [why, nodes] : counts)
-    ordered.emplace(nodes, std::pair(why.first, fmt::format("{} {}", count_of(nodes, "node"), why.second)));
+  for (const auto& [why, count] : counts)
+    ordered.emplace(count, std::pair(why.first, fmt::format("{} {}", count_of(count, "node"), why.second)));
   std::vector<std::pair<std::string, std::string>> all;
   all.reserve(ordered.size());
-  for (auto& [nodes, obstacle] : ordered) all.push_back(std::move(obstacle));
+  for (auto& [count, obstacle] : ordered) all.push_back(std::move(obstacle));
   return all;
 }
 
 void note_caveats(const Placing& placing, const std::vector<Replicas>& all, Caveats& caveats) {
   std::set<std::string> unreported;
   for (const Placing::Outcome& outcome : placing.outcomes) {
-    for (const NodeWithReport* host : outcome.hosts) {
-      if (!host->kubelet_known) unreported.insert(host->name());
+    for (const NodeWithReport* node : outcome.nodes) {
+      if (!node->kubelet_known) unreported.insert(node->name());
     }
   }
   if (!unreported.empty()) caveats.add(without_agents({unreported.begin(), unreported.end()}));

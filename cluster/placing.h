@@ -14,7 +14,7 @@ struct Replicas {
   const Candidate* candidate = nullptr;
   int count = 1;
   Risks risks = Risks::kAvoided;
-  std::optional<std::vector<const NodeWithReport*>> hosts;  // a DaemonSet's
+  std::optional<std::vector<const NodeWithReport*>> nodes;  // a DaemonSet's
   std::vector<const StoredPod*> sources;                    // each runs until one more of these has a place
 };
 
@@ -24,7 +24,7 @@ struct Placing {
     // "3 nodes with too little cpu", by code, the most nodes first.
     std::vector<std::pair<std::string, std::string>> obstacles() const;
 
-    std::vector<const NodeWithReport*> hosts;  // one for each pod that was placed
+    std::vector<const NodeWithReport*> nodes;  // one for each pod that was placed
     std::optional<Reason> risk_run;            // some found a place only by running it
   };
 

@@ -8,10 +8,10 @@ namespace {
 constexpr std::size_t kMostCached = 20'000;
 constexpr std::size_t kMostSurveys = 2000;
 
-Admission admit_candidate(const Candidate& candidate, const NodeWithReport& host, Detail detail) {
-  Admission admission = admit(host.capacity, candidate.demand, detail);
+Admission admit_candidate(const Candidate& candidate, const NodeWithReport& node, Detail detail) {
+  Admission admission = admit(node.capacity, candidate.demand, detail);
   admission.doubts.insert(admission.doubts.end(), candidate.doubts.begin(), candidate.doubts.end());
-  admission.doubts.insert(admission.doubts.end(), host.doubts.begin(), host.doubts.end());
+  admission.doubts.insert(admission.doubts.end(), node.doubts.begin(), node.doubts.end());
   return admission;
 }
 
@@ -40,20 +40,20 @@ class Simulation::Search {
       count_refusals();
       return std::move(choice_);
     }
-    if (choice_.rejecting) choice_.rejecting->preferred = merit(*choice_.rejecting->host) > merit(*best);
-    return {.host = best, .rejecting = std::move(choice_.rejecting)};
+    if (choice_.rejecting) choice_.rejecting->preferred = merit(*choice_.rejecting->node) > merit(*best);
+    return {.node = best, .rejecting = std::move(choice_.rejecting)};
   }
 
  private:
-  double merit(const NodeWithReport& host) const { return simulation_.current(host).free_share * (packs_ ? -1 : 1); }
+  double merit(const NodeWithReport& node) const { return simulation_.current(node).free_share * (packs_ ? -1 : 1); }
 
   template <class Iterator>
   const NodeWithReport* find_best(Iterator changed, Iterator end) {
     const NodeWithReport* unchanged = next_unchanged();
     while (unchanged != nullptr || changed != end) {
       if (changed != end && (unchanged == nullptr || merit(*changed->second) > merit(*unchanged))) {
-        const NodeWithReport* host = (changed++)->second;
-        if (simulation_.is_target(*host->cluster_node) && accepts(*host)) return host;
+        const NodeWithReport* node = (changed++)->second;
+        if (simulation_.is_target(*node->cluster_node) && accepts(*node)) return node;
       } else if (accepts(*unchanged)) {
         return unchanged;
       } else {
@@ -63,64 +63,64 @@ class Simulation::Search {
     return nullptr;
   }
 
-  bool is_as_read(const NodeWithReport& host) const {
-    return !simulation_.changed_.contains(&host) && !simulation_.nodes_.cordoned.contains(host.cluster_node);
+  bool is_as_read(const NodeWithReport& node) const {
+    return !simulation_.changed_.contains(&node) && !simulation_.nodes_.cordoned.contains(node.cluster_node);
   }
 
   // Most pods fit on one of the first few nodes, and need no survey of them all.
   const NodeWithReport* next_unchanged() {
     constexpr std::size_t kFirstNodes = 8;
-    const std::vector<NodeWithReport>& hosts = simulation_.view_.hosts;
+    const std::vector<NodeWithReport>& nodes = simulation_.view_.nodes;
     const auto at = [&](const auto& list, std::size_t index) -> const auto& {
       return list[packs_ ? list.size() - 1 - index : index];
     };
     std::size_t& passed_over = simulation_.passed_over_.at(packs_ ? 1 : 0);
-    while (passed_over < hosts.size() && !is_as_read(at(hosts, passed_over))) ++passed_over;
+    while (passed_over < nodes.size() && !is_as_read(at(nodes, passed_over))) ++passed_over;
     if (survey_ == nullptr) {
-      for (position_ = std::max(position_, passed_over); position_ < hosts.size() && first_.size() < kFirstNodes;) {
-        const NodeWithReport& host = at(hosts, position_++);
-        if (is_as_read(host) && simulation_.is_target(*host.cluster_node)) return first_.emplace_back(&host);
+      for (position_ = std::max(position_, passed_over); position_ < nodes.size() && first_.size() < kFirstNodes;) {
+        const NodeWithReport& node = at(nodes, position_++);
+        if (is_as_read(node) && simulation_.is_target(*node.cluster_node)) return first_.emplace_back(&node);
       }
-      if (position_ == hosts.size()) return nullptr;
+      if (position_ == nodes.size()) return nullptr;
       survey_ = &simulation_.survey(candidate_);
       const auto& passed = survey_->passed;
       position_ = static_cast<std::size_t>(packs_ ? passed.end() - std::ranges::lower_bound(passed, first_.back())
                                                   : std::ranges::upper_bound(passed, first_.back()) - passed.begin());
     }
     while (position_ < survey_->passed.size()) {
-      if (const NodeWithReport* host = at(survey_->passed, position_++); is_as_read(*host)) return host;
+      if (const NodeWithReport* node = at(survey_->passed, position_++); is_as_read(*node)) return node;
     }
     return nullptr;
   }
 
   // The survey counts every node as it was read, also those that were asked here or are no targets now.
   void count_refusals() {
-    const auto leave_out = [&](const NodeWithReport* host) {
-      const auto why = first_refusal(candidate_.filtered, *host);
-      if (why && selects(simulation_.targets_, host->node().labels())) --filtered_[*why];
+    const auto leave_out = [&](const NodeWithReport* node) {
+      const auto why = first_refusal(candidate_.filtered, *node);
+      if (why && selects(simulation_.targets_, node->parsed().labels())) --filtered_[*why];
     };
     if (survey_ != nullptr) {
       for (const auto& [why, nodes] : survey_->refused) filtered_[why] += nodes;
       std::ranges::for_each(first_, leave_out);
-      for (const auto& [host, copy] : simulation_.changed_) {
-        if (!simulation_.nodes_.cordoned.contains(host->cluster_node)) leave_out(host);
+      for (const auto& [node, copy] : simulation_.changed_) {
+        if (!simulation_.nodes_.cordoned.contains(node->cluster_node)) leave_out(node);
       }
-      for (const ClusterNode* node : simulation_.nodes_.cordoned) leave_out(simulation_.view_.find(node));
+      for (const ClusterNode* each : simulation_.nodes_.cordoned) leave_out(simulation_.view_.find(each));
     }
     for (const auto& [why, nodes] : filtered_) {
       if (nodes > 0) choice_.refusals.emplace_back(why, nodes);
     }
   }
 
-  void refuse_by_report(const NodeWithReport& host, const Reason& reason, bool rejects) {
+  void refuse_by_report(const NodeWithReport& node, const Reason& reason, bool rejects) {
     choice_.refusals.emplace_back(reason, 1);
     // Under pressure a node is tainted within seconds, and the scheduler sees that.
     if (!packs_ && !choice_.rejecting && !std::holds_alternative<reason::UnderPressure>(reason))
-      choice_.rejecting = {&host, reason, rejects};
+      choice_.rejecting = {&node, reason, rejects};
   }
 
-  bool accepts(const NodeWithReport& host) {
-    const NodeWithReport& now = simulation_.current(host);
+  bool accepts(const NodeWithReport& node) {
+    const NodeWithReport& now = simulation_.current(node);
     if (const auto why = first_refusal(candidate_.filtered, now)) {
       ++filtered_[*why];
       return false;
@@ -132,13 +132,13 @@ class Simulation::Search {
     Admission admission = admit_candidate(candidate_, now, Detail::kVerdict);
     pass_over_absent_sources(admission);
     if (!admission.refusals.empty()) {
-      refuse_by_report(host, admission.refusals.front(), true);
+      refuse_by_report(node, admission.refusals.front(), true);
     } else if (!admission.doubts.empty()) {
       choice_.doubtful = true;
       choice_.refusals.emplace_back(admission.doubts.front(), 1);
     } else if (avoids_risks_ && !admission.risks.empty()) {
       choice_.risk = admission.risks.front();
-      refuse_by_report(host, admission.risks.front(), false);
+      refuse_by_report(node, admission.risks.front(), false);
     } else {
       return true;
     }
@@ -158,12 +158,12 @@ class Simulation::Search {
 };
 
 template <class Change>
-void Simulation::change(const NodeWithReport& host, Change apply) {
-  NodeWithReport& own = changed_.try_emplace(&host, host).first->second;
-  changed_by_load_.erase({-own.free_share, &host});
+void Simulation::change(const NodeWithReport& node, Change apply) {
+  NodeWithReport& own = changed_.try_emplace(&node, node).first->second;
+  changed_by_load_.erase({-own.free_share, &node});
   apply(own);
   own.weigh();
-  changed_by_load_.emplace(-own.free_share, &host);
+  changed_by_load_.emplace(-own.free_share, &node);
 }
 
 void Simulation::cordon(const ClusterNode& node) {
@@ -171,12 +171,12 @@ void Simulation::cordon(const ClusterNode& node) {
   followed_.clear();
 }
 
-void Simulation::edit(const NodeWithReport& host, const Node& node) {
-  nodes_.edited.insert_or_assign(host.cluster_node, node);
+void Simulation::edit(const NodeWithReport& node, const Node& edited) {
+  nodes_.edited.insert_or_assign(node.cluster_node, edited);
   followed_.clear();
-  change(host, [&](NodeWithReport& own) {
-    own.capacity.node = node;
-    own.capacity.allocatable = node.allocatable;
+  change(node, [&](NodeWithReport& own) {
+    own.capacity.node = edited;
+    own.capacity.allocatable = edited.allocatable;
   });
 }
 
@@ -187,13 +187,13 @@ void Simulation::record(const Move& move) {
 }
 
 void Simulation::move_pod(const StoredPod& stored, int pods) {
-  const NodeWithReport* host = view_.find(stored.cluster_node);
-  if (host == nullptr || stored.group == nullptr) return;
+  const NodeWithReport* node = view_.find(stored.cluster_node);
+  if (node == nullptr || stored.group == nullptr) return;
   record({&stored.group->sample, stored.cluster_node, stored.terminating, pods});
   if (nodes_.cordoned.contains(stored.cluster_node)) return;
   const auto pod = Pod::parse(stored.object());
   if (!pod) return;
-  change(*host, [&](NodeWithReport& own) {
+  change(*node, [&](NodeWithReport& own) {
     if (ResourceList* requested = own.capacity.requested.get())
       (requested->*(pods > 0 ? &ResourceList::add : &ResourceList::subtract))(node_charge(*pod, own.capacity.minor));
     for (const HostPort& port : host_ports_of(*pod)) {
@@ -229,22 +229,22 @@ std::vector<const Candidate*> Simulation::lose(const ClusterNode& node) {
   return lost;
 }
 
-void Simulation::bind(const Candidate& candidate, const NodeWithReport& host) {
-  change(host, [&](NodeWithReport& own) {
+void Simulation::bind(const Candidate& candidate, const NodeWithReport& node) {
+  change(node, [&](NodeWithReport& own) {
     charge(own.capacity, candidate.demand, admit(own.capacity, candidate.demand));
     own.attach(candidate.filtered.attachments, 1);
   });
-  placed_.emplace_back(&candidate, host.cluster_node);
-  record({&candidate.object(), host.cluster_node, false, 1});
+  placed_.emplace_back(&candidate, node.cluster_node);
+  record({&candidate.object(), node.cluster_node, false, 1});
 }
 
 bool Simulation::is_target(const ClusterNode& node) const {
   return !nodes_.cordoned.contains(&node) && selects(targets_, node.node->labels());
 }
 
-const NodeWithReport& Simulation::current(const NodeWithReport& host) const {
-  const auto found = changed_.find(&host);
-  return found == changed_.end() ? host : found->second;
+const NodeWithReport& Simulation::current(const NodeWithReport& node) const {
+  const auto found = changed_.find(&node);
+  return found == changed_.end() ? node : found->second;
 }
 
 // Other simulations can share it, unless it rests on a node that this one has edited or cordoned.
@@ -302,23 +302,23 @@ std::vector<reason::Filtered> Simulation::own_refusals(const Candidate& candidat
 }
 
 // The node must pass both without the pods that are nominated for it, and with them.
-std::vector<reason::Filtered> Simulation::refusals_by_neighbours(const Candidate& candidate, const NodeWithReport& host,
+std::vector<reason::Filtered> Simulation::refusals_by_neighbours(const Candidate& candidate, const NodeWithReport& node,
                                                                  const Neighbourhood& neighbours) const {
-  std::vector<reason::Filtered> refusals = neighbours.refusals(host.node());
-  if (!refusals.empty() || host.cluster_node->nominated.empty()) return refusals;
+  std::vector<reason::Filtered> refusals = neighbours.refusals(node.parsed());
+  if (!refusals.empty() || node.cluster_node->nominated.empty()) return refusals;
   Neighbourhood with_nominated = neighbours;
-  for (const NominatedPod& other : host.cluster_node->nominated) {
+  for (const NominatedPod& other : node.cluster_node->nominated) {
     if (other.holds_against(candidate.filtered.pod))
-      with_nominated.count(neighbours.effect_of(other.group->sample), *host.cluster_node, host.node(), false, 1);
+      with_nominated.count(neighbours.effect_of(other.group->sample), *node.cluster_node, node.parsed(), false, 1);
   }
-  return with_nominated.refusals(host.node());
+  return with_nominated.refusals(node.parsed());
 }
 
-std::vector<reason::Filtered> Simulation::filter(const Candidate& candidate, const NodeWithReport& host,
+std::vector<reason::Filtered> Simulation::filter(const Candidate& candidate, const NodeWithReport& node,
                                                  const Neighbourhood& neighbours) const {
   std::vector<reason::Filtered> refusals = own_refusals(candidate);
-  std::ranges::move(all_refusals(candidate.filtered, current(host)), std::back_inserter(refusals));
-  std::ranges::move(refusals_by_neighbours(candidate, current(host), neighbours), std::back_inserter(refusals));
+  std::ranges::move(all_refusals(candidate.filtered, current(node)), std::back_inserter(refusals));
+  std::ranges::move(refusals_by_neighbours(candidate, current(node), neighbours), std::back_inserter(refusals));
   return refusals;
 }
 
@@ -326,22 +326,22 @@ const FilterCache::Survey& Simulation::survey(const Candidate& candidate) const 
   if (cache_.surveys_.size() > kMostSurveys) cache_.surveys_.clear();
   const auto [entry, added] = cache_.surveys_.try_emplace(candidate.filtered.key());
   if (!added) return entry->second;
-  for (const NodeWithReport& host : view_.hosts) {
-    if (!selects(targets_, host.node().labels())) continue;
-    if (const auto why = first_refusal(candidate.filtered, host)) {
+  for (const NodeWithReport& node : view_.nodes) {
+    if (!selects(targets_, node.parsed().labels())) continue;
+    if (const auto why = first_refusal(candidate.filtered, node)) {
       ++entry->second.refused[*why];
     } else {
-      entry->second.passed.push_back(&host);
+      entry->second.passed.push_back(&node);
     }
   }
   return entry->second;
 }
 
-Admission Simulation::judge(const Candidate& candidate, const NodeWithReport& host,
+Admission Simulation::judge(const Candidate& candidate, const NodeWithReport& node,
                             const Neighbourhood& neighbours) const {
-  const std::vector<reason::Filtered> filtered = filter(candidate, host, neighbours);
+  const std::vector<reason::Filtered> filtered = filter(candidate, node, neighbours);
   Admission admission =
-      admit_candidate(candidate, current(host), filtered.empty() ? Detail::kPlacement : Detail::kVerdict);
+      admit_candidate(candidate, current(node), filtered.empty() ? Detail::kPlacement : Detail::kVerdict);
   const auto of_node = std::ranges::find_if_not(filtered, &reason::Filtered::is_about_pod);
   admission.refusals.insert(admission.refusals.begin(), filtered.begin(), of_node);
   admission.refusals.insert(admission.refusals.end(), of_node, filtered.end());
@@ -351,36 +351,36 @@ Admission Simulation::judge(const Candidate& candidate, const NodeWithReport& ho
 NodeChoice Simulation::place(const Candidate& candidate, Strategy strategy, bool avoids_risks) {
   if (const std::vector<reason::Filtered> own = own_refusals(candidate); !own.empty()) {
     const auto nodes =
-        std::ranges::count_if(view_.hosts, [&](const NodeWithReport& each) { return is_target(*each.cluster_node); });
+        std::ranges::count_if(view_.nodes, [&](const NodeWithReport& each) { return is_target(*each.cluster_node); });
     return {.refusals = {{own.front(), static_cast<int>(nodes)}}};
   }
   NodeChoice choice = Search(*this, candidate, strategy, avoids_risks).run();
-  if (choice.host != nullptr) bind(candidate, *choice.host);
+  if (choice.node != nullptr) bind(candidate, *choice.node);
   return choice;
 }
 
-NodeChoice Simulation::place_on(const Candidate& candidate, const NodeWithReport& host) {
-  Admission admission = judge(candidate, host, neighbours_of(candidate));
+NodeChoice Simulation::place_on(const Candidate& candidate, const NodeWithReport& node) {
+  Admission admission = judge(candidate, node, neighbours_of(candidate));
   pass_over_absent_sources(admission);
   if (!admission.admitted())
     return {.refusals = {{admission.reasons().front(), 1}}, .doubtful = admission.refusals.empty()};
-  bind(candidate, host);
-  return {.host = &host};
+  bind(candidate, node);
+  return {.node = &node};
 }
 
 // One to each node in turn, since a pod may have to wait for its like to reach another domain.
 std::map<const NodeWithReport*, int> Simulation::place_replicas(const Candidate& candidate, int most) {
   std::vector<const NodeWithReport*> open;
-  for (const NodeWithReport& host : view_.hosts) open.push_back(&host);
+  for (const NodeWithReport& node : view_.nodes) open.push_back(&node);
   std::map<const NodeWithReport*, int> by_node;
   for (int replicas = 0, before = -1; std::exchange(before, replicas) < replicas;) {
-    std::erase_if(open, [&](const NodeWithReport* host) {
-      if (replicas == most || !is_target(*host->cluster_node)) return true;
-      const Admission admission = judge(candidate, *host, neighbours_of(candidate));
+    std::erase_if(open, [&](const NodeWithReport* node) {
+      if (replicas == most || !is_target(*node->cluster_node)) return true;
+      const Admission admission = judge(candidate, *node, neighbours_of(candidate));
       if (admission.verdict() != Verdict::kFits)
         return admission.filtered() == nullptr || !admission.filtered()->is_about_neighbours();
-      bind(candidate, *host);
-      ++by_node[host];
+      bind(candidate, *node);
+      ++by_node[node];
       ++replicas;
       return false;
     });

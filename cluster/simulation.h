@@ -26,7 +26,7 @@ class FilterCache {
 };
 
 struct NodeChoice {
-  const NodeWithReport* host = nullptr;  // null if none takes the pod
+  const NodeWithReport* node = nullptr;  // null if none takes the pod
   // Then: how many nodes gave each reason, and whether one of them could not be judged.
   std::vector<std::pair<Reason, int>> refusals;
   bool doubtful = false;
@@ -34,7 +34,7 @@ struct NodeChoice {
 
   // A node that passes the scheduler's filters and is at least as empty, but is ruled out by its agent's report.
   struct RejectingNode {
-    const NodeWithReport* host = nullptr;
+    const NodeWithReport* node = nullptr;
     Reason reason;
     bool rejects = false;    // otherwise the pod would only be at risk there
     bool preferred = false;  // it is emptier
@@ -57,31 +57,31 @@ class Simulation {
       : view_(view), targets_(targets), cache_(cache) {}
 
   void cordon(const ClusterNode& node);
-  void edit(const NodeWithReport& host, const Node& node);
+  void edit(const NodeWithReport& node, const Node& edited);
   // The pod gives back what the scheduler counts. Which CPUs and devices it held is not known, so those stay taken.
   void remove_pod(const StoredPod& pod);
   void restore_pod(const StoredPod& pod);
   // Cordons it, and takes all its pods away. Gives those that were placed there.
   std::vector<const Candidate*> lose(const ClusterNode& node);
   // The candidate must outlive the simulation.
-  void bind(const Candidate& candidate, const NodeWithReport& host);
+  void bind(const Candidate& candidate, const NodeWithReport& node);
 
   const ClusterView& view() const { return view_; }
   bool is_target(const ClusterNode& node) const;
   bool is_present(const StoredPod& pod) const { return !absent_.contains(&pod); }
-  const NodeWithReport& current(const NodeWithReport& host) const;
+  const NodeWithReport& current(const NodeWithReport& node) const;
   // Valid until the simulation changes.
   const Neighbourhood& neighbours_of(const Candidate& candidate) const;
   // The pod's own refusals, and then all that the scheduler has.
-  std::vector<reason::Filtered> filter(const Candidate& candidate, const NodeWithReport& host,
+  std::vector<reason::Filtered> filter(const Candidate& candidate, const NodeWithReport& node,
                                        const Neighbourhood& neighbours) const;
   // Its refusals are the pod's own, then the kubelet's, and then the scheduler's.
-  Admission judge(const Candidate& candidate, const NodeWithReport& host, const Neighbourhood& neighbours) const;
+  Admission judge(const Candidate& candidate, const NodeWithReport& node, const Neighbourhood& neighbours) const;
 
   // On the best node that takes it.
   NodeChoice place(const Candidate& candidate, Strategy strategy, bool avoids_risks);
   // On that node or on none, as a DaemonSet does.
-  NodeChoice place_on(const Candidate& candidate, const NodeWithReport& host);
+  NodeChoice place_on(const Candidate& candidate, const NodeWithReport& node);
   // How many fit at once with no risk, by node.
   std::map<const NodeWithReport*, int> place_replicas(const Candidate& candidate, int most);
 
@@ -101,12 +101,12 @@ class Simulation {
   };
 
   template <class Change>
-  void change(const NodeWithReport& host, Change apply);
+  void change(const NodeWithReport& node, Change apply);
   void move_pod(const StoredPod& pod, int pods);
   void record(const Move& move);
   Neighbourhood neighbours_as_read(const Candidate& candidate) const;
   std::vector<reason::Filtered> own_refusals(const Candidate& candidate) const;
-  std::vector<reason::Filtered> refusals_by_neighbours(const Candidate& candidate, const NodeWithReport& host,
+  std::vector<reason::Filtered> refusals_by_neighbours(const Candidate& candidate, const NodeWithReport& node,
                                                        const Neighbourhood& neighbours) const;
   const FilterCache::Survey& survey(const Candidate& candidate) const;
 

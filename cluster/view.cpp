@@ -10,21 +10,21 @@
 namespace headroom {
 namespace {
 
-void charge_uncounted(const ClusterView& view, NodeWithReport& host) {
-  const CountedPods counted(*host.report);
-  const AdmissionPolicy* policy = host.capacity.policy.get();
+void charge_uncounted(const ClusterView& view, NodeWithReport& node) {
+  const CountedPods counted(*node.report);
+  const AdmissionPolicy* policy = node.capacity.policy.get();
   std::vector<Footprint> writers;
-  for (auto [stored, pod] : host.cluster_node->footprints) {
+  for (auto [stored, pod] : node.cluster_node->footprints) {
     if (policy != nullptr && pod.concerns(policy->cpu, policy->memory) && !counted.has_placed(pod)) {
       v1::Pod object = stored->object();
       object.clear_status();
-      charge_pools(host.capacity, PodDemand(*Pod::parse(std::move(object))));
+      charge_pools(node.capacity, PodDemand(*Pod::parse(std::move(object))));
     }
     if (pod.migration_target && !counted.has_measured(pod))
       pod.disk.will_write(view.source_disk_bytes(stored->object()).value_or(0));
     if (pod.disk.bytes() > 0) writers.push_back(pod);
   }
-  counted.charge_disks(host.capacity.disks, writers);
+  counted.charge_disks(node.capacity.disks, writers);
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ void NodeWithReport::attach(const std::vector<Attachment>& volumes, int uses) {
 void NodeWithReport::weigh() {
   free_share = 0;
   for (const std::string_view resource : {kCpu, kMemory}) {
-    const auto all = static_cast<double>(node().allocatable[resource].millis());
+    const auto all = static_cast<double>(parsed().allocatable[resource].millis());
     if (const ResourceList* requested = capacity.requested.get(); all > 0 && requested != nullptr)
       free_share += 1 - static_cast<double>((*requested)[resource].millis()) / all;
   }
@@ -72,48 +72,48 @@ ClusterView::ClusterView(const Cluster& objects, const std::map<std::string, Nod
   std::vector<std::pair<double, NodeWithReport*>> order;
   for (const ClusterNode* cluster_node : cluster.nodes()) {
     v1::Fleet::Node row = read_report(*cluster_node->node, cluster.time.value_or(Instant()));
-    NodeWithReport& host =
+    NodeWithReport& node =
         all.emplace_back(NodeWithReport{cluster_node, published_capacity(*cluster_node->node, row, reader)});
-    if (row.agent() == v1::Fleet::Node::FRESH) host.report.reset(row.release_report());
-    if (const auto own = assessed.find(cluster_node->name); own != assessed.end()) host.capacity = own->second;
-    host.capacity.requested = cluster_node->requested;
-    if (!cluster.has_read("pods")) host.capacity.requested = Gap{Source::kPodList, "no pods were listed", true};
-    host.capacity.ports = cluster_node->ports;
-    host.capacity.node = *cluster_node->node;
-    host.attach(cluster_node->attached, 1);
+    if (row.agent() == v1::Fleet::Node::FRESH) node.report.reset(row.release_report());
+    if (const auto own = assessed.find(cluster_node->name); own != assessed.end()) node.capacity = own->second;
+    node.capacity.requested = cluster_node->requested;
+    if (!cluster.has_read("pods")) node.capacity.requested = Gap{Source::kPodList, "no pods were listed", true};
+    node.capacity.ports = cluster_node->ports;
+    node.capacity.node = *cluster_node->node;
+    node.attach(cluster_node->attached, 1);
     for (const auto& [ns, claim] : cluster_node->claims) {
-      if (const auto volume = attachment_of(cluster, ns, claim)) host.attach({*volume}, 1);
+      if (const auto volume = attachment_of(cluster, ns, claim)) node.attach({*volume}, 1);
     }
-    host.kubelet_known = host.report != nullptr || assessed.contains(cluster_node->name);
+    node.kubelet_known = node.report != nullptr || assessed.contains(cluster_node->name);
     if (cluster.missing_pods && !cluster_node->has_all_pods)
-      host.doubts.emplace_back(Gap{Source::kPodList, *cluster.missing_pods, true});
+      node.doubts.emplace_back(Gap{Source::kPodList, *cluster.missing_pods, true});
     if (!cluster_node->claims_cpus.empty())
-      host.doubts.emplace_back(reason::NotModelled{
+      node.doubts.emplace_back(reason::NotModelled{
           fmt::format("a resource claim of {} takes CPUs or memory there", cluster_node->claims_cpus)});
-    host.weigh();
-    order.emplace_back(host.free_share, &host);
+    node.weigh();
+    order.emplace_back(node.free_share, &node);
   }
   std::ranges::stable_sort(order, std::greater(), &std::pair<double, NodeWithReport*>::first);
-  hosts.reserve(all.size());
-  for (const auto& [share, host] : order) {
-    index_[host->cluster_node] = hosts.size();
-    hosts.push_back(std::move(*host));
+  nodes.reserve(all.size());
+  for (const auto& [share, node] : order) {
+    index_[node->cluster_node] = nodes.size();
+    nodes.push_back(std::move(*node));
   }
-  for (NodeWithReport& host : hosts) {
-    if (host.report != nullptr && !assessed.contains(host.cluster_node->name)) charge_uncounted(*this, host);
+  for (NodeWithReport& node : nodes) {
+    if (node.report != nullptr && !assessed.contains(node.cluster_node->name)) charge_uncounted(*this, node);
   }
 }
 
 const NodeWithReport* ClusterView::find(const ClusterNode* cluster_node) const {
   const auto found = index_.find(cluster_node);
-  return found == index_.end() ? nullptr : &hosts[found->second];
+  return found == index_.end() ? nullptr : &nodes[found->second];
 }
 
 std::optional<std::int64_t> ClusterView::vm_disk_bytes(const ClusterNode* cluster_node,
                                                        const std::string& launcher) const {
-  const NodeWithReport* host = find(cluster_node);
-  if (host == nullptr || host->report == nullptr) return std::nullopt;
-  for (const v1::NodeSummary::VmDisk& disk : host->report->vm_disks()) {
+  const NodeWithReport* node = find(cluster_node);
+  if (node == nullptr || node->report == nullptr) return std::nullopt;
+  for (const v1::NodeSummary::VmDisk& disk : node->report->vm_disks()) {
     if (disk.pod() == launcher) return disk.actual_bytes() + disk.promised_bytes();
   }
   return std::nullopt;

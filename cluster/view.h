@@ -10,8 +10,8 @@ namespace headroom {
 struct NodeWithReport {
   const std::string& name() const { return cluster_node->name; }
   // As it is in a simulation, which may have edited it.
-  const Node& node() const { return capacity.node.value(); }
-  const v1::Node& object() const { return *node().object; }
+  const Node& parsed() const { return capacity.node.value(); }
+  const v1::Node& object() const { return *parsed().object; }
   // How many volumes of that CSI driver are attached, or are to be.
   std::int64_t volumes_of(const std::string& driver) const;
   // Counts one more use of each, or with -1 one fewer.
@@ -47,7 +47,7 @@ struct ClusterView {
   std::optional<std::int64_t> source_disk_bytes(const v1::Pod& target) const;
 
   const Cluster& cluster;
-  std::vector<NodeWithReport> hosts;  // the emptiest first
+  std::vector<NodeWithReport> nodes;  // the emptiest first
 
  private:
   std::unordered_map<const ClusterNode*, std::size_t> index_;

@@ -13,7 +13,7 @@ namespace {
 constexpr int kMostNodesWithHolders = 20;
 
 struct Judged {
-  const NodeWithReport* host = nullptr;
+  const NodeWithReport* node = nullptr;
   Admission admission;
 };
 
@@ -22,10 +22,11 @@ int rank_of(Verdict verdict) {
   return static_cast<int>(std::ranges::find(kBestFirst, verdict) - kBestFirst.begin());
 }
 
-// What the node is says more than what it holds.
-const Reason& leading_reason(const Admission& admission) {
+// What the node is says more than what it holds. No kubelet has seen a pod that is pending, so the scheduler's reason
+// leads there too.
+const Reason& leading_reason(const Admission& admission, Origin origin) {
   const reason::Filtered* first = admission.filtered();
-  if (first == nullptr || !first->is_about_node()) return admission.reasons().front();
+  if (first == nullptr || (!first->is_about_node() && origin != Origin::kPending)) return admission.reasons().front();
   return *std::ranges::find_if(admission.refusals,
                                [](const Reason& each) { return std::holds_alternative<reason::Filtered>(each); });
 }
@@ -33,22 +34,22 @@ const Reason& leading_reason(const Admission& admission) {
 // Writes each node's row, and gathers the nodes that do not fit into groups.
 class Listing {
  public:
-  Listing(const Simulation& simulation, const Candidate& candidate, Places& places)
-      : simulation_(simulation), candidate_(candidate), places_(places) {}
+  Listing(const Simulation& simulation, const Candidate& candidate, Origin origin, Places& places)
+      : simulation_(simulation), candidate_(candidate), origin_(origin), places_(places) {}
 
   void add(const Judged& judged) {
-    const auto& [host, admission] = judged;
+    const auto& [node, admission] = judged;
     v1::Where::Node& row = *places_.where.add_nodes();
-    row.set_name(host->name());
+    row.set_name(node->name());
     row.set_verdict(public_verdict(admission.verdict()));
     for (const auto& [container, place] : admission.placement) {
       if (admission.admitted() && !place.cpus.empty()) (*row.mutable_cpus())[container] = place.cpus.str();
     }
     if (admission.reasons().empty()) return;
     v1::Where::Group& group = group_of(judged);
-    group.add_nodes(host->name());
+    group.add_nodes(node->name());
     const bool first = group.nodes_size() == 1;
-    const Inquiry inquiry{simulation_, candidate_, *host, first || ++described_ <= kMostNodesWithHolders};
+    const Inquiry inquiry{simulation_, candidate_, *node, first || ++described_ <= kMostNodesWithHolders};
     for (const Reason& each : distinct_reasons(admission)) {
       v1::Fit::Reason& reason = *row.add_reasons();
       reason.set_code(text_of(each).code);
@@ -59,7 +60,7 @@ class Listing {
 
  private:
   v1::Where::Group& group_of(const Judged& judged) {
-    const Reason& reason = leading_reason(judged.admission);
+    const Reason& reason = leading_reason(judged.admission, origin_);
     const ReasonText text = text_of(reason);
     const auto [entry, added] = index_.try_emplace({judged.admission.verdict(), text.brief}, places_.groups.size());
     if (!added) return places_.groups[entry->second].group;
@@ -67,13 +68,14 @@ class Listing {
     group.set_verdict(public_verdict(judged.admission.verdict()));
     group.set_code(text.code);
     group.set_message(text.brief);
-    if (const std::string fix = explain_reason(reason, judged.host->capacity, candidate_.demand).fix; !fix.empty())
+    if (const std::string fix = explain_reason(reason, judged.node->capacity, candidate_.demand).fix; !fix.empty())
       group.set_fix(fix);
     return group;
   }
 
   const Simulation& simulation_;
   const Candidate& candidate_;
+  Origin origin_;
   Places& places_;
   std::map<std::pair<Verdict, std::string>, std::size_t> index_;
   int described_ = 0;
@@ -85,12 +87,12 @@ void add_preemption(const Simulation& simulation, const Candidate& candidate, st
   if (!preemption) return;
   const std::vector<std::string> victims = preemption->victim_names();
   Admission admission{.doubts = candidate.doubts, .risks = {reason::Preempts{victims}}};
-  admission.doubts.insert(admission.doubts.end(), preemption->host->doubts.begin(), preemption->host->doubts.end());
+  admission.doubts.insert(admission.doubts.end(), preemption->node->doubts.begin(), preemption->node->doubts.end());
   if (admission.admitted()) {
-    where.mutable_preemption()->set_node(preemption->host->name());
+    where.mutable_preemption()->set_node(preemption->node->name());
     where.mutable_preemption()->mutable_victims()->Assign(victims.begin(), victims.end());
   }
-  std::ranges::find(all, preemption->host, &Judged::host)->admission = std::move(admission);
+  std::ranges::find(all, preemption->node, &Judged::node)->admission = std::move(admission);
   if (!simulation.view().cluster.has_read("poddisruptionbudgets"))
     caveats.aside(simulation.view().cluster.lacks("poddisruptionbudgets").text);
 }
@@ -99,7 +101,7 @@ void count_replicas(Simulation simulation, const Candidate& candidate, const std
                     v1::Where& where) {
   const std::map<const NodeWithReport*, int> by_node = simulation.place_replicas(candidate, kMostReplicas);
   for (int index = 0; index < where.nodes_size(); ++index) {
-    const auto found = by_node.find(all[static_cast<std::size_t>(index)].host);
+    const auto found = by_node.find(all[static_cast<std::size_t>(index)].node);
     if (found == by_node.end()) continue;
     where.mutable_nodes(index)->set_replicas(found->second);
     where.set_replicas(where.replicas() + found->second);
@@ -126,19 +128,19 @@ Places find_places(const ClusterView& view, const UnplacedPod& pod, const v1::La
   FilterCache filters;
   const Simulation simulation(view, targets, filters);
   std::vector<Judged> all;
-  for (const Neighbourhood& neighbours = simulation.neighbours_of(candidate); const NodeWithReport& host : view.hosts) {
-    if (simulation.is_target(*host.cluster_node)) all.push_back({&host, simulation.judge(candidate, host, neighbours)});
+  for (const Neighbourhood& neighbours = simulation.neighbours_of(candidate); const NodeWithReport& node : view.nodes) {
+    if (simulation.is_target(*node.cluster_node)) all.push_back({&node, simulation.judge(candidate, node, neighbours)});
   }
   add_preemption(simulation, candidate, all, where, caveats);
   std::ranges::stable_sort(all, {}, [](const Judged& each) { return rank_of(each.admission.verdict()); });
 
   std::set<Verdict> verdicts;
   std::vector<std::string> unreported;
-  Listing listing(simulation, candidate, places);
+  Listing listing(simulation, candidate, pod.origin, places);
   for (const Judged& each : all) {
     listing.add(each);
     verdicts.insert(each.admission.verdict());
-    if (!each.host->kubelet_known && each.admission.admitted()) unreported.push_back(each.host->name());
+    if (!each.node->kubelet_known && each.admission.admitted()) unreported.push_back(each.node->name());
   }
   std::ranges::stable_sort(places.groups, std::greater(),
                            [](const NodeGroup& each) { return each.group.nodes_size(); });

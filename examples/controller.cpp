@@ -17,14 +17,14 @@ using namespace headroom;
 struct Target {
   std::string node;
   std::string tls_directory;
-  std::string space;
+  std::string ns;
   std::string service;
 };
 
 // The headless Service's EndpointSlices say on which node each agent runs.
 Result<std::string> find_agent(Api& api, const Target& target) {
   std::string address;
-  const ListQuery query{.path = "/apis/discovery.k8s.io/v1/namespaces/" + target.space + "/endpointslices",
+  const ListQuery query{.path = "/apis/discovery.k8s.io/v1/namespaces/" + target.ns + "/endpointslices",
                         .label_selector = "kubernetes.io/service-name=" + target.service};
   const ListOutcome listed = list_objects(api, query, [&](const Json& slice) {
     const std::vector<Json> ports = slice["ports"].items();
@@ -50,7 +50,7 @@ Status watch_agent(Api& api, const Target& target) {
   HEADROOM_TRY(read_file(target.tls_directory + "/tls.crt").to(tls.pem_cert_chain));
   HEADROOM_TRY(read_file(target.tls_directory + "/tls.key").to(tls.pem_private_key));
   grpc::ChannelArguments arguments;
-  arguments.SetSslTargetNameOverride(target.service + "." + target.space + ".svc");
+  arguments.SetSslTargetNameOverride(target.service + "." + target.ns + ".svc");
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 300'000);  // a node that loses power closes no connection
   const auto agent =
       v1::HeadroomService::NewStub(grpc::CreateCustomChannel(*address, grpc::SslCredentials(tls), arguments));

@@ -34,13 +34,13 @@ Status add_pod(const Json& object, Cluster& cluster) {
 Status add_namespace(const Json& object, Cluster& cluster) {
   v1::ObjectMeta metadata;
   HEADROOM_TRY(object["metadata"].decode(metadata));
-  Namespace& space = cluster.namespaces[metadata.name()];
-  space.labels = metadata.labels();
-  space.labels["kubernetes.io/metadata.name"] = metadata.name();
+  Namespace& ns = cluster.namespaces[metadata.name()];
+  ns.labels = metadata.labels();
+  ns.labels["kubernetes.io/metadata.name"] = metadata.name();
   for (const std::string_view key : {"openshift.io/node-selector", "scheduler.alpha.kubernetes.io/node-selector"}) {
     for (const std::string_view pair : split(lookup(metadata.annotations(), key), ',')) {
       if (const auto [label, value] = split_once(pair, '='); !label.empty())
-        space.node_selector[std::string(trim(label))] = trim(value);
+        ns.node_selector[std::string(trim(label))] = trim(value);
     }
   }
   return {};

@@ -115,7 +115,7 @@ Result<v1::Pod> pod_of_workload(const Json& object, const Json& pod_template) {
 
 std::string space_of(const Json& object, const Destination& to) {
   const std::string own = object["metadata"]["namespace"].text();
-  return own.empty() || to.overrides_namespace ? to.space : own;
+  return own.empty() || to.overrides_namespace ? to.ns : own;
 }
 
 RolloutStrategy strategy_of(const std::string& kind, const Json& spec) {
@@ -192,12 +192,12 @@ Result<Manifest> read_workload(const std::string& kind, const Json& object, cons
 
 Status add_surrounding(const std::string& kind, const Json& object, const Destination& to, Surroundings& around) {
   add_claims(kind, object, around);
-  const std::string space = space_of(object, to);
+  const std::string ns = space_of(object, to);
   if (const Json target = object["spec"]["scaleTargetRef"]; kind == "HorizontalPodAutoscaler")
-    around.autoscalers.emplace(fmt::format("{}/{}/{}", target["kind"].text(), space, target["name"].text()), object);
+    around.autoscalers.emplace(fmt::format("{}/{}/{}", target["kind"].text(), ns, target["name"].text()), object);
   if (kind == "RuntimeClass")
     HEADROOM_TRY(decode_runtime_class(object).to(around.runtime_classes[object["metadata"]["name"].text()]));
-  return add_to_kubevirt(kind, object, space.empty() ? "default" : space, around.kubevirt);
+  return add_to_kubevirt(kind, object, ns.empty() ? "default" : ns, around.kubevirt);
 }
 
 // The API server adds defaults and webhooks add items, so `whole` may hold more. Amounts have many spellings.
@@ -316,18 +316,17 @@ CustomResources custom_resources_in(const Objects& objects) {
 Status apply_policies(const Objects& objects, const Destination& to, Cluster& cluster) {
   for (const auto& [kind, object] : objects) {
     const std::string name = object["metadata"]["name"].text();
-    const std::string space = space_of(object, to);
+    const std::string ns = space_of(object, to);
     if (kind == "ResourceQuota") {
-      std::erase_if(cluster.quotas, [&](const Quota& each) { return each.name == space + "/" + name; });
+      std::erase_if(cluster.quotas, [&](const Quota& each) { return each.name == ns + "/" + name; });
     } else if (kind == "LimitRange") {
-      std::erase_if(cluster.namespaces[space].limits,
-                    [&](const Limits& each) { return each.range == space + "/" + name; });
+      std::erase_if(cluster.namespaces[ns].limits, [&](const Limits& each) { return each.range == ns + "/" + name; });
     } else if (kind != "Namespace" && kind != "PriorityClass" && kind != "StorageClass") {
       continue;
     }
     JsonValue placed = JsonValue::parse(object.minified());
     if (!placed["metadata"].is_object()) return failure("a {} has no metadata", kind);
-    placed["metadata"]["namespace"] = space;
+    placed["metadata"]["namespace"] = ns;
     // One class of a file says nothing of the cluster's others.
     const auto read = cluster.read;
     HEADROOM_TRY(add_to_cluster(kind, *Json::parse(json_text(placed)), cluster));

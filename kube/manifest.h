@@ -24,7 +24,7 @@ struct Manifest {
 // Where it would be applied.
 struct Destination {
   const Cluster* cluster = nullptr;  // for KubeVirt's objects, beside those that the file brings along
-  std::string space;                 // for objects that name no namespace
+  std::string ns;                    // for objects that name no namespace
   bool overrides_namespace = false;
 };
 

@@ -5,10 +5,7 @@ kube_sources = files(
 )
 
 # Debian's package has no pkg-config file.
-wslay = dependency('wslay', method: 'pkg-config', required: false)
-if not wslay.found()
-  wslay = cpp.find_library('wslay')
-endif
+wslay = cpp.find_library('wslay')
 
 kube_dependencies = [
   kubevirt, document, dependency('libcurl', version: '>= 7.85'), dependency('absl_strings'), wslay,

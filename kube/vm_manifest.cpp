@@ -65,13 +65,13 @@ Status check_instancetype(const Json& spec) {
 
 // Null where the VM refers to none.
 template <class Message>
-Result<const Message*> find_referred(const char* what, const Json& reference, const std::string& space,
+Result<const Message*> find_referred(const char* what, const Json& reference, const std::string& ns,
                                      const std::map<std::string, Message>& known) {
   if (reference.is_null()) return static_cast<const Message*>(nullptr);
   const std::string name = reference["name"].text();
   if (name.empty()) return failure("the VM's {} is inferred from a volume: give the output of `virtctl expand`", what);
   const bool of_cluster = reference["kind"].text().empty() || contains(lower(reference["kind"].text()), "cluster");
-  const auto found = known.find((of_cluster ? "" : space) + "/" + name);
+  const auto found = known.find((of_cluster ? "" : ns) + "/" + name);
   if (found != known.end()) return &found->second;
   return absence(fmt::format("the VM's {} {} was not found: add it to the file, or give the output of `virtctl expand`",
                              what, in_quotes(name)));
@@ -87,7 +87,7 @@ Json virtual_machine_spec(std::string_view kind, const Json& object) {
   return machine_path(kind).empty() ? Json() : follow_path(object, machine_path(kind));
 }
 
-Result<Vm> vm_from_manifest(const std::string& kind, const Json& object, const std::string& space,
+Result<Vm> vm_from_manifest(const std::string& kind, const Json& object, const std::string& ns,
                             const KubeVirt& kubevirt) {
   const Json machine = virtual_machine_spec(kind, object);
   const std::string top = instance_path(kind).empty() ? "spec" : instance_path(kind) + ".spec";
@@ -100,7 +100,7 @@ Result<Vm> vm_from_manifest(const std::string& kind, const Json& object, const s
       follow_path(object, instance_path(kind)).decode(instance, Json::UnknownKeys::kIgnore, kMostObjectValues));
   instance.clear_status();
   instance.mutable_metadata()->set_name(object["metadata"]["name"].text());
-  instance.mutable_metadata()->set_namespace_(space);
+  instance.mutable_metadata()->set_namespace_(ns);
   const std::string home(namespace_of(instance.metadata()));
   const auto instancetype = find_referred("instancetype", machine["instancetype"], home, kubevirt.instancetypes);
   const auto preference = find_referred("preference", machine["preference"], home, kubevirt.preferences);
@@ -114,8 +114,8 @@ Result<Vm> vm_from_manifest(const std::string& kind, const Json& object, const s
   return with_vm_defaults(*std::move(vm), kubevirt);
 }
 
-Status add_to_kubevirt(std::string_view kind, const Json& object, const std::string& space, KubeVirt& kubevirt) {
-  const std::string key = (contains(kind, "Cluster") ? "" : space) + "/" + object["metadata"]["name"].text();
+Status add_to_kubevirt(std::string_view kind, const Json& object, const std::string& ns, KubeVirt& kubevirt) {
+  const std::string key = (contains(kind, "Cluster") ? "" : ns) + "/" + object["metadata"]["name"].text();
   if (kind.starts_with("VirtualMachine") && kind.ends_with("Instancetype")) {
     if (object["metadata"]["uid"].is_null()) HEADROOM_TRY(check_instancetype(object["spec"]).within(kind));
     return object["spec"].decode(kubevirt.instancetypes[key] = {});

@@ -13,10 +13,10 @@ Json virtual_machine_spec(std::string_view kind, const Json& object);
 
 // Expanded, and with its defaults. A misspelt or misplaced field that bears on its size is refused. An instancetype or
 // a preference that `kubevirt` lacks is an absence.
-Result<Vm> vm_from_manifest(const std::string& kind, const Json& object, const std::string& space,
+Result<Vm> vm_from_manifest(const std::string& kind, const Json& object, const std::string& ns,
                             const KubeVirt& kubevirt);
 
 // Passes over other kinds than the KubeVirt object, instancetypes, preferences and NetworkAttachmentDefinitions.
-Status add_to_kubevirt(std::string_view kind, const Json& object, const std::string& space, KubeVirt& kubevirt);
+Status add_to_kubevirt(std::string_view kind, const Json& object, const std::string& ns, KubeVirt& kubevirt);
 
 }  // namespace headroom

@@ -160,7 +160,7 @@ constexpr bool kJudged = true;
 
 constexpr auto kFeatureGates = std::to_array<FeatureGate>({
     {"AllAlpha", kOld, 0, 0, 0, kJudged},
-    {"AllBeta", kOld},
+    {"AllBeta", kOld, 0, 0, 0, kJudged},
     {"CPUManagerPolicyAlphaOptions", kOld, 0, 0, 0, kJudged},
     {"CPUManagerPolicyBetaOptions", kOld, kOld, 0, 0, kJudged},
     {"TopologyManagerPolicyAlphaOptions", kOld, 0, 0, 0, kJudged},
@@ -241,7 +241,7 @@ const KubeletKey* find_kubelet_key(std::string_view name, int minor) {
 }
 
 std::string_view likely_kubelet_key(std::string_view name) {
-  return name == "reservedCPUs" ? "reservedSystemCPUs" : likely_name(name, kKubeletKeys);
+  return lower(name) == "reservedcpus" ? "reservedSystemCPUs" : likely_name(name, kKubeletKeys);
 }
 
 const FeatureGate* find_feature_gate(std::string_view name) {

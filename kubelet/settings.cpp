@@ -360,10 +360,12 @@ Caveats SettingsChange::doubts() const {
             fmt::format("what is meant by {}.{}: the kubelet has no such key", name, printable(shorten(inner, 80))));
     }
   }
-  if (!unjudged.empty()) {
-    caveats.doubt(fmt::format("what {} does: that rests on the host, the runtime or the network{}",
-                              join_some(unjudged, 10),
-                              before.is_null() ? ", and the present value was not read" : ", and it changes"));
+  const std::string names = join_some(unjudged, 10);
+  if (!unjudged.empty() && before.is_null()) {
+    caveats.add(Caveat::assumed("the settings that were not read keep their values",
+                                fmt::format("whether {} change: their present values were not read", names)));
+  } else if (!unjudged.empty()) {
+    caveats.doubt(fmt::format("what the change of {} does: that rests on the host, the runtime or the network", names));
   }
   for (const auto& [name, value] : after.items()) {
     if (!is_header(name) && find_kubelet_key(name, minor) == nullptr)

@@ -262,12 +262,12 @@ void confine_to_like_cpus(v1::Pod& target, const Vm& vm, const v1::Pod& source, 
 }
 
 void set_automatic_limits(v1::Pod& launcher, const Vm& vm, const KubeVirt& kubevirt, const Cluster& cluster) {
-  const std::string_view space = namespace_of(launcher.metadata());
-  const StringMap& labels = cluster.ns(space).labels;
+  const std::string_view ns = namespace_of(launcher.metadata());
+  const StringMap& labels = cluster.ns(ns).labels;
   const auto quota_demands = [&](const char* key) {
     return (kubevirt.since(kubevirt_since::kAutomaticLimits) || kubevirt.has_gate("AutoResourceLimitsGate")) &&
            std::ranges::any_of(cluster.quotas, [&](const Quota& quota) {
-             return !quota.cluster_wide && quota.namespaces.contains(space) && quota.hard.has(key);
+             return !quota.cluster_wide && quota.namespaces.contains(ns) && quota.hard.has(key);
            });
   };
   v1::Resources* compute = compute_of(launcher);

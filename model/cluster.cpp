@@ -91,9 +91,9 @@ void Cluster::add_pod(const v1::Pod& pod) {
   for (const v1::Volume& volume : pod.spec().volumes()) {
     const std::string claim = stored.cluster_node != nullptr ? claim_name_of(pod, volume) : "";
     if (claim.empty()) continue;
-    const std::string space(namespace_of(pod.metadata()));
-    cluster_node(pod.spec().node_name()).claims.emplace_back(space, claim);
-    namespaces[space].claim_users.emplace(claim, &stored);
+    const std::string ns(namespace_of(pod.metadata()));
+    cluster_node(pod.spec().node_name()).claims.emplace_back(ns, claim);
+    namespaces[ns].claim_users.emplace(claim, &stored);
   }
   PodGroup& group = group_of(pod);
   group.members.push_back(&stored);

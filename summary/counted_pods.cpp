@@ -7,8 +7,8 @@ CountedPods::CountedPods(const v1::NodeSummary& report)
       placed_(unpack_marks(report.counted_pods())),
       writers_(unpack_marks(report.counted_writers())) {
   const v1::NodeSummary::Storage& storage = report.storage();
-  if (storage.has_requests_written_bytes()) written_to_nodefs_ = storage.requests_written_bytes();
-  if (storage.has_layer_requests_written_bytes()) written_to_imagefs_ = storage.layer_requests_written_bytes();
+  if (storage.has_promised_bytes()) written_to_nodefs_ = storage.requests_written_bytes();
+  if (storage.has_layer_promised_bytes()) written_to_imagefs_ = storage.layer_requests_written_bytes();
 }
 
 void CountedPods::charge_disks(Disks& disks, std::span<const Footprint> pods) const {

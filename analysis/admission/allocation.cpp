@@ -107,7 +107,6 @@ class Allocator {
   reason::Misaligned misalignment(const AllocationBranch& branch, const std::string& container,
                                   const std::vector<Hints>& lists) const {
     reason::Misaligned why{container};
-    if (detail_ == Detail::kVerdict) return why;
     if (branch.memory) why.grouped = branch.memory->grouped();
     for (const Hints& hints : lists) {
       why.tied |= hints.families[0].required;

@@ -101,9 +101,9 @@ v1::Fit describe_admission(const NodeCapacity& node, const PodDemand& demand, co
     if (!fix.empty() && !contains(fit.fix(), fix)) fit.set_fix(fit.has_fix() ? fit.fix() + " " + fix : fix);
   }
   for (const auto& [container, place] : admission.placement) {
-    if (admission.admitted() && !place.cpus.empty()) (*fit.mutable_cpus())[container] = place.cpus.str();
-    if (admission.admitted() && place.memory != 0)
-      (*fit.mutable_memory_nodes())[container] = node.cpus.value().machine->ids_of(place.memory);
+    if (!admission.refusals.empty()) break;
+    if (!place.cpus.empty()) (*fit.mutable_cpus())[container] = place.cpus.str();
+    if (place.memory != 0) (*fit.mutable_memory_nodes())[container] = node.cpus.value().machine->ids_of(place.memory);
   }
   if (const auto warning = lost_pinning(node, demand)) fit.add_warnings("Container " + *warning);
   for (const auto& [resource, extra] : node.scheduler_only) {
@@ -143,24 +143,28 @@ v1::Fit check_fit(const Assessment& facts, Pod pod, std::optional<std::int64_t> 
     admission.doubts.emplace_back(*gap);
   v1::Fit fit = describe_admission(facts.capacity, demand, admission);
   if (const auto fix = blame_requests(facts, admission)) fit.set_fix(*fix);
-  if (const auto gap = facts.node.gap_of(Source::kGauges); gap && !gap->failed)
+  if (const auto gap = facts.node.gap_of(Source::kGauges); gap && !gap->failed) {
     fit.add_not_checked("the host's use of memory, and memory and PID pressure: " + gap->detail);
+    if (fit.assumed().empty()) fit.add_assumed("memory is not short");
+  }
   if (facts.node.readings().pods().estimate()) fit.add_not_checked("other pods' exact requests: they are an estimate");
   return fit;
 }
 
 std::vector<v1::Fix> fixes_for_fit(const Assessment& facts, const v1::Pod& stated, const PodOwner& owner,
                                    std::optional<std::int64_t> writes_bytes) {
-  return find_fixes({[&](const std::vector<v1::Edit>& edits) -> Trial {
-    v1::Pod edited = stated;
-    auto pod = owner.apply(edits, edited) ? Pod::parse(edited) : Error();
-    if (!pod || !fill_overhead(facts.node, *pod)) return {};
-    default_pod_level(*pod, facts.node.minor);
-    const PodDemand demand(*std::move(pod), writes_bytes);
-    const Admission admission = admit(facts.capacity, demand);
-    if (admission.verdict() == Verdict::kFits) return {.passes = true};
-    return {.remedies = remedies_for(admission.reasons().front(), owner, edited, facts.capacity, demand)};
-  }});
+  const auto asked = Pod::parse(stated);
+  const auto advice = asked ? phantom_advice(facts.capacity, PodDemand(*asked, writes_bytes)) : std::nullopt;
+  return led_by(advice, find_fixes({[&](const std::vector<v1::Edit>& edits) -> Trial {
+                  v1::Pod edited = stated;
+                  auto pod = owner.apply(edits, edited) ? Pod::parse(edited) : Error();
+                  if (!pod || !fill_overhead(facts.node, *pod)) return {};
+                  default_pod_level(*pod, facts.node.minor);
+                  const PodDemand demand(*std::move(pod), writes_bytes);
+                  const Admission admission = admit(facts.capacity, demand);
+                  if (admission.verdict() == Verdict::kFits) return {.passes = true};
+                  return {.remedies = remedies_for(admission.reasons().front(), owner, edited, facts.capacity, demand)};
+                }}));
 }
 
 }  // namespace headroom

@@ -53,7 +53,7 @@ ReasonText text_of(const Reason& any) {
           },
           [](const Gap& gap) {
             return ReasonText{"SourceFailed", gap.source == Source::kAgent
-                                                  ? "without a usable report"
+                                                  ? fmt::format("without a usable report ({})", gap.detail)
                                                   : "whose agent cannot read " + kSourceNames[gap.source]};
           },
           [](const Filtered& why) {

@@ -125,8 +125,7 @@ class Wording {
     if (!why.spare.positive())
       text.fix = fmt::format("Free {} of {} on the node, or use another.", why.amount.str(), why.resource);
     if (why.resource == kPods) text.fix = "Remove a pod from this node, or raise maxPods.";
-    if (why.resource == kCpu)
-      text.fix = fits_without_phantoms() ? phantom_advice() : resize_advice("").value_or(text.fix);
+    if (why.resource == kCpu) text.fix = phantom_advice(node_, demand_).value_or(resize_advice("").value_or(text.fix));
     if (is_extended(why.resource) && !all.positive()) text.fix = (*this)(reason::NotAdvertised{why.resource}).fix;
     return text;
   }
@@ -258,21 +257,6 @@ class Wording {
     return admit(node_, PodDemand(pod), Detail::kVerdict).admitted();
   }
 
-  bool fits_without_phantoms() const {
-    if (!node_.phantoms.cpu.positive() || node_.requested.get() == nullptr) return false;
-    ResourceList requested = node_.requested.value();
-    requested.set(kCpu, std::max(requested[kCpu] - node_.phantoms.cpu, Quantity()));
-    NodeCapacity corrected = node_;
-    corrected.requested = std::move(requested);
-    return admit(corrected, demand_, Detail::kVerdict).admitted();
-  }
-
-  std::string phantom_advice() const {
-    const auto& [cpu, pods] = node_.phantoms;
-    return fmt::format("Remove the {} of phantom requests{}: without them the pod fits.", cpu.str(),
-                       pods.empty() ? "" : " (" + join_some(pods, 4) + ")");
-  }
-
   std::optional<std::string> resize_advice(const std::string& name) const {
     const auto resize = nearest_cpus(node_, demand_, name);
     return resize ? std::optional(resize->describe()) : std::nullopt;
@@ -300,6 +284,19 @@ class Wording {
 };
 
 }  // namespace
+
+std::optional<std::string> phantom_advice(const NodeCapacity& node, const PodDemand& demand) {
+  const auto& [cpu, pods] = node.phantoms;
+  if (!cpu.positive() || node.requested.get() == nullptr || admit(node, demand, Detail::kVerdict).admitted())
+    return std::nullopt;
+  ResourceList requested = node.requested.value();
+  requested.set(kCpu, std::max(requested[kCpu] - cpu, Quantity()));
+  NodeCapacity corrected = node;
+  corrected.requested = std::move(requested);
+  if (!admit(corrected, demand, Detail::kVerdict).admitted()) return std::nullopt;
+  return fmt::format("Remove the {} of phantom requests{}: without them the pod fits.", cpu.str(),
+                     pods.empty() ? "" : " (" + join_some(pods, 4) + ")");
+}
 
 Explanation explain_reason(const Reason& reason, const NodeCapacity& node, const PodDemand& demand) {
   return std::visit(Wording(node, demand), reason);

@@ -11,6 +11,8 @@ struct Explanation {
 };
 
 Explanation explain_reason(const Reason& reason, const NodeCapacity& node, const PodDemand& demand);
+// Only where phantom requests are all that keeps the pod from the node.
+std::optional<std::string> phantom_advice(const NodeCapacity& node, const PodDemand& demand);
 
 // With no figure and no name of a node, so that equal reasons can be counted together.
 struct ReasonText {

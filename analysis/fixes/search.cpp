@@ -94,4 +94,11 @@ std::vector<v1::Fix> find_fixes(const std::vector<Ask>& questions) {
   return fixes;
 }
 
+std::vector<v1::Fix> led_by(const std::optional<std::string>& summary, std::vector<v1::Fix> fixes) {
+  if (!summary) return fixes;
+  fixes.emplace(fixes.begin())->set_summary(*summary);
+  fixes.resize(std::min<std::size_t>(fixes.size(), kMostFixes));
+  return fixes;
+}
+
 }  // namespace headroom

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,9 @@ using Ask = std::function<Trial(const std::vector<v1::Edit>&)>;
 
 // Up to three, the least disruptive first. Each of `questions` is one way to pass, such as one node.
 std::vector<v1::Fix> find_fixes(const std::vector<Ask>& questions);
+
+// Puts first a fix that comes with no edits, since it takes nothing from any workload.
+std::vector<v1::Fix> led_by(const std::optional<std::string>& summary, std::vector<v1::Fix> fixes);
 
 // Gives an answer its `fixes`, and its `fix` if there are any.
 template <class Answer>

@@ -92,15 +92,12 @@ class RunningHttpServer final : public HttpServer {
   static MHD_Result on_request(void* self, MHD_Connection* connection, const char* path, const char* method,
                                const char* /*version*/, const char* piece, std::size_t* size, void** begun) {
     auto& server = *static_cast<RunningHttpServer*>(self);
-    const auto header = [&](const char* name) {
-      const char* value = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
-      return std::string_view(value == nullptr ? "" : value);
-    };
     const auto client = server.find(connection);
     if (client == server.clients_.end()) return MHD_NO;
     if (std::exchange(*begun, self) == nullptr) {
+      const char* length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
       const bool too_large =
-          std::cmp_greater(parse_int(header("Content-Length")).value_or(0), server.options_.most_body_bytes);
+          length != nullptr && std::cmp_greater(parse_int(length).value_or(0), server.options_.most_body_bytes);
       return too_large ? send(connection,
                               {413, fmt::format("the limit of a body is {} bytes\n", server.options_.most_body_bytes)})
                        : MHD_YES;
@@ -111,7 +108,7 @@ class RunningHttpServer final : public HttpServer {
       return MHD_YES;
     }
     server.clients_.splice(server.clients_.end(), server.clients_, client);
-    return send(connection, server.handler_({method, path, std::exchange(client->body, {}), header}));
+    return send(connection, server.handler_({method, path, std::exchange(client->body, {})}));
   }
 
   Options options_;

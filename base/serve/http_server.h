@@ -14,7 +14,6 @@ struct HttpRequest {
   std::string_view path;
   std::string_view body;
   // Empty if it is missing.
-  std::function<std::string_view(const char* name)> header;
 };
 
 struct HttpReply {

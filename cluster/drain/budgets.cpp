@@ -188,10 +188,10 @@ void check_users_budget(DrainPlan& plan, const Budget& budget, const std::vector
 void check_budgets(DrainPlan& plan) {
   if (plan.query.deletes || plan.departures.empty()) return;
   plan.need("poddisruptionbudgets");
-  std::set<std::string_view> spaces;
-  for (const Departure& departure : plan.departures) spaces.insert(namespace_of(departure.pod.metadata()));
-  for (const std::string_view space : spaces) {
-    const std::vector<Budget>& budgets = plan.cluster.ns(space).budgets;
+  std::set<std::string_view> namespaces;
+  for (const Departure& departure : plan.departures) namespaces.insert(namespace_of(departure.pod.metadata()));
+  for (const std::string_view ns : namespaces) {
+    const std::vector<Budget>& budgets = plan.cluster.ns(ns).budgets;
     for (const Budget& budget : budgets) {
       if (!is_kubevirts_own(budget)) check_users_budget(plan, budget, budgets);
     }

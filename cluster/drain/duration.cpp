@@ -11,14 +11,14 @@ namespace {
 // The policy that names the most of the VM's labels, and then of its namespace's.
 const std::string& bandwidth_of(const Cluster& cluster, const Vm& vm) {
   const std::string* bandwidth = &cluster.kubevirt.settings().migrations().bandwidth_per_migration();
-  const StringMap& space = cluster.ns(namespace_of(vm.object.metadata())).labels;
+  const StringMap& ns = cluster.ns(namespace_of(vm.object.metadata())).labels;
   std::pair<std::size_t, std::size_t> best;
   for (const internal::v1::MigrationPolicy& policy : cluster.migration_policies) {
     const auto& selectors = policy.spec().selectors();
     const std::pair detail(selectors.virtual_machine_instance_selector().size(), selectors.namespace_selector().size());
     if (detail <= best || policy.spec().bandwidth_per_migration().empty() ||
         !has_all_labels(selectors.virtual_machine_instance_selector(), vm.object.metadata().labels()) ||
-        !has_all_labels(selectors.namespace_selector(), space))
+        !has_all_labels(selectors.namespace_selector(), ns))
       continue;
     best = detail;
     bandwidth = &policy.spec().bandwidth_per_migration();

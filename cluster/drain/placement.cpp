@@ -39,7 +39,7 @@ void look_into(const Simulation& simulation, const Departure& departure, std::si
   const Candidate& successor = *departure.successor;
   for (std::string& each : sample_witnesses(simulation, successor, kinds)) blocker.add_evidence(std::move(each));
   if (const auto preemption = find_preemption(simulation, successor)) {
-    blocker.add_evidence(fmt::format("It gets onto {} only by preempting {}.", preemption->host->name(),
+    blocker.add_evidence(fmt::format("It gets onto {} only by preempting {}.", preemption->node->name(),
                                      join_some(preemption->victim_names(), 5)));
   }
   const v1::Pod& source = *departure.pod.object;
@@ -67,13 +67,13 @@ void block_for_no_target(DrainPlan& plan, Departure& departure, const Placing::O
 // The scheduler does not read the agents' reports, unless it has the extender.
 void warn_of_rejecting_node(DrainPlan& plan, const Departure& departure, const Placing::Outcome& outcome) {
   const NodeChoice::RejectingNode& rejecting = *outcome.rejecting;
-  const std::string where = fmt::format("{}, a node {}", rejecting.host->name(), text_of(rejecting.reason).brief);
+  const std::string where = fmt::format("{}, a node {}", rejecting.node->name(), text_of(rejecting.reason).brief);
   const std::string& scheduler = departure.pod.spec().scheduler_name();
   if (rejecting.rejects && rejecting.preferred && (scheduler.empty() || scheduler == "default-scheduler")) {
     return plan.caveats.doubt(fmt::format(
         "whether {} ever gets to {}: without headroom-extender the scheduler prefers {}, whose kubelet rejects it each "
         "time; cordon that node for the drain",
-        departure.name, outcome.hosts.front()->name(), where));
+        departure.name, outcome.nodes.front()->name(), where));
   }
   plan.answer.add_warnings(
       fmt::format("Without headroom-extender the scheduler may send {} to {}.", departure.name, where));
@@ -100,14 +100,14 @@ void place_departures(DrainPlan& plan) {
   for (const std::size_t index : largest_first(all)) {
     const Placing::Outcome& outcome = placing.outcomes[index];
     Departure& departure = *moving[index];
-    if (outcome.hosts.empty()) {
+    if (outcome.nodes.empty()) {
       block_for_no_target(plan, departure, outcome);
       continue;
     }
     if (outcome.rejecting) warn_of_rejecting_node(plan, departure, outcome);
     v1::Drain::Placement& placement = *plan.answer.add_placements();
     placement.set_pod(departure.name);
-    placement.set_node(outcome.hosts.front()->name());
+    placement.set_node(outcome.nodes.front()->name());
     placement.set_live_migration(departure.migrates());
   }
 }

@@ -148,8 +148,8 @@ void check_quotas(DrainPlan& plan) {
   for (const Departure& departure : plan.departures) {
     if (pods_to_come(departure).empty()) continue;
     migrating.push_back(&departure);
-    const std::string_view space = namespace_of(departure.pod.metadata());
-    if (plan.cluster.ns(space).has_application_quota) with_application_quota.emplace(space);
+    const std::string_view ns = namespace_of(departure.pod.metadata());
+    if (plan.cluster.ns(ns).has_application_quota) with_application_quota.emplace(ns);
   }
   if (migrating.empty()) return;
   plan.cluster.note_unlisted("clusterresourcequotas", plan.caveats);

@@ -120,31 +120,31 @@ void explain_rejection(const PodToExplain& subject, const ClusterView& view, Ans
   const std::string& code = subject.pod.status().reason();
   if (const auto known = read_rejection_message(subject.kubelet_message))
     return give_reason(answer, code, known->message, known->fix);
-  const NodeWithReport* host = view.find(view.cluster.find_node(subject.pod.spec().node_name()));
-  if (host != nullptr) {
+  const NodeWithReport* node = view.find(view.cluster.find_node(subject.pod.spec().node_name()));
+  if (node != nullptr) {
     const PodDemand demand(without_status(subject.pod));
-    const Admission admission = admit(host->capacity, demand, Detail::kVerdict);
+    const Admission admission = admit(node->capacity, demand, Detail::kVerdict);
     for (const Reason& each : admission.refusals) {
       if (text_of(admission.refusals.front()).code != code) break;
-      const auto [message, fix] = explain_reason(each, host->capacity, demand);
+      const auto [message, fix] = explain_reason(each, node->capacity, demand);
       give_reason(answer, text_of(each).code, message, fix);
     }
     if (!answer.reasons().empty()) {
       FilterCache filters;
       const v1::LabelSelector everywhere;
       return set_fixes(fixes_on_node({view, everywhere, filters},
-                                     {subject.pod, Origin::kSuccessor, PodOwner::of(subject.pod)}, *host),
+                                     {subject.pod, Origin::kSuccessor, PodOwner::of(subject.pod)}, *node),
                        answer);
     }
-    if (admission.admitted() && host->report != nullptr && code != "SysctlForbidden" && code != "AppArmor") {
+    if (admission.admitted() && node->report != nullptr && code != "SysctlForbidden" && code != "AppArmor") {
       return give_reason(answer, code,
                          "The kubelet rejected it. By all that Headroom checks, the node would take it now.",
                          "Delete the pod, so that it is made again.");
     }
   }
   give_reason(answer, code, "The kubelet rejected it.", "");
-  answer.add_unknown(host == nullptr           ? "its Node was not read"
-                     : host->report == nullptr ? "its node has no fresh report from an agent"
+  answer.add_unknown(node == nullptr           ? "its Node was not read"
+                     : node->report == nullptr ? "its node has no fresh report from an agent"
                                                : "the node as it is now gives no such reason");
 }
 

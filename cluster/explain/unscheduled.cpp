@@ -61,21 +61,21 @@ std::vector<v1::Fix> explain_rollout(const v1::Pod& pod, const ClusterView& view
                   JsonValue::array({operation(
                       "add", "/spec/strategy",
                       {{"type", "RollingUpdate"}, {"rollingUpdate", {{"maxSurge", 0}, {"maxUnavailable", 1}}}})}))},
-      {"Each old pod stops before its replacement is ready."}};
+      {"Each old pod stops before its replacement is ready. The strategy Recreate would stop them all at once."}};
   return find_fixes({[&](const std::vector<v1::Edit>& edits) -> Trial {
     if (edits.empty()) return {.remedies = {remedy}};
     for (const PodGroup* group : view.cluster.ns(ns).groups) {
       for (const StoredPod* stored : group->members) {
-        const NodeWithReport* host = view.find(stored->cluster_node);
+        const NodeWithReport* node = view.find(stored->cluster_node);
         const v1::ObjectMeta other = stored->object().metadata();
-        if (host == nullptr || !is_older_replica(other, pod.metadata())) continue;
+        if (node == nullptr || !is_older_replica(other, pod.metadata())) continue;
         Simulation simulation(view, everywhere, filters);
         simulation.remove_pod(*stored);
-        if (!simulation.filter(candidate, *host, simulation.neighbours_of(candidate)).empty()) continue;
+        if (!simulation.filter(candidate, *node, simulation.neighbours_of(candidate)).empty()) continue;
         answer.add_notes(
             fmt::format("On {} its place is held by {}, which this pod is to replace, and which the rollout keeps "
                         "until this pod is ready.",
-                        host->name(), qualified_name(other)));
+                        node->name(), qualified_name(other)));
         return {.passes = true};
       }
     }

@@ -52,7 +52,7 @@ std::vector<v1::Fix> fixes_for_budget(const Budget& budget, int needed, const v1
       const Candidate replica(drained.view().cluster, pod, Origin::kSuccessor);
       Simulation simulation = drained;
       int placed = 0;
-      while (placed < more && simulation.place(replica, Simulation::Strategy::kSpread, true).host != nullptr) ++placed;
+      while (placed < more && simulation.place(replica, Simulation::Strategy::kSpread, true).node != nullptr) ++placed;
       if (placed < more || !replica.single_node_claims.empty()) return trial;
       edited.mutable_status()->set_expected_pods(budget.status().expected_pods() + more);
       edited.mutable_status()->set_current_healthy(budget.status().current_healthy() + more);

@@ -11,7 +11,7 @@ constexpr const char* kNodeTerms = "/affinity/nodeAffinity/requiredDuringSchedul
 Remedy node_remedy(const Inquiry& inquiry, std::string summary, const JsonValue& operations, std::string side_effect) {
   return {Disruption::kNode,
           std::move(summary),
-          {patch_edit("Node", "", inquiry.host.name(), operations)},
+          {patch_edit("Node", "", inquiry.node.name(), operations)},
           {std::move(side_effect)}};
 }
 
@@ -34,7 +34,7 @@ void remove_taints(const v1::Node& node, std::string_view key, JsonValue& operat
 }
 
 Remedy static_policy(const Inquiry& inquiry) {
-  const Node& node = inquiry.node().node();
+  const Node& node = inquiry.current().parsed();
   JsonValue settings{{"cpuManagerPolicy", "static"}};
   const bool reserves = node.capacity[kCpu] > node.allocatable[kCpu];
   if (!reserves) settings["systemReserved"]["cpu"] = "1";
@@ -77,13 +77,13 @@ std::vector<Remedy> remedies_for_name(const Inquiry& inquiry, const std::string&
 
 std::vector<Remedy> remedies_for_cordon(const Inquiry& inquiry, const std::string& /*subject*/) {
   JsonValue operations = JsonValue::array({operation("remove", "/spec/unschedulable")});
-  remove_taints(inquiry.node().object(), kCordonTaint, operations);
-  return {node_remedy(inquiry, fmt::format("Uncordon {}.", inquiry.host.name()), operations,
+  remove_taints(inquiry.current().object(), kCordonTaint, operations);
+  return {node_remedy(inquiry, fmt::format("Uncordon {}.", inquiry.node.name()), operations,
                       "Other pods can come to the node too, so check first why it was cordoned.")};
 }
 
 std::vector<Remedy> remedies_for_labels(const Inquiry& inquiry, const std::string& /*subject*/) {
-  const std::vector<FailedTerm> all = failed_terms(inquiry.candidate.object(), inquiry.node().object());
+  const std::vector<FailedTerm> all = failed_terms(inquiry.candidate.object(), inquiry.current().object());
   if (all.empty()) return {};
   const FailedTerm& failed = all.front();
   const std::string& key = failed.wanted.key();
@@ -106,8 +106,8 @@ std::vector<Remedy> remedies_for_labels(const Inquiry& inquiry, const std::strin
       !(op == "Exists" || (op == "In" && !failed.wanted.values().empty())))
     return remedies;
   const std::string value = op == "In" ? failed.wanted.values(0) : "true";
-  remedies.push_back(node_remedy(inquiry, fmt::format("Label {} with {}={}.", inquiry.host.name(), key, value),
-                                 JsonValue::array({inquiry.node().node().labels().empty()
+  remedies.push_back(node_remedy(inquiry, fmt::format("Label {} with {}={}.", inquiry.node.name(), key, value),
+                                 JsonValue::array({inquiry.current().parsed().labels().empty()
                                                        ? operation("add", "/metadata/labels", {{key, value}})
                                                        : operation("add", "/metadata/labels/" + path_key(key), value)}),
                                  "Other pods that select that label can come to the node too."));
@@ -119,9 +119,9 @@ std::vector<Remedy> remedies_for_taint(const Inquiry& inquiry, const std::string
   if (key.starts_with("node.") || key.starts_with("headroom.") || key.starts_with("karpenter.sh/") ||
       contains(key, "ClusterAutoscaler"))
     return {};
-  const v1::Taint& taint = *std::ranges::find_if(inquiry.node().object().spec().taints(), [&](const v1::Taint& each) {
-    return each.key() == key && keeps_away(each, inquiry.candidate.object());
-  });
+  const v1::Taint& taint = *std::ranges::find_if(
+      inquiry.current().object().spec().taints(),
+      [&](const v1::Taint& each) { return each.key() == key && keeps_away(each, inquiry.candidate.object()); });
   std::vector<Remedy> remedies;
   if (inquiry.owner != nullptr) {
     JsonValue toleration{
@@ -136,8 +136,8 @@ std::vector<Remedy> remedies_for_taint(const Inquiry& inquiry, const std::string
   }
   if (has_controller(key)) return remedies;
   JsonValue operations = JsonValue::array();
-  remove_taints(inquiry.node().object(), key, operations);
-  remedies.push_back(node_remedy(inquiry, fmt::format("Remove the taint {} from {}.", key, inquiry.host.name()),
+  remove_taints(inquiry.current().object(), key, operations);
+  remedies.push_back(node_remedy(inquiry, fmt::format("Remove the taint {} from {}.", key, inquiry.node.name()),
                                  operations, "Any pod can then come to the node."));
   return remedies;
 }

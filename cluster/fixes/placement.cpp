@@ -36,27 +36,27 @@ const StoredPod* find_pod(const Cluster& cluster, const v1::Edit& edit) {
 // One pod on one node, after some edits.
 class PlacementTrial {
  public:
-  PlacementTrial(Simulation start, const UnplacedPod& pod, const NodeWithReport& host)
-      : simulation_(std::move(start)), pod_(pod), host_(host), stated_(pod.stated) {}
+  PlacementTrial(Simulation start, const UnplacedPod& pod, const NodeWithReport& node)
+      : simulation_(std::move(start)), pod_(pod), node_(node), stated_(pod.stated) {}
 
   Trial run(const std::vector<v1::Edit>& edits) && {
     if (!apply(edits)) return {};
     const Candidate& candidate = candidates_.emplace_back(cluster(), stated_, pod_.origin, pod_.writes);
-    Admission admission = simulation_.judge(candidate, host_, simulation_.neighbours_of(candidate));
+    Admission admission = simulation_.judge(candidate, node_, simulation_.neighbours_of(candidate));
     pass_over_absent_sources(admission);
     if (admission.verdict() != Verdict::kFits) return {.remedies = remedies(candidate, admission)};
-    simulation_.bind(candidate, host_);
+    simulation_.bind(candidate, node_);
     Trial trial{.passes = true};
     for (const StoredPod* moved : evicted_) {
       const Candidate& next = candidates_.emplace_back(cluster(), moved->object(), Origin::kSuccessor);
-      const NodeWithReport* target = simulation_.place(next, Simulation::Strategy::kSpread, true).host;
+      const NodeWithReport* target = simulation_.place(next, Simulation::Strategy::kSpread, true).node;
       if (target == nullptr) return {};
       trial.side_effects.push_back(fmt::format("{} restarts, and there is room for it on {}.",
                                                qualified_name(next.object().metadata()), target->name()));
     }
     int placed = 1;
     const int counted = std::min(pod_.replicas, kMostCountedReplicas);
-    while (placed < counted && simulation_.place(candidate, Simulation::Strategy::kSpread, true).host != nullptr)
+    while (placed < counted && simulation_.place(candidate, Simulation::Strategy::kSpread, true).node != nullptr)
       ++placed;
     if (placed < counted)
       trial.side_effects.push_back(
@@ -72,13 +72,13 @@ class PlacementTrial {
     for (const v1::Edit& edit : edits) {
       if (edit.evict()) simulation_.remove_pod(*evicted_.emplace_back(find_pod(cluster(), edit)));
       if (edit.kind() != "Node" && edit.kind() != kKubeletKind) continue;
-      v1::Node node = simulation_.current(host_).object();
+      v1::Node node = simulation_.current(node_).object();
       node.mutable_metadata()->clear_annotations();
       if (edit.kind() == "Node") HEADROOM_TRY(apply_patch(edit, node));
       if (edit.kind() == kKubeletKind) apply_drop_in(JsonValue::parse(edit.patch()), node);
       const auto parsed = Node::parse(std::move(node));
       if (!parsed) return parsed.error();
-      simulation_.edit(host_, *parsed);
+      simulation_.edit(node_, *parsed);
     }
     return {};
   }
@@ -89,17 +89,17 @@ class PlacementTrial {
     if (const reason::Filtered* why = admission.filtered()) {
       const auto find = Filter::of(*why).remedies;
       return find == nullptr ? std::vector<Remedy>()
-                             : find({simulation_, candidate, host_, true, &stated_, owner}, why->subject);
+                             : find({simulation_, candidate, node_, true, &stated_, owner}, why->subject);
     }
     if (owner == nullptr) return {};
-    return remedies_for(admission.reasons().front(), *owner, stated_, simulation_.current(host_).capacity,
+    return remedies_for(admission.reasons().front(), *owner, stated_, simulation_.current(node_).capacity,
                         candidate.demand);
   }
 
   std::deque<Candidate> candidates_;
   Simulation simulation_;
   const UnplacedPod& pod_;
-  const NodeWithReport& host_;
+  const NodeWithReport& node_;
   v1::Pod stated_;
   std::vector<const StoredPod*> evicted_;
 };
@@ -108,17 +108,17 @@ class PlacementTrial {
 std::vector<const NodeWithReport*> nearest_nodes(const Simulation& start, const Candidate& candidate) {
   std::map<std::vector<reason::Filtered>, std::vector<const NodeWithReport*>> by_refusals;
   const Neighbourhood& neighbours = start.neighbours_of(candidate);
-  for (const NodeWithReport& host : start.view().hosts) {
-    if (!start.is_target(*host.cluster_node)) continue;
-    const std::vector<reason::Filtered> refusals = start.filter(candidate, host, neighbours);
+  for (const NodeWithReport& node : start.view().nodes) {
+    if (!start.is_target(*node.cluster_node)) continue;
+    const std::vector<reason::Filtered> refusals = start.filter(candidate, node, neighbours);
     if (std::ranges::all_of(refusals, [](const auto& each) { return Filter::of(each).remedies != nullptr; }))
-      by_refusals[refusals].push_back(&host);
+      by_refusals[refusals].push_back(&node);
   }
   // A second node of one set has other pods to move, and other figures.
   std::multimap<std::pair<std::size_t, std::size_t>, const NodeWithReport*> ranked;
-  for (const auto& [refusals, hosts] : by_refusals) {
-    for (std::size_t index = 0; index < std::min(hosts.size(), kMostNodes); ++index)
-      ranked.emplace(std::pair(index, refusals.size()), hosts[index]);
+  for (const auto& [refusals, nodes] : by_refusals) {
+    for (std::size_t index = 0; index < std::min(nodes.size(), kMostNodes); ++index)
+      ranked.emplace(std::pair(index, refusals.size()), nodes[index]);
   }
   std::vector<const NodeWithReport*> nearest;
   for (auto each = ranked.begin(); each != ranked.end() && nearest.size() < kMostNodes; ++each)
@@ -129,16 +129,22 @@ std::vector<const NodeWithReport*> nearest_nodes(const Simulation& start, const 
 }  // namespace
 
 std::vector<v1::Fix> fixes_for_placement(const Simulation& start, const UnplacedPod& pod) {
+  const Candidate candidate(start.view().cluster, pod.stated, pod.origin, pod.writes);
   std::vector<Ask> questions;
-  for (const NodeWithReport* host :
-       nearest_nodes(start, Candidate(start.view().cluster, pod.stated, pod.origin, pod.writes)))
+  std::optional<std::string> phantoms;
+  for (const NodeWithReport* node : nearest_nodes(start, candidate)) {
     questions.emplace_back(
-        [&, host](const std::vector<v1::Edit>& edits) { return PlacementTrial(start, pod, *host).run(edits); });
-  return find_fixes(questions);
+        [&, node](const std::vector<v1::Edit>& edits) { return PlacementTrial(start, pod, *node).run(edits); });
+    const std::vector<reason::Filtered> refusals = start.filter(candidate, *node, start.neighbours_of(candidate));
+    if (phantoms || refusals.size() != 1 || refusals[0].subject != kCpu) continue;
+    if (const auto advice = phantom_advice(start.current(*node).capacity, candidate.demand))
+      phantoms = fmt::format("{} They are on {}.", *advice, node->name());
+  }
+  return led_by(phantoms, find_fixes(questions));
 }
 
-std::vector<v1::Fix> fixes_on_node(const Simulation& start, const UnplacedPod& pod, const NodeWithReport& host) {
-  return find_fixes({[&](const std::vector<v1::Edit>& edits) { return PlacementTrial(start, pod, host).run(edits); }});
+std::vector<v1::Fix> fixes_on_node(const Simulation& start, const UnplacedPod& pod, const NodeWithReport& node) {
+  return find_fixes({[&](const std::vector<v1::Edit>& edits) { return PlacementTrial(start, pod, node).run(edits); }});
 }
 
 }  // namespace headroom

@@ -17,6 +17,6 @@ struct UnplacedPod {
 // Each has been tried on a copy of the simulation. They start from the few nodes that the pod comes nearest to.
 std::vector<v1::Fix> fixes_for_placement(const Simulation& start, const UnplacedPod& pod);
 // The same for one node.
-std::vector<v1::Fix> fixes_on_node(const Simulation& start, const UnplacedPod& pod, const NodeWithReport& host);
+std::vector<v1::Fix> fixes_on_node(const Simulation& start, const UnplacedPod& pod, const NodeWithReport& node);
 
 }  // namespace headroom

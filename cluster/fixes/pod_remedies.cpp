@@ -41,7 +41,7 @@ std::vector<Remedy> move_away(const Inquiry& inquiry, const std::vector<Pod>& po
 
 // The smallest pod that frees enough alone, or else the largest ones.
 std::vector<Remedy> free_up(const Inquiry& inquiry, const std::string& resource, Quantity lacking) {
-  const auto amount_of = [&](const Pod& pod) { return node_charge(pod, inquiry.node().capacity.minor)[resource]; };
+  const auto amount_of = [&](const Pod& pod) { return node_charge(pod, inquiry.current().capacity.minor)[resource]; };
   std::vector<Pod> pods = inquiry.pods_here();
   std::erase_if(pods, [&](const Pod& pod) { return !can_move(inquiry, pod) || !amount_of(pod).positive(); });
   std::ranges::stable_sort(pods, {}, amount_of);
@@ -84,7 +84,7 @@ std::vector<Remedy> remedies_for_port(const Inquiry& inquiry, const std::string&
   // On the host's network the program itself binds the port.
   if (inquiry.owner == nullptr || inquiry.owner->is_vm() || inquiry.stated->spec().host_network()) return remedies;
   HostPort free = wanted;
-  while (free.is_among(inquiry.node().capacity.ports) || free.is_among(inquiry.candidate.filtered.ports))
+  while (free.is_among(inquiry.current().capacity.ports) || free.is_among(inquiry.candidate.filtered.ports))
     free.port = free.port % 65535 + 1;
   const auto& containers = inquiry.stated->spec().containers();
   for (int index = 0; index < containers.size(); ++index) {
@@ -101,17 +101,17 @@ std::vector<Remedy> remedies_for_port(const Inquiry& inquiry, const std::string&
 }
 
 std::vector<Remedy> remedies_for_shortage(const Inquiry& inquiry, const std::string& resource) {
-  const NodeWithReport& host = inquiry.node();
+  const NodeWithReport& node = inquiry.current();
   const PodDemand& demand = inquiry.candidate.demand;
-  const Quantity spare = host.node().allocatable[resource] - host.capacity.requested.value()[resource];
+  const Quantity spare = node.parsed().allocatable[resource] - node.capacity.requested.value()[resource];
   std::vector<Remedy> remedies = free_up(inquiry, resource, demand.requests[resource] - spare);
   if (inquiry.owner != nullptr)
-    append(smaller_requests(*inquiry.owner, *inquiry.stated, host.capacity, demand, resource, spare), remedies);
+    append(smaller_requests(*inquiry.owner, *inquiry.stated, node.capacity, demand, resource, spare), remedies);
   if (resource != kPods) return remedies;
-  const std::int64_t pods = (host.capacity.requested.value()[kPods].value() / 10 + 1) * 10;
+  const std::int64_t pods = (node.capacity.requested.value()[kPods].value() / 10 + 1) * 10;
   remedies.push_back({Disruption::kKubelet,
-                      fmt::format("Raise maxPods of {} to {}.", host.name(), pods),
-                      {drop_in_edit(host.name(), {{"maxPods", pods}})},
+                      fmt::format("Raise maxPods of {} to {}.", node.name(), pods),
+                      {drop_in_edit(node.name(), {{"maxPods", pods}})},
                       {"The kubelet has to restart, and the node needs an address for each pod."}});
   return remedies;
 }

@@ -87,7 +87,7 @@ std::vector<Loss> likely_losses(const Nodes& nodes, const Placing& placed, std::
   }
   for (const Placing::Outcome& outcome : placed.outcomes) {
     std::map<const ClusterNode*, int> pods;
-    for (const NodeWithReport* host : outcome.hosts) ++pods[host->cluster_node];
+    for (const NodeWithReport* node : outcome.nodes) ++pods[node->cluster_node];
     add_top(nodes,
             [&](const ClusterNode* cluster_node) { return pods.contains(cluster_node) ? pods.at(cluster_node) : 0; });
   }
@@ -120,7 +120,7 @@ class LossTrials {
     after.packed = again.packed;
     for (std::size_t i = 0; i < moving.size(); ++i) {
       const Placing::Outcome& outcome = again.outcomes[i];
-      const int left = moving[i].count - static_cast<int>(outcome.hosts.size());
+      const int left = moving[i].count - static_cast<int>(outcome.nodes.size());
       after.loss.set_moved(after.loss.moved() + moving[i].count);
       if (left == 0) continue;
       const std::string name = qualified_name(moving[i].candidate->object().metadata());
@@ -154,7 +154,7 @@ class LossTrials {
       for (const Candidate& each : successors_of(*node).pods) moving.push_back({&each});
     }
     for (const Replicas& each : planned_) {
-      if (each.hosts || !lost.contains(each.candidate)) continue;
+      if (each.nodes || !lost.contains(each.candidate)) continue;
       moving.push_back({each.candidate, lost[each.candidate]});
       if (each.candidate->makes_local_volume) {
         unknown.insert(fmt::format("whether {} can reach the volume that was made for it",

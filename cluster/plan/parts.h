@@ -23,7 +23,7 @@ class RunningPods {
   explicit RunningPods(const Cluster& cluster) : cluster_(cluster) {}
 
   // `hosts` is a DaemonSet's, and loses those whose pod is kept.
-  Rollout roll_out(const NewWorkload& workload, std::optional<std::vector<const NodeWithReport*>>& hosts);
+  Rollout roll_out(const NewWorkload& workload, std::optional<std::vector<const NodeWithReport*>>& nodes);
 
  private:
   using Named = std::pair<std::string, const StoredPod*>;

@@ -27,19 +27,19 @@ v1::Pod with_daemon_tolerations(v1::Pod pod) {
 }
 
 std::vector<const NodeWithReport*> daemon_hosts(const ClusterView& view, const v1::Pod& pod) {
-  std::vector<const NodeWithReport*> hosts;
-  for (const NodeWithReport& host : view.hosts) {
-    if (matches_node(pod, host.cluster_node->object()) &&
-        untolerated_taint(pod, host.cluster_node->object()) == nullptr)
-      hosts.push_back(&host);
+  std::vector<const NodeWithReport*> nodes;
+  for (const NodeWithReport& node : view.nodes) {
+    if (matches_node(pod, node.cluster_node->object()) &&
+        untolerated_taint(pod, node.cluster_node->object()) == nullptr)
+      nodes.push_back(&node);
   }
-  return hosts;
+  return nodes;
 }
 
 std::string name_of(const Replicas& replicas) { return qualified_name(replicas.candidate->object().metadata()); }
 
 int left_over(const Replicas& replicas, const Placing::Outcome& outcome) {
-  return replicas.count - static_cast<int>(outcome.hosts.size());
+  return replicas.count - static_cast<int>(outcome.nodes.size());
 }
 
 // Empty unless the scheduler strands a pod when it takes the workloads in one of a few other orders.
@@ -108,8 +108,8 @@ class Planner {
     const Candidate& candidate =
         candidates_.emplace_back(view_.cluster, daemon ? with_daemon_tolerations(pod) : pod, Origin::kManifest);
     Replicas& replicas = all_.emplace_back(Replicas{&candidate});
-    if (daemon) replicas.hosts = daemon_hosts(view_, candidate.object());
-    const Rollout& rollout = rollouts_.emplace_back(running_.roll_out(workload, replicas.hosts));
+    if (daemon) replicas.nodes = daemon_hosts(view_, candidate.object());
+    const Rollout& rollout = rollouts_.emplace_back(running_.roll_out(workload, replicas.nodes));
     for (const StoredPod* each : rollout.removed_first) start_.remove_pod(*each);
     v1::Plan::Workload& row = *plan_.add_workloads();
     row.set_name(pod.metadata().name());
@@ -120,25 +120,25 @@ class Planner {
     const int wanted = rollout.replicas - static_cast<int>(rollout.kept.size());
     replicas.count = quotas_.admit(candidate.demand.pod, wanted, rollout, *row.mutable_obstacles());
     replicas.sources = rollout.replaced;
-    if (daemon) replicas.hosts->resize(static_cast<std::size_t>(replicas.count));
+    if (daemon) replicas.nodes->resize(static_cast<std::size_t>(replicas.count));
     grounds_.refused = grounds_.refused || replicas.count < wanted;
   }
 
   void preempt(const Replicas& replicas, Simulation& simulation, Placing::Outcome& outcome, v1::Plan::Workload& row) {
-    while (!replicas.hosts && !outcome.doubtful && left_over(replicas, outcome) > 0) {
+    while (!replicas.nodes && !outcome.doubtful && left_over(replicas, outcome) > 0) {
       const auto preemption = find_preemption(simulation, *replicas.candidate);
       if (!preemption) break;
       outcome.doubtful =
-          preemptions_left_-- <= 0 || !replicas.candidate->doubts.empty() || !preemption->host->doubts.empty();
+          preemptions_left_-- <= 0 || !replicas.candidate->doubts.empty() || !preemption->node->doubts.empty();
       if (outcome.doubtful) break;
       for (const StoredPod* victim : preemption->victims) simulation.remove_pod(*victim);
       for (std::string& name : preemption->victim_names()) row.add_victims(std::move(name));
       // The victims may have left room for more than one.
-      for (const NodeWithReport* host = preemption->host;
+      for (const NodeWithReport* node = preemption->node;
            left_over(replicas, outcome) > 0 &&
-           simulation.filter(*replicas.candidate, *host, simulation.neighbours_of(*replicas.candidate)).empty();) {
-        simulation.bind(*replicas.candidate, *host);
-        outcome.hosts.push_back(host);
+           simulation.filter(*replicas.candidate, *node, simulation.neighbours_of(*replicas.candidate)).empty();) {
+        simulation.bind(*replicas.candidate, *node);
+        outcome.nodes.push_back(node);
       }
     }
     if (row.victims().empty()) return;
@@ -154,8 +154,8 @@ class Planner {
     v1::Plan::Workload& row = *plan_.mutable_workloads(static_cast<int>(index));
     const std::string name = name_of(replicas);
     preempt(replicas, placed.simulation, outcome, row);
-    row.set_placed(static_cast<int>(outcome.hosts.size() + rollout.kept.size()));
-    for (const NodeWithReport* host : outcome.hosts) ++(*row.mutable_nodes())[host->name()];
+    row.set_placed(static_cast<int>(outcome.nodes.size() + rollout.kept.size()));
+    for (const NodeWithReport* node : outcome.nodes) ++(*row.mutable_nodes())[node->name()];
     for (const StoredPod* pod : rollout.kept) ++(*row.mutable_nodes())[pod->cluster_node->name];
     if (left_over(replicas, outcome) > 0) describe_stranded(workload, index, placed, row);
     if (const auto& claims = replicas.candidate->single_node_claims; !claims.empty() && row.nodes_size() > 1) {
@@ -169,7 +169,7 @@ class Planner {
     }
     if (outcome.rejecting && outcome.rejecting->rejects) {
       plan_.add_warnings(fmt::format("Without headroom-extender the scheduler may send {} to {}, a node {}.", name,
-                                     outcome.rejecting->host->name(), text_of(outcome.rejecting->reason).brief));
+                                     outcome.rejecting->node->name(), text_of(outcome.rejecting->reason).brief));
     }
   }
 
@@ -189,15 +189,15 @@ class Planner {
     if (outcome.doubtful || by_managers)
       return caveats_.doubt(fmt::format("whether the rest of {} fit", name_of(replicas)));
     grounds_.refused = true;
-    if (outcome.hosts.size() < rollout.replaced.size()) {
+    if (outcome.nodes.size() < rollout.replaced.size()) {
       row.add_evidence(fmt::format(
           "Its rollout stalls: maxUnavailable keeps {} until a new one runs. Raise it, or make room for one more.",
-          count_of(std::ssize(rollout.replaced) - std::ssize(outcome.hosts), "old pod")));
+          count_of(std::ssize(rollout.replaced) - std::ssize(outcome.nodes), "old pod")));
     }
     if (searches_left_-- <= 0) return;
     for (std::string& each : sample_witnesses(placed.simulation, *replicas.candidate, outcome.refusals.size()))
       row.add_evidence(std::move(each));
-    if (!plan_.fixes().empty() || replicas.hosts) return;
+    if (!plan_.fixes().empty() || replicas.nodes) return;
     const UnplacedPod pod{*workload.pod.object, Origin::kManifest, workload.owner, std::nullopt,
                           left_over(replicas, outcome)};
     for (v1::Fix& fix : fixes_for_placement(placed.simulation, pod)) *plan_.add_fixes() = std::move(fix);

@@ -32,10 +32,10 @@ const std::vector<RunningPods::Named>& RunningPods::pods_of(const NewWorkload& w
   return entry->second[workload.kind + "/" + workload.name];
 }
 
-Rollout RunningPods::roll_out(const NewWorkload& workload, std::optional<std::vector<const NodeWithReport*>>& hosts) {
+Rollout RunningPods::roll_out(const NewWorkload& workload, std::optional<std::vector<const NodeWithReport*>>& nodes) {
   const std::vector<Named>& pods = pods_of(workload);
   // A manifest that gives no count leaves it as it is.
-  Rollout rollout{hosts ? static_cast<int>(hosts->size())
+  Rollout rollout{nodes ? static_cast<int>(nodes->size())
                         : workload.replicas.value_or(std::max(static_cast<int>(pods.size()), 1))};
   std::vector<const StoredPod*> old;
   for (const auto& [name, pod] : pods) {
@@ -46,7 +46,7 @@ Rollout RunningPods::roll_out(const NewWorkload& workload, std::optional<std::ve
     }
     const bool stays =
         workload.unchanged.contains(name) && std::ssize(rollout.kept) < rollout.replicas &&
-        (!hosts || std::erase_if(*hosts, [&](const NodeWithReport* each) { return each->cluster_node == node; }) > 0);
+        (!nodes || std::erase_if(*nodes, [&](const NodeWithReport* each) { return each->cluster_node == node; }) > 0);
     (stays ? rollout.kept : old).push_back(pod);
   }
   // Pods that are not ready go first, and leave no less available.
@@ -54,7 +54,7 @@ Rollout RunningPods::roll_out(const NewWorkload& workload, std::optional<std::ve
       std::ranges::stable_partition(old, [](const StoredPod* pod) { return !pod->ready; }).begin() - old.begin();
   const int unavailable = unavailable_at_once(workload, rollout.replicas);
   const std::ptrdiff_t must_stay =
-      hosts && unavailable > 0 ? 0 : rollout.replicas - unavailable - std::ssize(rollout.kept);
+      nodes && unavailable > 0 ? 0 : rollout.replicas - unavailable - std::ssize(rollout.kept);
   const auto first_to_stay = old.end() - std::clamp<std::ptrdiff_t>(must_stay, 0, std::ssize(old) - unready);
   rollout.removed_first.insert(rollout.removed_first.end(), old.begin(), first_to_stay);
   rollout.replaced.assign(first_to_stay, old.end());

@@ -12,78 +12,78 @@ using Scope = reason::FilterWords::Scope;
 
 Subjects refusal_if(bool refused) { return refused ? Subjects{""} : Subjects(); }
 
-Subjects by_name(const FilterInput& input, const NodeWithReport& host) {
+Subjects by_name(const FilterInput& input, const NodeWithReport& node) {
   const std::string& wanted = input.pod.spec().node_name();
-  return refusal_if(!wanted.empty() && wanted != host.name());
+  return refusal_if(!wanted.empty() && wanted != node.name());
 }
 
-Subjects by_maintenance(const FilterInput& /*input*/, const NodeWithReport& host) {
-  return refusal_if(host.cluster_node->in_maintenance);
+Subjects by_maintenance(const FilterInput& /*input*/, const NodeWithReport& node) {
+  return refusal_if(node.cluster_node->in_maintenance);
 }
 
-Subjects by_cordon(const FilterInput& input, const NodeWithReport& host) {
-  return refusal_if(host.object().spec().unschedulable() && !tolerates_cordon(input.pod));
+Subjects by_cordon(const FilterInput& input, const NodeWithReport& node) {
+  return refusal_if(node.object().spec().unschedulable() && !tolerates_cordon(input.pod));
 }
 
-Subjects by_readiness(const FilterInput& /*input*/, const NodeWithReport& host) {
-  const v1::Condition* ready = find_condition(host.object().status().conditions(), "Ready");
+Subjects by_readiness(const FilterInput& /*input*/, const NodeWithReport& node) {
+  const v1::Condition* ready = find_condition(node.object().status().conditions(), "Ready");
   return refusal_if(ready != nullptr && is_adverse(*ready));
 }
 
-Subjects by_kubevirt(const FilterInput& input, const NodeWithReport& host) {
-  return refusal_if(is_vm_launcher(input.pod) && lookup(host.node().labels(), "kubevirt.io/schedulable") == "false");
+Subjects by_kubevirt(const FilterInput& input, const NodeWithReport& node) {
+  return refusal_if(is_vm_launcher(input.pod) && lookup(node.parsed().labels(), "kubevirt.io/schedulable") == "false");
 }
 
-Subjects by_labels(const FilterInput& input, const NodeWithReport& host) {
-  if (matches_node(input.pod, host.object())) return {};
+Subjects by_labels(const FilterInput& input, const NodeWithReport& node) {
+  if (matches_node(input.pod, node.object())) return {};
   return {is_vm_launcher(input.pod) ? "nodeSelector, node affinity or CPU model" : "nodeSelector or node affinity"};
 }
 
 // A cordon's own taint is part of the cordon.
-Subjects by_taints(const FilterInput& input, const NodeWithReport& host) {
+Subjects by_taints(const FilterInput& input, const NodeWithReport& node) {
   Subjects keys;
-  for (const v1::Taint& taint : host.object().spec().taints()) {
-    const bool of_cordon = taint.key() == kCordonTaint && host.object().spec().unschedulable();
+  for (const v1::Taint& taint : node.object().spec().taints()) {
+    const bool of_cordon = taint.key() == kCordonTaint && node.object().spec().unschedulable();
     if (!of_cordon && keeps_away(taint, input.pod) && std::ranges::count(keys, taint.key()) == 0)
       keys.push_back(taint.key());
   }
   return keys;
 }
 
-Subjects by_features(const FilterInput& input, const NodeWithReport& host) {
+Subjects by_features(const FilterInput& input, const NodeWithReport& node) {
   Subjects lacking;
   for (const std::string& feature : input.features) {
-    if (std::ranges::count(host.object().status().declared_features(), feature) == 0) lacking.push_back(feature);
+    if (std::ranges::count(node.object().status().declared_features(), feature) == 0) lacking.push_back(feature);
   }
   return lacking;
 }
 
-Subjects by_volume_affinity(const FilterInput& input, const NodeWithReport& host) {
+Subjects by_volume_affinity(const FilterInput& input, const NodeWithReport& node) {
   return refusal_if(std::ranges::any_of(input.volume_affinities,
-                                        [&](const auto& each) { return !selects_node(*each.second, host.object()); }));
+                                        [&](const auto& each) { return !selects_node(*each.second, node.object()); }));
 }
 
-Subjects by_volume_zone(const FilterInput& input, const NodeWithReport& host) {
+Subjects by_volume_zone(const FilterInput& input, const NodeWithReport& node) {
   return refusal_if(std::ranges::any_of(input.volume_zones,
-                                        [&](const auto& each) { return !selects_node(*each.second, host.object()); }));
+                                        [&](const auto& each) { return !selects_node(*each.second, node.object()); }));
 }
 
-Subjects by_ports(const FilterInput& input, const NodeWithReport& host) {
+Subjects by_ports(const FilterInput& input, const NodeWithReport& node) {
   Subjects taken;
   for (const HostPort& port : input.ports) {
     const auto is_kept = [&](const NominatedPod& other) {
       return other.holds_against(input.pod) && port.is_among(other.ports);
     };
-    if (port.is_among(host.capacity.ports) || std::ranges::any_of(host.cluster_node->nominated, is_kept))
+    if (port.is_among(node.capacity.ports) || std::ranges::any_of(node.cluster_node->nominated, is_kept))
       taken.push_back(std::to_string(port.port));
   }
   return taken;
 }
 
 // The resources of which the pod asks for more than is left, once `kept` is set aside too.
-Subjects lacking_resources(const FilterInput& input, const NodeWithReport& host, const ResourceList& kept) {
-  const ResourceList& allocatable = host.node().allocatable;
-  const ResourceList* requested = host.capacity.requested.get();
+Subjects lacking_resources(const FilterInput& input, const NodeWithReport& node, const ResourceList& kept) {
+  const ResourceList& allocatable = node.parsed().allocatable;
+  const ResourceList* requested = node.capacity.requested.get();
   Subjects lacking;
   for (const auto& [resource, request] : input.requests) {
     // Every real Node has these two, so a file that leaves them out sets no limit.
@@ -96,25 +96,25 @@ Subjects lacking_resources(const FilterInput& input, const NodeWithReport& host,
   return lacking;
 }
 
-Subjects by_requests(const FilterInput& input, const NodeWithReport& host) {
-  return lacking_resources(input, host, {});
+Subjects by_requests(const FilterInput& input, const NodeWithReport& node) {
+  return lacking_resources(input, node, {});
 }
 
-Subjects by_nominations(const FilterInput& input, const NodeWithReport& host) {
+Subjects by_nominations(const FilterInput& input, const NodeWithReport& node) {
   ResourceList kept;
-  for (const NominatedPod& other : host.cluster_node->nominated) {
+  for (const NominatedPod& other : node.cluster_node->nominated) {
     if (other.holds_against(input.pod)) kept.add(other.requests);
   }
-  return kept.empty() || !by_requests(input, host).empty() ? Subjects() : lacking_resources(input, host, kept);
+  return kept.empty() || !by_requests(input, node).empty() ? Subjects() : lacking_resources(input, node, kept);
 }
 
-Subjects by_attach_limits(const FilterInput& input, const NodeWithReport& host) {
+Subjects by_attach_limits(const FilterInput& input, const NodeWithReport& node) {
   Subjects full;
-  for (const auto& limit : host.cluster_node->attach_limits) {
+  for (const auto& limit : node.cluster_node->attach_limits) {
     const auto added = std::ranges::count_if(input.attachments, [&](const Attachment& each) {
-      return each.first == limit.first && (each.second.empty() || !host.attachments.contains(each));
+      return each.first == limit.first && (each.second.empty() || !node.attachments.contains(each));
     });
-    if (added > 0 && added + host.volumes_of(limit.first) > limit.second) full.push_back(limit.first);
+    if (added > 0 && added + node.volumes_of(limit.first) > limit.second) full.push_back(limit.first);
   }
   return full;
 }

@@ -46,9 +46,9 @@ std::optional<Breach> breach_of_pod(const Limits& item, Pod pod) {
 }  // namespace
 
 Pod with_namespace_defaults(v1::Pod pod, const Cluster& cluster) {
-  const Namespace& space = cluster.ns(namespace_of(pod.metadata()));
+  const Namespace& ns = cluster.ns(namespace_of(pod.metadata()));
   v1::PodSpec& spec = *pod.mutable_spec();
-  spec.mutable_node_selector()->insert(space.node_selector.begin(), space.node_selector.end());
+  spec.mutable_node_selector()->insert(ns.node_selector.begin(), ns.node_selector.end());
   if (spec.priority_class_name().empty() && !spec.has_priority())
     spec.set_priority_class_name(cluster.default_priority_class);
   if (const auto found = cluster.priority_classes.find(spec.priority_class_name());
@@ -59,7 +59,7 @@ Pod with_namespace_defaults(v1::Pod pod, const Cluster& cluster) {
   if (const auto found = cluster.runtime_classes.find(spec.runtime_class_name());
       found != cluster.runtime_classes.end() && !found->first.empty())
     apply_runtime_class(found->second, pod);
-  for (const Limits& item : space.limits) {
+  for (const Limits& item : ns.limits) {
     for (auto* containers : {spec.mutable_init_containers(), spec.mutable_containers()}) {
       for (v1::Container& each : *containers) {
         if (!item.of_container) continue;

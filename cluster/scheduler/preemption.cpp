@@ -39,9 +39,9 @@ std::vector<Victim> possible_victims(const Simulation& simulation, const Cluster
 }
 
 // All are taken away, and then each comes back if the pod still fits. Empty if that does not help.
-std::vector<Victim> victims_on(Simulation& simulation, const Candidate& candidate, const NodeWithReport& host) {
-  const auto fits = [&] { return simulation.filter(candidate, host, simulation.neighbours_of(candidate)).empty(); };
-  const std::vector<Victim> all = possible_victims(simulation, *host.cluster_node, priority_of(candidate.object()));
+std::vector<Victim> victims_on(Simulation& simulation, const Candidate& candidate, const NodeWithReport& node) {
+  const auto fits = [&] { return simulation.filter(candidate, node, simulation.neighbours_of(candidate)).empty(); };
+  const std::vector<Victim> all = possible_victims(simulation, *node.cluster_node, priority_of(candidate.object()));
   for (const Victim& each : all) simulation.remove_pod(*each.pod);
   std::vector<Victim> victims;
   for (const bool helps = fits(); const Victim& each : all) {
@@ -82,24 +82,24 @@ std::optional<Preemption> find_preemption(const Simulation& start, const Candida
   if (pod.spec().preemption_policy() == "Never" || !candidate.filtered.pod.spec().node_name().empty() ||
       priority_of(pod) <= start.view().cluster.lowest_priority() || !candidate.refusals.empty())
     return std::nullopt;
-  std::vector<const NodeWithReport*> hosts;
+  std::vector<const NodeWithReport*> nodes;
   for (const Neighbourhood& neighbours = start.neighbours_of(candidate);
-       const NodeWithReport& host : start.view().hosts) {
-    if (!start.is_target(*host.cluster_node)) continue;
-    const std::vector<reason::Filtered> refusals = start.filter(candidate, host, neighbours);
+       const NodeWithReport& node : start.view().nodes) {
+    if (!start.is_target(*node.cluster_node)) continue;
+    const std::vector<reason::Filtered> refusals = start.filter(candidate, node, neighbours);
     if (refusals.empty()) return std::nullopt;
-    if (std::ranges::none_of(refusals, &reason::Filtered::is_about_node)) hosts.push_back(&host);
+    if (std::ranges::none_of(refusals, &reason::Filtered::is_about_node)) nodes.push_back(&node);
   }
   Simulation simulation = start;
   Preemption best;
   std::vector<Victim> least;
   int harmless = 0;
-  for (auto host = hosts.begin(); host != hosts.end() && harmless < kEnoughNodes; ++host) {
-    std::vector<Victim> victims = victims_on(simulation, candidate, **host);
+  for (auto node = nodes.begin(); node != nodes.end() && harmless < kEnoughNodes; ++node) {
+    std::vector<Victim> victims = victims_on(simulation, candidate, **node);
     if (victims.empty()) continue;
     if (std::ranges::none_of(victims, &Victim::breaks_budget)) ++harmless;
     if (!least.empty() && harm_of(victims) >= harm_of(least)) continue;
-    best.host = *host;
+    best.node = *node;
     least = std::move(victims);
   }
   for (const Victim& each : least) best.victims.push_back(each.pod);

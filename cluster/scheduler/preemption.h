@@ -8,7 +8,7 @@ namespace headroom {
 struct Preemption {
   std::vector<std::string> victim_names() const;
 
-  const NodeWithReport* host = nullptr;
+  const NodeWithReport* node = nullptr;
   std::vector<const StoredPod*> victims;
 };
 

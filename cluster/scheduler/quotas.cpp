@@ -66,8 +66,8 @@ Quantity used_of(const Cluster& cluster, const Quota& quota, std::string_view ke
   const auto parsed = parse_quota_key(key);
   if (quota.used || !parsed) return quota.used.value_or(ResourceList())[key];
   Quantity used;
-  for (const std::string& space : quota.namespaces) {
-    for (const PodGroup* group : cluster.ns(space).groups) {
+  for (const std::string& ns : quota.namespaces) {
+    for (const PodGroup* group : cluster.ns(ns).groups) {
       for (const StoredPod* member : group->members) {
         if (const auto pod = Pod::parse(member->object()); pod && quota_covers(quota, *pod))
           used += charge_of(*pod, *parsed);

@@ -35,7 +35,7 @@ std::string other_requesters(const Inquiry& inquiry, const std::string& resource
 std::string holders_of(const Inquiry& inquiry, const std::string& resource) {
   std::multimap<Quantity, std::string, std::greater<>> by_amount;
   for (const Pod& pod : inquiry.pods_here()) {
-    if (const Quantity amount = pod_requests(pod, inquiry.node().capacity.minor)[resource]; amount.positive())
+    if (const Quantity amount = pod_requests(pod, inquiry.current().capacity.minor)[resource]; amount.positive())
       by_amount.emplace(amount, qualified_name(pod.metadata()));
   }
   std::vector<std::string> holders;
@@ -49,7 +49,7 @@ std::string holders_of(const Inquiry& inquiry, const std::string& resource) {
 
 std::vector<Pod> Inquiry::pods_here() const {
   std::vector<Pod> pods;
-  for (const StoredPod* stored : host.cluster_node->pods) {
+  for (const StoredPod* stored : node.cluster_node->pods) {
     if (!names_holders || stored->group == nullptr || !simulation.is_present(*stored)) continue;
     if (auto pod = Pod::parse(stored->object())) pods.push_back(*std::move(pod));
   }
@@ -65,7 +65,7 @@ std::vector<const StoredPod*> Inquiry::repellers(const std::string& key) const {
       std::ranges::copy_if(group->members, std::back_inserter(found), [&](const StoredPod* pod) {
         const ClusterNode* where = pod->cluster_node;
         return where != nullptr && where->node && simulation.is_present(*pod) && has_key(where->node->labels(), key) &&
-               domain_of(*where->node, key) == domain_of(node().node(), key);
+               domain_of(*where->node, key) == domain_of(current().parsed(), key);
       });
     }
   }
@@ -87,7 +87,7 @@ std::string witness_of(const Reason& reason, const Inquiry& inquiry) {
   const auto* filtered = std::get_if<reason::Filtered>(&reason);
   if (filtered != nullptr && Filter::of(*filtered).witness != nullptr)
     return Filter::of(*filtered).witness(inquiry, filtered->subject);
-  return explain_reason(reason, inquiry.node().capacity, inquiry.candidate.demand).message;
+  return explain_reason(reason, inquiry.current().capacity, inquiry.candidate.demand).message;
 }
 
 std::vector<Reason> distinct_reasons(const Admission& admission) {
@@ -109,18 +109,18 @@ std::vector<std::string> sample_witnesses(const Simulation& simulation, const Ca
   constexpr std::size_t kMostKinds = 3;
   std::map<std::optional<reason::Filtered>, const NodeWithReport*> samples;
   const Neighbourhood neighbours = simulation.neighbours_of(candidate);
-  for (const NodeWithReport& host : simulation.view().hosts) {
+  for (const NodeWithReport& node : simulation.view().nodes) {
     if (samples.size() >= std::min(kinds, kMostKinds)) break;
-    if (!simulation.is_target(*host.cluster_node)) continue;
-    const std::vector<reason::Filtered> refusals = simulation.filter(candidate, host, neighbours);
-    samples.emplace(refusals.empty() ? std::nullopt : std::optional(refusals.front()), &host);
+    if (!simulation.is_target(*node.cluster_node)) continue;
+    const std::vector<reason::Filtered> refusals = simulation.filter(candidate, node, neighbours);
+    samples.emplace(refusals.empty() ? std::nullopt : std::optional(refusals.front()), &node);
   }
   std::vector<std::string> witnesses;
-  for (const auto& [first, host] : samples) {
+  for (const auto& [first, node] : samples) {
     std::vector<std::string> sentences;
-    for (const Reason& each : distinct_reasons(simulation.judge(candidate, *host, neighbours)))
-      sentences.push_back(witness_of(each, {simulation, candidate, *host}));
-    if (!sentences.empty()) witnesses.push_back(fmt::format("On {}: {}", host->name(), join(sentences, " ")));
+    for (const Reason& each : distinct_reasons(simulation.judge(candidate, *node, neighbours)))
+      sentences.push_back(witness_of(each, {simulation, candidate, *node}));
+    if (!sentences.empty()) witnesses.push_back(fmt::format("On {}: {}", node->name(), join(sentences, " ")));
   }
   return witnesses;
 }
@@ -131,12 +131,12 @@ std::string witness_of_name(const Inquiry& inquiry, const std::string& /*subject
 
 std::string witness_of_readiness(const Inquiry& inquiry, const std::string& /*subject*/) {
   return fmt::format("The node has the condition {}.",
-                     describe_condition(*find_condition(inquiry.node().object().status().conditions(), "Ready")));
+                     describe_condition(*find_condition(inquiry.current().object().status().conditions(), "Ready")));
 }
 
 std::string witness_of_labels(const Inquiry& inquiry, const std::string& /*subject*/) {
   std::vector<std::string> sentences;
-  for (const FailedTerm& each : failed_terms(inquiry.candidate.object(), inquiry.node().object())) {
+  for (const FailedTerm& each : failed_terms(inquiry.candidate.object(), inquiry.current().object())) {
     const std::string source = each.term ? "" : inquiry.selector_source(each.wanted.key());
     sentences.push_back(each.describe(each.term ? "Its node affinity" : source.empty() ? "Its nodeSelector" : source));
     if (source == "KubeVirt" && each.wanted.key().ends_with("cpumanager"))
@@ -147,11 +147,11 @@ std::string witness_of_labels(const Inquiry& inquiry, const std::string& /*subje
 
 std::string witness_of_taint(const Inquiry& inquiry, const std::string& key) {
   const v1::Pod& pod = inquiry.candidate.object();
-  const v1::Taint& taint = *std::ranges::find_if(inquiry.node().object().spec().taints(), [&](const v1::Taint& each) {
-    return each.key() == key && keeps_away(each, pod);
-  });
+  const v1::Taint& taint =
+      *std::ranges::find_if(inquiry.current().object().spec().taints(),
+                            [&](const v1::Taint& each) { return each.key() == key && keeps_away(each, pod); });
   std::string text = fmt::format("It does not tolerate the taint {}.", describe_taint(taint));
-  for (const v1::Condition& condition : inquiry.node().object().status().conditions()) {
+  for (const v1::Condition& condition : inquiry.current().object().status().conditions()) {
     if (key.starts_with("node.kubernetes.io/") && is_adverse(condition))
       text += fmt::format(" The node has the condition {}.", describe_condition(condition));
   }
@@ -169,7 +169,7 @@ std::string witness_of_volume(const Inquiry& inquiry, const std::string& /*subje
   const FilterInput& input = inquiry.candidate.filtered;
   for (const auto* selectors : {&input.volume_affinities, &input.volume_zones}) {
     for (const auto& [source, selector] : *selectors) {
-      for (const FailedTerm& each : failed_terms(*selector, inquiry.node().object()))
+      for (const FailedTerm& each : failed_terms(*selector, inquiry.current().object()))
         sentences.push_back(each.describe(source));
     }
   }
@@ -179,7 +179,7 @@ std::string witness_of_volume(const Inquiry& inquiry, const std::string& /*subje
 std::string witness_of_port(const Inquiry& inquiry, const std::string& port) {
   const HostPort& wanted = *std::ranges::find(inquiry.candidate.filtered.ports, *parse_int(port), &HostPort::port);
   std::string holder = "another pod";
-  for (const NominatedPod& each : inquiry.host.cluster_node->nominated) {
+  for (const NominatedPod& each : inquiry.node.cluster_node->nominated) {
     if (wanted.is_among(each.ports)) holder = "the nominated pod " + each.name;
   }
   for (const Pod& pod : inquiry.pods_here()) {
@@ -189,9 +189,9 @@ std::string witness_of_port(const Inquiry& inquiry, const std::string& port) {
 }
 
 std::string witness_of_shortage(const Inquiry& inquiry, const std::string& resource) {
-  const NodeWithReport& host = inquiry.node();
-  const Quantity all = host.node().allocatable[resource];
-  const Quantity requested = host.capacity.requested.value()[resource];
+  const NodeWithReport& node = inquiry.current();
+  const Quantity all = node.parsed().allocatable[resource];
+  const Quantity requested = node.capacity.requested.value()[resource];
   const Quantity needed = inquiry.candidate.demand.requests[resource];
   if (resource == kPods) return fmt::format("The node has {} of its {} pods.", requested.str(), all.str());
   if (!all.positive())
@@ -200,13 +200,13 @@ std::string witness_of_shortage(const Inquiry& inquiry, const std::string& resou
       fmt::format("It needs {} of {}{}, and {} is left of {}.", describe_amount(resource, needed), resource,
                   other_requesters(inquiry, resource), describe_amount(resource, std::max(all - requested, Quantity())),
                   describe_amount(resource, all));
-  const std::string kept = outweighing_deductions(host.node(), host.capacity.requested.value(), resource, needed);
+  const std::string kept = outweighing_deductions(node.parsed(), node.capacity.requested.value(), resource, needed);
   return (kept.empty() ? "" : kept + " ") + sum + (needed > all ? "" : holders_of(inquiry, resource));
 }
 
 std::string witness_of_nomination(const Inquiry& inquiry, const std::string& resource) {
   std::vector<std::string> holders;
-  for (const NominatedPod& each : inquiry.host.cluster_node->nominated) {
+  for (const NominatedPod& each : inquiry.node.cluster_node->nominated) {
     if (each.holds_against(inquiry.candidate.filtered.pod) && each.requests[resource].positive())
       holders.push_back(fmt::format("{} ({})", each.name, describe_amount(resource, each.requests[resource])));
   }
@@ -216,12 +216,12 @@ std::string witness_of_nomination(const Inquiry& inquiry, const std::string& res
 
 std::string witness_of_attach_limit(const Inquiry& inquiry, const std::string& driver) {
   return fmt::format("The CSINode allows {} of {}, and {} are attached.",
-                     count_of(inquiry.host.cluster_node->attach_limits.at(driver), "volume"), driver,
-                     inquiry.node().volumes_of(driver));
+                     count_of(inquiry.node.cluster_node->attach_limits.at(driver), "volume"), driver,
+                     inquiry.current().volumes_of(driver));
 }
 
 std::string witness_of_spread(const Inquiry& inquiry, const std::string& key) {
-  const Node& node = inquiry.node().node();
+  const Node& node = inquiry.current().parsed();
   if (!has_key(node.labels(), key)) return fmt::format("It spreads over {}, and the node has no such label.", key);
   const auto& rules = inquiry.candidate.object().spec().topology_spread_constraints();
   const v1::SpreadConstraint& rule =
@@ -236,7 +236,7 @@ std::string witness_of_spread(const Inquiry& inquiry, const std::string& key) {
 std::string witness_of_affinity(const Inquiry& inquiry, const std::string& /*subject*/) {
   std::vector<std::string> wants;
   for (const v1::Affinity::PodTerm& term : attracting_terms(inquiry.candidate.object())) {
-    const Node& node = inquiry.node().node();
+    const Node& node = inquiry.current().parsed();
     if (!has_key(node.labels(), term.topology_key()))
       return fmt::format("Its pod affinity is over {}, and the node has no such label.", term.topology_key());
     wants.push_back(
@@ -246,7 +246,7 @@ std::string witness_of_affinity(const Inquiry& inquiry, const std::string& /*sub
 }
 
 std::string witness_of_anti_affinity(const Inquiry& inquiry, const std::string& key) {
-  const std::string domain = domain_of(inquiry.node().node(), key);
+  const std::string domain = domain_of(inquiry.current().parsed(), key);
   const std::vector<const StoredPod*> others = inquiry.repellers(key);
   if (others.empty()) return fmt::format("Pod anti-affinity keeps it apart from a pod in {}.", domain);
   const v1::Pod& pod = inquiry.candidate.object();

@@ -8,7 +8,7 @@ namespace headroom {
 
 // One pod, refused by one node.
 struct Inquiry {
-  const NodeWithReport& node() const { return simulation.current(host); }
+  const NodeWithReport& current() const { return simulation.current(node); }
   const Cluster& cluster() const { return simulation.view().cluster; }
   // The pods on the node. Empty unless `names_holders`, since they have to be decoded.
   std::vector<Pod> pods_here() const;
@@ -19,7 +19,7 @@ struct Inquiry {
 
   const Simulation& simulation;
   const Candidate& candidate;
-  const NodeWithReport& host;
+  const NodeWithReport& node;
   bool names_holders = true;
   // For remedies: the pod before the API server's defaults, and the object that a fix would edit, if there is one.
   const v1::Pod* stated = nullptr;
