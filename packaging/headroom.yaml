@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 value: 1000000000
 preemptionPolicy: Never
 description: Headroom's agents are evicted last, and take no pod's place.
@@ -29,21 +29,8 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
   namespace: "headroom"
----
-# Source: headroom/templates/reader.yaml
-# This account has no rights. An agent shows its report to whoever brings a token of it.
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: headroom-reader
-  namespace: "headroom"
-  labels:
-    app.kubernetes.io/name: headroom
-    app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.3.0"
-automountServiceAccountToken: false
 ---
 # Source: headroom/templates/configmap.yaml
 apiVersion: v1
@@ -53,7 +40,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
   namespace: "headroom"
 data:
   headroomd.yaml: |
@@ -64,8 +51,9 @@ data:
     hostRoot: /host
     httpAddress: 0.0.0.0:9477
     interval: 15s
-    reportAddress: 0.0.0.0:9479
-    reportReader: headroom/headroom-reader
+    podNamespace: headroom
+    probesOnly: true
+    reportAddress: 127.0.0.1:9479
     silences: []
     taint: false
 ---
@@ -77,7 +65,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
   - apiGroups: [""]
     resources: [nodes, pods]
@@ -88,9 +76,6 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  - apiGroups: [authentication.k8s.io]
-    resources: [tokenreviews]
-    verbs: [create]
 ---
 # Source: headroom/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -100,7 +85,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -120,15 +105,11 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
   - apiGroups: [""]
-    resources: [serviceaccounts/token]
-    resourceNames: [headroom-reader]
-    verbs: [create]
-  - apiGroups: [""]
-    resources: [pods/proxy]
-    verbs: [get]
+    resources: [pods/portforward]
+    verbs: [get, create]
 ---
 # Source: headroom/templates/daemonset.yaml
 apiVersion: apps/v1
@@ -138,7 +119,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
   namespace: "headroom"
 spec:
   selector:
@@ -153,9 +134,9 @@ spec:
       labels:
         app.kubernetes.io/name: headroom
         app.kubernetes.io/instance: "headroom"
-        app.kubernetes.io/version: "0.3.0"
+        app.kubernetes.io/version: "0.4.0"
       annotations:
-        checksum/config: 791d505b36f362c2de4b94670ccc2f26a14392445c7c5bad9510004e1d7d6bbe
+        checksum/config: 327926c488bf63e7a938ebfb19d79054d96fe297be4bd16958307e2100c00be4
     spec:
       serviceAccountName: headroom
       priorityClassName: "headroom"
@@ -168,7 +149,7 @@ spec:
         - operator: Exists
       containers:
         - name: headroomd
-          image: localhost/headroom:0.3.0
+          image: localhost/headroom:0.4.0
           imagePullPolicy: IfNotPresent
           args: [--config, /etc/headroom/headroomd.yaml, --pod-name, $(POD_NAME)]
           env:
@@ -183,8 +164,6 @@ spec:
           ports:
             - name: http
               containerPort: 9477
-            - name: report
-              containerPort: 9479
           # Neither endpoint depends on the API server, so an outage restarts nothing.
           startupProbe:
             httpGet: {path: /readyz, port: http}
@@ -249,7 +228,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -315,7 +294,7 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/instance: "headroom"
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   policyName: headroom
   validationActions: [Deny]

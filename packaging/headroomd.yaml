@@ -42,10 +42,13 @@ httpAddress: 127.0.0.1:9477
 #tlsKey: /etc/headroom/tls.key
 #tlsClientCa: /etc/headroom/client-ca.crt
 
-# For an agent in a pod: serves `headroom report NODE`, through the API server, to this ServiceAccount's token.
-#reportAddress: HOST:PORT
-#reportReader: NAMESPACE/NAME
+# For an agent in a pod: serves `headroom report NODE`, by the API server's port-forward to this loopback port.
+#reportAddress: 127.0.0.1:9479
+#podNamespace: NAMESPACE
 #podName: NAME
+
+# Serve only /livez and /readyz at httpAddress, and not /metrics.
+#probesOnly: false
 
 # Where history is kept across restarts. The unit can write nowhere else; add ReadWritePaths= to move it.
 #stateDir: /var/lib/headroom

@@ -26,4 +26,4 @@ def package(kind, dist):
 def configuration_keys():
     proto = (CHECKOUT / "api/headroom/internal/v1/files.proto").read_text()
     fields = re.findall(r"(\w+) = \d+;", re.search(r"message AgentConfig {.*?\n}", proto, re.DOTALL).group())
-    return {re.sub(r"_(.)", lambda match: match[1].upper(), field) for field in fields}
+    return {re.sub(r"_(.)", lambda match: match[1].upper(), field) for field in fields if field != "report_reader"}

@@ -13,11 +13,13 @@ from fakenode.extender import Extender
 from fakenode.node import Node
 
 CHART = PACKAGING / "helm/headroom"
+PROMETHEUS = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "monitoring"}}}
 EVERYTHING = {
     "config": {"taint": True, "extendedResource": True, "socketGroup": 4, "kubeletUrl": "https://node:10250",
                "silences": [{"id": "CpusetDrift", "pod": "infra/*"}]},
     "grpc": {"enabled": True, "secretName": "tls", "hostPort": 9478},
     "openshift": {"enabled": True},
+    "metrics": {"scrapers": [PROMETHEUS]},
     "podMonitor": {"enabled": True},
     "prometheusRule": {"enabled": True, "labels": {"release": "prometheus"}},
     "dashboard": {"enabled": True, "namespace": "grafana"},
@@ -74,8 +76,6 @@ def test_the_committed_manifest_is_the_charts(helm):
 def test_rights_come_only_with_the_feature_that_needs_them(render):
     reads = {"list nodes", "watch nodes", "list pods", "watch pods"}
     writes = {"patch nodes/status", "create events"}
-    assert rights(render({"report": {"enabled": False}})) == reads | writes
-    writes.add("create tokenreviews")
     assert rights(render({})) == reads | writes
     assert rights(render({"config": {"dryRun": True, "taint": True}})) == reads
     assert rights(render(EVERYTHING)) == reads | writes | {
@@ -145,19 +145,22 @@ def test_the_agent_accepts_the_charts_configuration(render, tmp_path):
     (tmp_path / "headroomd.yaml").write_text(objects["ConfigMap"]["data"]["headroomd.yaml"])
     with Node() as node, Agent(node, "--config", tmp_path / "headroomd.yaml", "--pod-name", "agent-0") as agent:
         agent.settled()
-        token = node.api.issue_token("ops", objects["Role"]["rules"][0]["resourceNames"][0],
-                                     "headroom.internal/report/w0")
-        assert http_get(port, "/v1/report", {"X-Headroom-Token": token})[0] == 200
+        assert http_get(port, "/v1/report")[0] == 200
+        assert (agent.get("/readyz")[0], agent.get("/metrics")[0]) == (200, 404)
 
 
-def test_the_reader_has_no_rights_and_its_role_is_bound_to_nobody(render_all):
+def test_only_the_named_scrapers_reach_the_metrics(render):
+    objects = render({"metrics": {"scrapers": [PROMETHEUS]}})
+    assert "probesOnly" not in yaml.safe_load(objects["ConfigMap"]["data"]["headroomd.yaml"])
+    policy = objects["NetworkPolicy"]["spec"]
+    assert selects(policy["podSelector"]["matchLabels"], objects["DaemonSet"])
+    assert policy["ingress"] == [{"ports": [{"port": 9477}], "from": [PROMETHEUS]}]
+
+
+def test_the_readers_role_is_bound_to_nobody(render_all):
     objects = render_all({})
     (role,) = [item for item in objects if item["kind"] == "Role"]
-    assert role["rules"] == [
-        {"apiGroups": [""], "resources": ["serviceaccounts/token"], "resourceNames": ["fleet-headroom-reader"],
-         "verbs": ["create"]},
-        {"apiGroups": [""], "resources": ["pods/proxy"], "verbs": ["get"]}]
-    assert "fleet-headroom-reader" in [item["metadata"]["name"] for item in objects if item["kind"] == "ServiceAccount"]
+    assert role["rules"] == [{"apiGroups": [""], "resources": ["pods/portforward"], "verbs": ["get", "create"]}]
     assert "reader" not in json.dumps([item for item in objects if "roleRef" in item])
 
 
@@ -166,24 +169,25 @@ def test_the_agent_is_told_its_pod_and_its_report_port(render):
     agent = container(objects)
     assert agent["args"][-2:] == ["--pod-name", "$(POD_NAME)"]
     assert {"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}} in agent["env"]
-    assert {"name": "report", "containerPort": 7001} in agent["ports"]
-    assert yaml.safe_load(objects["ConfigMap"]["data"]["headroomd.yaml"])["reportAddress"] == "0.0.0.0:7001"
+    assert 7001 not in [port["containerPort"] for port in agent["ports"]]
+    assert yaml.safe_load(objects["ConfigMap"]["data"]["headroomd.yaml"])["reportAddress"] == "127.0.0.1:7001"
 
 
 @pytest.mark.parametrize("values", [{"report": {"enabled": False}}, {"config": {"dryRun": True}}], ids=["off", "dry"])
 def test_without_the_report_port_nothing_of_it_is_left(render_all, values):
     rendered = json.dumps(render_all(values))
-    assert [word for word in ("-reader", "reportAddress", "tokenreviews", "9479", "--pod-name") if word in rendered] \
+    assert [word for word in ("-reader", "reportAddress", "portforward", "9479", "--pod-name") if word in rendered] \
         == []
 
 
 def test_nothing_optional_is_on_by_default(render_all):
     assert sorted(item["kind"] for item in render_all({})) == [
         "ClusterRole", "ClusterRoleBinding", "ConfigMap", "DaemonSet", "PriorityClass", "Role", "ServiceAccount",
-        "ServiceAccount", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]
+        "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]
 
 
 @pytest.mark.parametrize("values, named", [
+    ({"podMonitor": {"enabled": True}}, "metrics.scrapers"),
     ({"podMonitors": {"enabled": True}}, "podMonitors"),
     ({"config": {"dryrun": True}}, "dryrun"),
     ({"config": {"taint": "false"}}, "taint"),
@@ -307,7 +311,7 @@ def test_the_extender_has_a_token_of_its_own_that_only_reads(render_all):
 
 
 def test_the_agents_and_the_extender_are_scraped_as_separate_jobs(render_all):
-    objects = render_all(SCHEDULER | {"podMonitor": {"enabled": True}})
+    objects = render_all(SCHEDULER | {key: EVERYTHING[key] for key in ("podMonitor", "metrics")})
     jobs = []
     for monitor in (item["spec"] for item in objects if item["kind"] == "PodMonitor"):
         (pods,) = [item["spec"]["template"] for item in objects if item["kind"] in ("DaemonSet", "Deployment")

@@ -6,7 +6,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# Keys of headroomd.yaml(5). The chart sets hostRoot, httpAddress, and those of the report port and of gRPC over TCP.
+# Keys of headroomd.yaml(5). The chart sets hostRoot, httpAddress, probesOnly, and those of the report port and of gRPC over TCP.
 # taint, resourceTopology, kubeletUrl and socketGroup each add the rights that they need.
 config:
   interval: 15s
@@ -22,7 +22,13 @@ listenHost: 0.0.0.0
 http:
   port: 9477
 
-# The port behind `kubectl headroom report NODE`. It opens only to those who hold the Role NAME-reader.
+# /metrics names every tenant's pods, and so is off until you say who may read it. Each item is a NetworkPolicy's peer:
+#   - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
+#     podSelector: {matchLabels: {app.kubernetes.io/name: prometheus}}
+metrics:
+  scrapers: []
+
+# The port behind `kubectl headroom report NODE`, on the pod's loopback. The Role NAME-reader may forward to it.
 report:
   enabled: true
   port: 9479

@@ -53,8 +53,11 @@ namespace: {{ .Release.Namespace | quote }}
 {{- $own := dict "formatVersion" 1 "hostRoot" "/host" }}
 {{- $_ := set $own "httpAddress" (printf "%s:%d" .Values.listenHost (int .Values.http.port)) }}
 {{- if include "headroom.reports" . }}
-{{- $_ := set $own "reportAddress" (printf "%s:%d" .Values.listenHost (int .Values.report.port)) }}
-{{- $_ := set $own "reportReader" (printf "%s/%s-reader" .Release.Namespace (include "headroom.name" .)) }}
+{{- $_ := set $own "reportAddress" (printf "127.0.0.1:%d" (int .Values.report.port)) }}
+{{- $_ := set $own "podNamespace" .Release.Namespace }}
+{{- end }}
+{{- if not (.Values.metrics).scrapers }}
+{{- $_ := set $own "probesOnly" true }}
 {{- end }}
 {{- if .Values.grpc.enabled }}
 {{- $_ := set $own "grpcAddress" (printf "%s:%d" .Values.listenHost (int .Values.grpc.port)) }}

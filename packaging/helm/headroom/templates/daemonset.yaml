@@ -62,10 +62,6 @@ spec:
           ports:
             - name: http
               containerPort: {{ .Values.http.port }}
-            {{- if include "headroom.reports" . }}
-            - name: report
-              containerPort: {{ .Values.report.port }}
-            {{- end }}
             {{- if .Values.grpc.enabled }}
             - name: grpc
               containerPort: {{ .Values.grpc.port }}

@@ -1,4 +1,5 @@
 {{- if .Values.podMonitor.enabled }}
+{{- if not (.Values.metrics).scrapers }}{{ fail "podMonitor.enabled needs metrics.scrapers, which names the pods that may read /metrics" }}{{ end }}
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:

@@ -29,11 +29,6 @@ rules:
     verbs: [patch]
   {{- end }}
   {{- end }}
-  {{- if include "headroom.reports" . }}
-  - apiGroups: [authentication.k8s.io]
-    resources: [tokenreviews]
-    verbs: [create]
-  {{- end }}
   {{- if .Values.config.kubeletUrl }}
   - apiGroups: [""]
     resources: [nodes/configz]
