@@ -139,7 +139,7 @@ def test_an_archive_that_is_cut_short_or_too_large(tmp_path):
     huge.size = 33 * GI
     write(tmp_path, {"cut.tgz": whole[:len(whole) // 2], "huge.tar": huge.tobuf(tarfile.GNU_FORMAT) + bytes(1024)})
     assert "cut short" in refusal("nodes", "--objects", tmp_path / "cut.tgz")
-    assert "more than 32" in refusal("nodes", "--objects", tmp_path / "huge.tar")
+    assert "unpacks to more than" in refusal("nodes", "--objects", tmp_path / "huge.tar")
 
 
 def sysinfo():
@@ -162,7 +162,8 @@ OPENSHIFT = merged(node(labels={"node.openshift.io/os_id": "rhcos", "du": ""},
                        "machineconfiguration.openshift.io/currentConfig": "rendered-a-du-1f"}},
                     "status": {"capacity": {"management.workload.openshift.io/cores": "8k"}}})
 PROFILE = {"kind": "PerformanceProfile", "metadata": {"name": "du"}, "spec": {
-    "cpu": {"reserved": "0-1"}, "nodeSelector": {"du": ""}, "numa": {"topologyPolicy": "single-numa-node"}}}
+    "cpu": {"reserved": "0-1", "isolated": "2-7"}, "nodeSelector": {"du": ""},
+    "numa": {"topologyPolicy": "single-numa-node"}}}
 POOL = [{"kind": "MachineConfigPool", "metadata": {"name": "a-du", "labels": {"role": "du"}}},
         {"kind": "KubeletConfig", "metadata": {"name": "du"}, "spec": {
             "machineConfigPoolSelector": {"matchLabels": {"role": "du"}},
@@ -213,7 +214,7 @@ def test_a_node_with_pods_that_were_not_gathered_is_unknown(tmp_path):
 
 
 def test_a_profile_is_previewed_on_a_must_gather(tmp_path):
-    write(tmp_path, {"new.yaml": merged(PROFILE, {"spec": {"cpu": {"reserved": "0-5"}}})})
+    write(tmp_path, {"new.yaml": merged(PROFILE, {"spec": {"cpu": {"reserved": "0-5", "isolated": "6-7"}}})})
     Answer("preview", tmp_path / "new.yaml", "--objects", write(tmp_path / "bundle", must_gather([PROFILE]))).expect({
         "exit": 1, "nodes[].kubeletStarts": [True], "nodes[].after.cpuMillis": [2000],
         "nodes[].after.memoryBytes": [14 * GI - 1100 * MI], "nodes[].displacedPods[]": ["ns/db"]})

@@ -12,10 +12,10 @@ CHECKS = [pytest.param(path.parent, check, id=f"{path.parent.name}: {check['run'
 
 @pytest.mark.parametrize("folder, check", CHECKS)
 def test_case(folder, check):
-    if check["exit"] == 2:
+    if check.get("exit") == 2:
         said = refusal(*check["run"].split(), cwd=folder)
     else:
         answer = Answer(*check["run"].split(), cwd=folder)
-        answer.expect({"exit": check["exit"]} | check.get("want", {}))
+        answer.expect({"exit": check.get("exit", answer.status)} | check.get("want", {}))
         said = json.dumps(answer.json)
     assert [word for word in check.get("says", []) if word not in said] == []

@@ -199,7 +199,7 @@ TWO_DISKS = vm("a", volumes=DISK) + vm("b", volumes=DISK)
     "finished ones do not": (VM + [pod("p", container(1), nodeName="w1", status={"phase": "Failed"})],
                              worker("w1", "1"), 0),
     "a missing device": (vm("a", container(limits={"devices.kubevirt.io/kvm": "1"})), EAST, 1),
-    "whole cores": (vm("a", guaranteed(3)), static_agent(8, fullPcpusOnly=True), 1),
+    "whole cores": (vm("a", guaranteed(3)), static_agent(8, options=["full-pcpus-only"]), 1),
     "exclusive CPUs run out": (vm("a", guaranteed(4)) + vm("b", guaranteed(4)), static_agent(6), 1),
     "NUMA": (vm("a", guaranteed(6)), static_agent(4, 4, topologyPolicy="single-numa-node"), 1),
     "no NUMA policy": (vm("a", guaranteed(6)), static_agent(4, 4), 0),
@@ -244,7 +244,7 @@ def test_what_is_missing_never_completes(items):
 
 
 def test_kinds_that_the_file_lacks_are_said():
-    assert any("resourcequotas" in each for each in drain(VM)["assumptions"])
+    assert any("resourcequotas" in each for each in drain(VM)["notChecked"])
 
 
 @table("items, cause", {

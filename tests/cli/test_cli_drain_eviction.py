@@ -56,7 +56,7 @@ PRIMARY = operators(**{"cnpg.io/cluster": "db", "cnpg.io/instanceRole": "primary
     "a user's from 1.5": (COVERED_VM + [budget(), kubevirt("v1.5.0")], False, "does not hold back"),
     "two of a user's from 1.5": (COVERED_VM + [budget(), budget(name="second")], False, "does not hold back"),
     "a VM that is shut down": (vm("a", labels={"app": "web"}, strategy="None") + [budget()], True, None),
-    "Longhorn's": (LONGHORN, False, "last healthy replica"),
+    "Longhorn's": (LONGHORN, False, "Longhorn deletes it"),
     "another of Longhorn's pods": (operators(**{"longhorn.io/component": "share-manager"}), True, None),
     "a primary with a replica": (PRIMARY + [replica(nodeName="w1")], False, "CloudNativePG"),
     "a primary alone": (PRIMARY, True, None),

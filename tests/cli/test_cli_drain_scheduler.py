@@ -135,7 +135,7 @@ def test_selectors_compare_numbers(selector, codes):
     "the node that admits it is": ("w1", "COMPLETES"),
 })
 def test_the_scheduler_does_not_know_what_an_agent_knows(busy, verdict):
-    targets = [with_cores(worker("w1"), 8, fullPcpusOnly=True), with_cores(worker("w2"), 8)]
+    targets = [with_cores(worker("w1"), 8, options=["full-pcpus-only"]), with_cores(worker("w2"), 8)]
     answer = drain(vm("a", guaranteed(3)) + [pod("load", container(30), nodeName=busy)], targets=targets)
     answer.expect({"verdict": verdict, "placements[].node": ["w2"]})
     assert says(answer, "unknown", "prefers w1") == (verdict == "UNKNOWN")

@@ -45,7 +45,7 @@ def test_a_pending_pod(items, codes):
 @table("cpus, phantoms, fix", {
     "they are all that is missing": (2, ["infra/dns"], "Remove the 400m of phantom requests (infra/dns)"),
     "the annotation does not name them": (2, [], "Remove the 400m of phantom requests: "),
-    "it would not fit without them": (3, ["infra/dns"], "Lower its cpu request"),
+    "it would not fit without them": (3, ["infra/dns"], "Lower the cpu request"),
 })
 def test_phantom_requests_are_the_fix_only_where_the_pod_would_then_fit(cpus, phantoms, fix):
     node = with_report(SMALL, cpu={"policy": "none", "topologyPolicy": "none", "phantomMillis": "400"},
@@ -58,7 +58,7 @@ def rejected(code, *containers):
 
 
 @table("items, code, words", {
-    "whole cores": ([rejected("SMTAlignmentError", guaranteed(3)), with_cores(worker("w0"), 8, fullPcpusOnly=True)],
+    "whole cores": ([rejected("SMTAlignmentError", guaranteed(3)), with_cores(worker("w0"), 8, options=["full-pcpus-only"])],
                     "SMTAlignmentError", "3"),
     "NUMA": ([rejected("TopologyAffinityError", guaranteed(6)),
               with_cores(worker("w0"), 4, 4, topologyPolicy="single-numa-node")], "TopologyAffinityError", "NUMA"),
@@ -182,7 +182,7 @@ NEW_API_EVENT = {"kind": "Event", "metadata": {"name": "a"}, "reason": "SystemOO
     "one that is stopped again and again": ([ended(0, "Completed")], "RUNNING", "Completed", "restarted 3 times"),
     "an image that has gone": ([pod("sick", status={"containerStatuses": [
         {"name": "app", "state": {"waiting": {"reason": "ImagePullBackOff"}}}]})],
-        "RUNNING", "ImagePullBackOff", "cannot be started"),
+        "RUNNING", "ImagePullBackOff", "cannot get its"),
     "preempted": ([ended(137, phase="Failed", conditions=[
         {"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler", "message": "for another"}])],
         "FAILED", "PreemptionByScheduler", "for another"),
@@ -250,14 +250,14 @@ GPU_NODE = merged(worker("w0"), {"status": {"allocatable": {"a.io/gpu": "2"}}})
 
 
 @table("items, message, fix", {
-    "an old replica": ([GPU_NODE, replica(pod("old", gpus(2)), "model-1")], "held by ns/old, which", "Recreate"),
+    "an old replica": ([GPU_NODE, replica(pod("old", gpus(2)), "model-1")], "held by ns/old", "maxSurge 0"),
     "a replica of its own age": ([GPU_NODE, replica(pod("twin", gpus(2)), "model-2")], "held by ns/twin (2)", "Free"),
     "another workload": ([GPU_NODE, replica(pod("other", gpus(2)), "model-b-1")], "held by ns/other (2)", "Free"),
     "an old replica holds too little": ([GPU_NODE, replica(pod("old", gpus(1)), "model-1"), pod("other", gpus(1))],
                                         "ns/other (1)", "Free"),
     "a node that has one comes first": (
         [worker("a"), merged(GPU_NODE, {"spec": {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}})],
-        "taint", "Tolerate"),
+        "taint", "tolerate"),
     "no node has any": ([worker("w0")], "No node has any a.io/gpu", "device plugin"),
 })
 def test_who_holds_what_a_pending_pod_needs(items, message, fix):
@@ -268,7 +268,7 @@ def test_who_holds_what_a_pending_pod_needs(items, message, fix):
 def test_an_old_replica_holds_the_port():
     serving = container() | {"ports": [{"containerPort": 80, "hostPort": 80}]}
     answer = explain(replica(pending(serving), "web-2"), replica(pod("old", serving), "web-1"), SMALL)
-    assert says(answer, "reasons[].message", "held by ns/old") and "Recreate" in answer["fix"]
+    assert says(answer, "notes", "held by ns/old") and "maxSurge 0" in answer["fix"]
 
 
 def test_a_missing_claim_is_named_though_no_claims_were_read():

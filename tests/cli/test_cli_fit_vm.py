@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from clikit.cluster import as_input, says, vm_manifest
+from clikit.cluster import KUBEVIRT_DEVICES, KUBEVIRT_LABELS, as_input, says, vm_manifest
 from clikit.command import Answer, refusal
 from clikit.directory import pods, static, topology, write
 from clikit.objects import GI, kubevirt, merged, node
@@ -17,9 +17,9 @@ PARITY = {"alpha.kubevirt.io/EmulatorThreadCompleteToEvenParity": ""}
 
 def host(*options, **allocatable):
     amounts = {"cpu": "14", "memory": "32Gi", "pods": "110", "ephemeral-storage": "90Gi", "hugepages-1Gi": "8Gi",
-               **{f"devices.kubevirt.io/{name}": "1k" for name in ("kvm", "tun", "vhost-net")}} | allocatable
+               **KUBEVIRT_DEVICES} | allocatable
     return (topology(machine(cores=8), hugepages=8 * GI) | static("0-1", *options) | pods()
-            | {"node.json": node(allocatable=amounts)})
+            | {"node.json": node(labels=KUBEVIRT_LABELS, allocatable=amounts)})
 
 
 def fit(tmp_path, files, *objects):
@@ -159,8 +159,8 @@ def test_a_mistake_is_refused_by_name(tmp_path, manifest, named):
 
 
 @table("preference, domain, words", {
-    "too small for its preference": ({"requirements": {"memory": {"guest": "4Gi"}}}, {}, "requires more"),
-    "too few CPUs for it": ({"requirements": {"cpu": {"guest": 6}}}, {}, "requires more"),
+    "too small for its preference": ({"requirements": {"memory": {"guest": "4Gi"}}}, {}, "preference requires"),
+    "too few CPUs for it": ({"requirements": {"cpu": {"guest": 6}}}, {}, "preference requires"),
     "two CPU models": ({}, {"cpu": {"model": "Skylake"}}, "CPU model"),
 })
 def test_an_expansion_that_kubevirt_refuses(tmp_path, preference, domain, words):

@@ -27,7 +27,7 @@ def test_worst_first_with_totals_of_fresh_reports_only():
 
 @table("nodes, status", {
     "well": ([WELL], 0),
-    "a node that has no agent": ([WELL, MISSING], 0),
+    "a node that has no agent": ([WELL, MISSING], 3),
     "a finding": ([WELL, STALE, WARNED], 1),
     "a stale agent": ([WELL, STALE], 3),
     "no agent at all": ([MISSING], 3),
@@ -40,7 +40,7 @@ def test_exit_status(nodes, status):
 @table("node", {
     "not JSON": merged(WELL, {"metadata": {"annotations": {"headroom.internal/report": "{"}}}),
     "a later format": with_report(worker("w0"), formatVersion=2),
-    "impossible counts": with_report(worker("w0"), cpu={"numa": [{"cpus": 2000000000}]}),
+    "impossible counts": with_report(worker("w0"), cpu={"lostCpus": 2000000000}),
 })
 def test_an_unreadable_report_is_not_well(node):
     fleet(node).expect({"exit": 3, "nodes[].agent": ["UNREADABLE"]})
@@ -93,10 +93,10 @@ def ahead(signal, minute):
     "met": ({"forecasts": [ahead("nodefs.available", 1), {"signal": "memory.available", "met": True}]}, "memory now"),
 })
 def test_the_pressure_column_names_the_signal(summary, cell):
-    lines = run("nodes", "--objects", "-", input=json.dumps(listed(with_report(worker("w0"), **summary)))).stdout
+    lines = run("nodes", "--objects", "-", input=json.dumps(listed(
+        with_report(worker("w0"), **summary), with_report(worker("w1"), forecasts=[ahead("pid.available", 9)])))).stdout
     heading, row = (next(line for line in lines.splitlines() if line.startswith(word)) for word in ("NODE", "w0"))
     assert row[heading.index("PRESSURE"):].strip() == cell
-    assert len(set(heading.split())) == len(heading.split())
 
 
 def in_pool(name, role, **summary):

@@ -133,7 +133,7 @@ def test_leaving_out_a_kind_or_an_agent_gives_no_better_answer_unsaid(tmp_path):
     target = worker("w1", "8")
     parts = {
         "pods": ([target, pod("load", container(6), nodeName="w1"), *bound("a")], lambda each: each["kind"] != "Pod"),
-        "no fresh report": ([with_cores(target, 8, fullPcpusOnly=True), *bound("a")], None),
+        "no fresh report": ([with_cores(target, 8, options=["full-pcpus-only"]), *bound("a")], None),
         "persistentvolumeclaims": ([target, *bound("b")], lambda each: each["kind"] != "PersistentVolumeClaim"),
         "attach": ([target, *bound("a"), limit("w1", 0)], lambda each: each["kind"] != "CSINode"),
     }
@@ -150,7 +150,7 @@ def test_leaving_out_a_kind_or_an_agent_gives_no_better_answer_unsaid(tmp_path):
         assert Answer(*question, "--objects", "-", input=as_input(*items, *own)).status == 1, (words, question)
         fewer = filter(kept, items + own) if kept else [target, *items[1:], *own]
         less = Answer(*question, "--objects", "-", input=as_input(*fewer))
-        assert less.status != 0 or says(less, "notChecked", words), (words, question)
+        assert less.status != 0 or (says(less, "notChecked", words) and less["assumed"]), (words, question)
 
 
 def test_one_page_of_a_list_is_refused_and_all_its_pages_are_read():

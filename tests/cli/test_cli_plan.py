@@ -47,7 +47,7 @@ OWN_QUOTA = {"kind": "ResourceQuota", "metadata": {"name": "quota"}, "spec": {"h
         [AGENT], [worker("w0"), worker("w1", taints=[{"key": "node.kubernetes.io/unreachable", "effect": effect}
                                                      for effect in ("NoSchedule", "NoExecute")])], [1], []),
     "a node with no room for it": ([AGENT], TWO + [pod("load", container(8))], [1], ["OutOfcpu"]),
-    "a VM": ([vm_manifest(resources={"requests": {"cpu": "3"}}), workload("web", 1, container(8))],
+    "a VM": ([vm_manifest(resources={"requests": {"cpu": "3"}}), workload("web", 1, container(4))],
              [with_kvm(TWO[0]), TWO[1]], [1, 1], []),
     "a job's parallel pods": ([workload("batch", 3, container(4), "Job", restartPolicy="Never")], TWO, [3], []),
     "an autoscaler's least": ([workload("web", None, container(1)), SCALER], TWO, [3], []),
@@ -101,12 +101,12 @@ ROOMY = [zoned(f"w{i}", "ab"[i % 2]) for i in range(6)]
         [workload("web", 2, container(2)), workload("db", 1, container(7))], TWO, True),
     "one pod can take another's only node": (
         [workload("web", 1, container(5)), workload("db", 1, container(4), nodeSelector={HOST: "w0"})], TWO, True),
-    "others can fill a daemon's node": ([workload("web", 1, container(8)), AGENT], [worker("w0", "8"), worker("w1")],
-                                        True),
+    "the scheduler prefers the node with room for both": (
+        [workload("web", 1, container(8)), AGENT], [worker("w0", "8"), worker("w1")], False),
 })
 def test_whether_order_matters(plan, manifests, items, matters):
     answer = plan(manifests, items)
-    answer.expect({"verdict": "FITS", "orderMatters": matters})
+    answer.expect({"verdict": "AT_RISK" if matters else "FITS", "orderMatters": matters})
     assert says(answer, "warnings", "Order matters") == matters
 
 
@@ -141,7 +141,7 @@ def test_a_heuristic_search_says_so_and_looks_into_small_pools(plan):
     items = [zoned(f"w{i}", "web") for i in range(120)] + pool + [running("a", 1, "gpu0", nodeSelector={"zone": "gpu"})]
     answer = plan([], items, "--lose", "2")
     answer.expect({"exit": 1, "loss.exhaustive": False, "loss.nodes": ["gpu0", "gpu1"]})
-    assert says(answer, "warnings", "heuristic")
+    assert says(answer, "assumed", "no other loss is worse")
 
 
 def test_what_is_not_modelled_is_unknown(plan):
@@ -170,7 +170,7 @@ CLASSES = [{"kind": "PriorityClass", "metadata": {"name": "usual"}, "value": 5},
     "a missing PriorityClass": ([workload("web", 1, container(1), priorityClassName="gold")], [], "UNKNOWN", "gold"),
     "a missing StorageClass": (with_claim(1, "fast"), [], "UNKNOWN", "fast"),
     "a gate": ([workload("web", 1, container(1), schedulingGates=[{"name": "a/queue"}])], [], "FITS", "a/queue"),
-    "one claim for two nodes": (with_claim(2, "zonal"), [], "FITS", "ReadWriteOnce claim data"),
+    "one claim for two nodes": (with_claim(2, "zonal"), [], "AT_RISK", "ReadWriteOnce claim data"),
     "a volume that may be lost too": (with_claim(1, "zonal"), ["--lose", "1"], "UNKNOWN", "can reach the volume"),
 })
 def test_nothing_in_a_chart_is_ignored_in_silence(plan, manifests, flags, verdict, words):

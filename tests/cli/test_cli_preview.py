@@ -50,7 +50,7 @@ def test_how_a_file_meets_the_nodes_configuration(tmp_path, files, change, flags
 def test_which_was_assumed_is_said(tmp_path):
     assert says(preview(tmp_path, kubelet(), kubelet(cgroupDriver="systemd")), "assumptions", "whole file")
     answer = preview(tmp_path, kubelet(), kubelet("a.conf", cgroupDriver="systemd"))
-    assert says(answer, "assumptions", "taken as a drop-in") and says(answer, "notChecked", "cgroupDriver")
+    assert says(answer, "assumptions", "taken as a drop-in") and "cgroupDriver" in str(answer["nodes[].unknown"])
 
 
 def test_a_partial_map_drops_thresholds_unless_it_is_merged(tmp_path):
@@ -89,8 +89,8 @@ def test_whether_the_kubelet_starts(tmp_path, change, causes, checkpoints):
 
 @table("settings, words", {
     "options with no policy": ({"cpuManagerPolicyOptions": {"full-pcpus-only": "true"}}, "takes no"),
-    "a number for a string": ({"kubeReserved": {"cpu": 1}}, "kubeReserved[cpu] must be in quotes"),
-    "a string for a number": ({"maxPods": "50"}, "maxPods must not be in quotes"),
+    "a number for a string": ({"kubeReserved": {"cpu": 1}}, "values are in quotes"),
+    "a string for a number": ({"maxPods": "50"}, "a whole number, not in quotes"),
     "another version": ({"apiVersion": "kubelet.config.k8s.io/v1"}, "apiVersion"),
     "reserved CPUs and a cgroup": ({"reservedSystemCPUs": "0", "kubeReservedCgroup": "/kube"}, "cannot go with"),
     "no such level": ({"enforceNodeAllocatable": ["pod"]}, "no such level"),
@@ -143,7 +143,8 @@ def test_pods_that_would_no_longer_fit(tmp_path, files, change, displaced, codes
 
 def profile(**spec):
     return {"profile.yaml": {"kind": "PerformanceProfile", "metadata": {"name": "du"},
-                             "spec": merged({"cpu": {"reserved": "0-1"}, "nodeSelector": {"pool": "du"}}, spec)}}
+                             "spec": merged({"cpu": {"reserved": "0-1", "isolated": "4-11"},
+                                            "nodeSelector": {"pool": "du"}}, spec)}}
 
 
 @table("spec, cpus, pages", {
@@ -161,7 +162,7 @@ def test_a_profile_reboots_the_node_and_so_needs_no_checkpoint(tmp_path, spec, c
 
 
 def test_a_kernel_argument_that_shapes_the_machine_is_named(tmp_path):
-    assert says(preview(tmp_path, PINNED, profile(additionalKernelArgs=["maxcpus=4"])), "notChecked", "maxcpus")
+    assert "maxcpus" in str(preview(tmp_path, PINNED, profile(additionalKernelArgs=["maxcpus=4"]))["nodes[].unknown"])
 
 
 def test_a_profile_with_more_pages_than_memory(tmp_path):

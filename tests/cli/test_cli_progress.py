@@ -11,18 +11,19 @@ from clikit.objects import listed, worker
 from clikit.table import table
 
 ERASE = b"\r\x1b[K"
-# The padding is more than a pipe holds, so writing it ends only once the command is reading.
-CLUSTER = json.dumps(listed(FINISHED, *(worker(f"w{index}") for index in range(100)))).encode().ljust(2 << 20)
+CLUSTER = json.dumps(listed(FINISHED, *(worker(f"w{index}") for index in range(100)))).encode()
 
 
 def run_on_slow_input(args, stderr):
     """Progress appears after half a second. The input is held open for longer, which load can only lengthen."""
     with subprocess.Popen([HEADROOM, *args, "--objects", "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           stderr=stderr) as process:
-        process.stdin.write(CLUSTER)
+        start, bracket, rest = CLUSTER.partition(b"[")
+        # The padding is more than a pipe holds, so writing it ends only once the command is reading.
+        process.stdin.write((start + bracket).ljust(2 << 20))
         process.stdin.flush()
         time.sleep(0.6)
-        answer, complaints = process.communicate(timeout=300)
+        answer, complaints = process.communicate(rest, timeout=300)
     assert process.returncode == 0
     return answer, complaints
 

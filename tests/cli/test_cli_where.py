@@ -56,7 +56,7 @@ def test_how_many_fit(where, manifest, items, replicas):
     "a selector": (new(nodeSelector={"a": "b"}), TWO, "NodeAffinity"),
     "a taint": (new(), [CONTROL_PLANE], "TaintToleration"),
     "a taint, however small it were": (new(container(3)), [CONTROL_PLANE], "TaintToleration"),
-    "whole cores": (new(guaranteed(3)), [with_cores(worker("w0"), 8, fullPcpusOnly=True)], "SMTAlignmentError"),
+    "whole cores": (new(guaranteed(3)), [with_cores(worker("w0"), 8, options=["full-pcpus-only"])], "SMTAlignmentError"),
     "NUMA": (new(guaranteed(6)), [with_cores(worker("w0"), 4, 4, topologyPolicy="single-numa-node")],
              "TopologyAffinityError"),
     "a LimitRange": (new(container(2)), TWO + [AT_MOST_ONE], "LimitRange"),

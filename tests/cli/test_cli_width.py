@@ -61,7 +61,8 @@ def files():
 def test_an_answer_fits(tmp_path, command):
     done = run(*command.split(), cwd=write(tmp_path, files()))
     assert done.stdout and not done.stderr
-    assert [line for line in done.stdout.splitlines() if len(line) > 100] == []
+    # A patch that is to be copied stays on one line.
+    assert [line for line in done.stdout.splitlines() if len(line) > 100 and "'[{" not in line] == []
 
 
 @table("command", {name: name for name in "report capture fit where explain forecast nodes drain cleanup".split()})

@@ -103,11 +103,11 @@ def test_unusable_credentials_are_explained(node, user, named):
     assert node.api.requests == []
 
 
-def test_a_list_that_only_refines_an_answer_may_be_denied(node):
+def test_a_denied_list_that_could_block_a_drain_leaves_it_unknown(node):
     node.api.faults.append(Fault("nodemaintenances", 403))
     node.api.store.put("nodes", node_object(node.host, "w1"))
     status, drain, _ = ask(node, "drain", "w0")
-    assert status == 0 and "list nodemaintenances" in " ".join(drain["notChecked"])
+    assert status == 3 and "list nodemaintenances" in " ".join(drain["unknown"])
 
 
 def test_where_takes_the_contexts_namespace_and_writes_nothing(node):
@@ -124,7 +124,7 @@ def test_explain_reads_no_more_than_the_pods_state_calls_for(node):
     status, answer, _ = ask(node, "explain", "web")
     assert (status, answer["state"]) == (0, "RUNNING")
     assert [(call.verb, call.resource) for call in node.api.requests] == [
-        ("get", "pods"), ("list", "nodes"), ("list", "events")]
+        ("get", "pods"), ("list", "events"), ("list", "nodes")]
 
     node.api.store.put("pods", Pod("large", millis=9000).api_object("") | {"status": {"phase": "Pending"}})
     status, answer, _ = ask(node, "explain", "large")

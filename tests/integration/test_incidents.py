@@ -24,7 +24,7 @@ def node(make_node):
 def serving(node):
     port = free_port()
     node.api.pod_ports[f"agent-0:{port}"] = port
-    return ["--report-address", f"127.0.0.1:{port}", "--report-reader", "ops/reader", "--pod-name", "agent-0"]
+    return ["--report-address", f"127.0.0.1:{port}", "--pod-namespace", "ops", "--pod-name", "agent-0"]
 
 
 def with_history(agent):

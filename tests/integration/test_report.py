@@ -60,7 +60,8 @@ def test_a_silenced_finding_is_set_aside(make_node, start):
 
 def test_a_capture_replays_to_the_agents_report(make_node, start, tmp_path):
     agent = start(make_node(phantom()))
-    live = agent.wait_for_finding("PhantomCpuRequest", "infra/coredns")
+    agent.wait_for_finding("PhantomCpuRequest", "infra/coredns")
+    live = json.loads(agent.cli("report", "-o", "json").stdout)
     assert agent.cli("capture", "-f", tmp_path / "capture.json").returncode == 0
     replayed = programs.answer("report", "--from", tmp_path / "capture.json")
     for key in ("topology", "cpu", "memory", "findings"):

@@ -84,7 +84,8 @@ TEST_CASE("full-pcpus-only refuses part of a core") {
           {"a VM with an emulator thread", "", vm,
            "{verdict: REJECTED, fix: ...EmulatorThreadCompleteToEvenParity...}"},
           {"that VM rounded up", "", "containers: [{name: compute, guaranteed: 6}]", "verdict: FITS"},
-          {"a hybrid CPU counts one thread to a core", "machine: {cpus: 24, cores: 16}", vm, "verdict: FITS"},
+          {"a hybrid CPU counts one thread to a core", "machine: {cpus: 24, cores: 16}", vm,
+           "reasons: [{code: TakesReservedCpus}]"},
       });
 }
 

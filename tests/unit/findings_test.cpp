@@ -65,6 +65,8 @@ snapshot:
 pods: [{containers: [{}]}]
 snapshot: {volumes: [{podUid: pod, name: data, filesystem: {capacityBytes: 9Gi, availableBytes: 1Mi}}]})"},
       {"KubeletDown", 60, "snapshot: {kubeletProcess: GONE, sources: [{name: podresources, state: FAILED}]}"},
+      {"NodeCondition", 15, "snapshot: {node: {status: {conditions: [{type: NetworkUnavailable, status: True}]}}}"},
+      {"UnknownKubeletSetting", 0, "snapshot: {kubelet: {unknownKeys: ['maxPod (did you mean maxPods?)']}}"},
       {"DiskPressureForecast", 0, "disk: {availableBytes: 12Gi}"},
   };
   return faults;

@@ -344,7 +344,10 @@ TEST_CASE("a verdict remembered from another state of the node is the one that a
       const PodDemand demand = shape.demand();
       for (const PoolState& pools : states) {
         const Admission admission = admit(*pools.capacity, demand);
-        const bool refused = !admission.refusals.empty() || admission.verdict() == Verdict::kAtRisk;
+        const bool refused =
+            !admission.refusals.empty() ||
+            (admission.verdict() == Verdict::kAtRisk &&
+             std::ranges::any_of(admission.risks, [](const Reason& each) { return extender_refuses(each, false); }));
         RC_ASSERT((cache.refusal(pools, shape, {}) != nullptr) == refused);
       }
     }

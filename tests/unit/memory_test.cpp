@@ -58,15 +58,15 @@ TEST_CASE("a pod that fits only the advertised figure is at risk") {
              });
 }
 
-TEST_CASE("the fix names the host's users, and keeps the settings that it does not change") {
+TEST_CASE("the finding names the host's users, and its fix keeps the settings that it does not change") {
   const Scene scene{kMachine, node_with(2000, 0, 300), "pods: [{containers: [{requests: {memory: 15Gi}}]}]"};
   check_reports(scene,
                 {
-                    {"who", "", "findings: [{id: ReservationTooSmall, fix: ...hoard.service (1.95 GiB)...}]"},
+                    {"who", "", "findings: [{id: ReservationTooSmall, message: ...hoard.service (1.95 GiB)...}]"},
                     {"what is in no unit", "snapshot: {host: {units: [{name: a.service, unreclaimableBytes: 976Mi}]}}",
-                     "findings: [{fix: ...1.00 GiB is in none of them...}]"},
+                     "findings: [{message: ...1.00 GiB is in none of them...}]"},
                     {"the reservation", "config: {systemReserved: {cpu: 500m}}",
-                     R"(findings: [{fix: '...`systemReserved: {cpu: "500m", memory: "2550Mi"}`...'}])"},
+                     R"(findings: [{fix: '...`systemReserved: {cpu: "500m", memory: "2200Mi"}`...'}])"},
                     {"the threshold", "config: {evictionHard: {memory.available: '100Mi', nodefs.available: 5%}}",
                      R"(findings: [{fix: '...{memory.available: "300Mi", nodefs.available: "5%"}...'}])"},
                 });

@@ -46,7 +46,9 @@ TEST_CASE("the largest pod reported really fits, and none larger does") {
     };
     const auto admitted = [&](const std::string& container) {
       const v1::Fit fit = ask(container);
-      return fit.verdict() == v1::Fit::FITS || (fit.reasons_size() == 1 && fit.reasons(0).code() == "LastSharedCpu");
+      return std::ranges::all_of(fit.reasons(), [](const v1::Fit::Reason& each) {
+        return each.code() == "LastSharedCpu" || each.code() == "TakesReservedCpus";
+      });
     };
     const v1::Fit::Largest shared = ask("").largest();
     RC_PRE(admitted(""));

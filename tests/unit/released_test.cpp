@@ -73,7 +73,10 @@ TEST_CASE("a released annotation loses no field, and admits what the capture of 
   capacity.requested = NodeState(snapshot).requested;
   for (int cpus = 1; cpus <= 8; ++cpus) {
     const Pod pod = scene_pod(fmt::format("containers: [{{guaranteed: {}}}]", cpus));
-    CHECK(admit(capacity, PodDemand(pod)).refusals.empty() == (fit_of(snapshot, pod).verdict() != v1::Fit::REJECTED));
+    const Verdict verdict = admit(capacity, PodDemand(pod)).verdict();
+    const bool fits = fit_of(snapshot, pod).verdict() != v1::Fit::REJECTED;
+    // Release 0.1 did not publish what admission needs.
+    CHECK((verdict == Verdict::kUnknown ? release == "0.1.0" : (verdict != Verdict::kRejected) == fits));
   }
 }
 

@@ -115,13 +115,13 @@ TEST_CASE("a source that is left out brings no better verdict unsaid, and a fail
     const Pod pod = any_pod();
     const v1::Fit known = check_fit(whole.facts, pod, std::nullopt);
     const Source source = any_source();
-    RC_LOG(kSourceNames[source]);
     v1::Snapshot fewer = knocked_out(whole.node.capture(), source);
     record_source(fewer, source, absence("left out"));
     const Analysis partial(fewer);
     const v1::Fit fit = check_fit(partial.facts, pod, std::nullopt);
+    const auto is_new = [&](const std::string& each) { return std::ranges::count(known.not_checked(), each) == 0; };
     RC_ASSERT(fit.verdict() != v1::Fit::FITS || known.verdict() == v1::Fit::FITS ||
-              fit.not_checked_size() > known.not_checked_size());
+              (!fit.assumed().empty() && std::ranges::any_of(fit.not_checked(), is_new)));
     for (const Gap& gap : partial.facts.gaps())
       RC_ASSERT(!gap.failed || source_record(partial.report.sources(), gap.source).state() != v1::Source::OK);
   });

@@ -59,10 +59,19 @@ def live_vm(name, *containers, spec=None, state=None, **options):
     return [merged(instance, {"spec": merged({"domain": domain}, spec or {}), "status": state or {}}), launcher]
 
 
-def with_cores(node, *free, **cpu):
-    """Its agent reports the static policy, and so many free CPUs on each NUMA node of 8."""
-    numa = [{"id": i, "cpus": 8, "freeCpus": count} for i, count in enumerate(free)]
-    return with_report(node, cpu={"policy": "static", "cpusPerCore": 2, "numa": numa} | cpu)
+def cores(*free, options=(), **cpu):
+    """What an agent reports of the static policy, with the last `free[i]` of each NUMA node's 8 CPUs free."""
+    nodes = [f"{8 * i}-{8 * i + 7}" for i in range(len(free))]
+    layout = {"numaIds": list(range(len(free))), "numaCpus": nodes, "socketCpus": nodes, "threadOffsets": [1],
+              "threadCpus": ["0x" + "aa" * len(free)]}
+    free_cpus = [str(8 * i + 7 - last) for i, count in enumerate(free) for last in range(count)]
+    return {"cpu": {"policy": "static", "cpusPerCore": 2} | cpu,
+            "admission": {"layout": layout, "reservedCpus": "", "freeCpus": ",".join(free_cpus),
+                          "options": list(options), "memoryPolicy": "None"}}
+
+
+def with_cores(node, *free, **settings):
+    return with_report(node, **cores(*free, **settings))
 
 
 def vm_manifest(kind="VirtualMachine", annotations=None, spec=None, **domain):
@@ -72,5 +81,11 @@ def vm_manifest(kind="VirtualMachine", annotations=None, spec=None, **domain):
     return merged({"apiVersion": "kubevirt.io/v1", "kind": kind, "metadata": {"name": "guest"}}, body)
 
 
+KUBEVIRT_LABELS = {"kubevirt.io/schedulable": "true", "cpumanager": "true", "kubevirt.io/cpumanager": "true",
+                   "kubernetes.io/arch": "amd64", "machine-type.node.kubevirt.io/q35": "true"}
+KUBEVIRT_DEVICES = {f"devices.kubevirt.io/{name}": "1k" for name in ("kvm", "tun", "vhost-net")}
+
+
 def with_kvm(node):
-    return merged(node, {"status": {"allocatable": {"devices.kubevirt.io/kvm": "1k"}}})
+    """The Node as KubeVirt's handler leaves it."""
+    return merged(node, {"metadata": {"labels": KUBEVIRT_LABELS}, "status": {"allocatable": KUBEVIRT_DEVICES}})

@@ -43,6 +43,9 @@ class Answer:
         assert done.stderr == ""
         self.status, self.json = done.returncode, json.loads(done.stdout)
 
+    def __repr__(self):
+        return json.dumps(self.json)
+
     def __getitem__(self, path):
         if path == "exit":
             return self.status

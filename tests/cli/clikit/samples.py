@@ -1,7 +1,7 @@
 """The constructed inputs of the manual's samples."""
 from pathlib import Path
 
-from clikit.cluster import live_vm, with_kvm
+from clikit.cluster import cores, live_vm, with_kvm
 from clikit.directory import write
 from clikit.objects import GI, container, guaranteed, kubevirt, listed, merged, pod, quota, with_report, worker
 
@@ -16,13 +16,11 @@ def within(namespace, *items):
 
 
 def reporting(name, free, lost, **summary):
-    cpu = {"policy": "static", "cpusPerCore": 2, "fullPcpusOnly": True, "topologyPolicy": "single-numa-node",
-           "numa": [{"id": index, "cpus": 8, "freeCpus": count} for index, count in enumerate(free)],
-           "exclusiveCpusNow": sum(free) - lost, "lostCpus": lost, "heldBackCpus": 0}
+    summary |= cores(*free, options=["full-pcpus-only"], topologyPolicy="single-numa-node",
+                     exclusiveCpusNow=sum(free) - lost, lostCpus=lost, heldBackCpus=0)
     findings = [{"id": "PhantomCpuRequest", "severity": "WARNING", "pod": f"infra/coredns-{name}"}] if lost else []
-    node = with_kvm(worker(name, "14",
-                           labels={"node-role.kubernetes.io/worker": "", "kubevirt.io/schedulable": "true"}))
-    return with_report(node, cpu=cpu, findings=findings, requested={"cpu": str(14 - sum(free)), "memory": "16Gi"},
+    node = with_kvm(worker(name, "14", labels={"node-role.kubernetes.io/worker": ""}))
+    return with_report(node, findings=findings, requested={"cpu": str(14 - sum(free)), "memory": "16Gi"},
                        memory={"correctedAllocatableBytes": 250 * GI},
                        storage={"writableBytes": 310 * GI, "correctedAllocatableBytes": 440 * GI,
                                 "allocatableBytes": 500 * GI}, **summary)

@@ -1,23 +1,25 @@
-"""A Kubernetes API server over HTTPS: lists, watches, patches, Events, tokens and the proxy to a pod, with faults."""
+"""A Kubernetes API server over HTTPS: lists, watches, patches, Events, port-forward and the node proxy, with faults."""
 
+import base64
+import hashlib
 import http.server
 import json
 import math
 import socket
 import ssl
+import struct
 import sys
 import threading
 import time
 import urllib.parse
-import uuid
 from dataclasses import dataclass, field
 
-from .agent import http_get
 from .store import Store, fields_of, merge
 
 TOKEN = "s3cret-of-the-agent"
 # libcurl takes any name under localhost for loopback, without asking a resolver. To Go's proxy rules it is remote.
 DNS_NAME = "api.localhost"
+WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
 
 @dataclass
@@ -89,7 +91,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.refuse(404, "the server could not find the requested resource")
         if self.call.verb == "list":
             self.api.lists_answered.wait(120)
-        special = {"serviceaccounts/token": "token", "tokenreviews": "review", "pods/proxy": "proxy"}
+        special = {"pods/portforward": "port_forward", "nodes/proxy": "kubelet"}
         return getattr(self, "serve_" + special.get(self.call.resource, self.call.verb))()
 
     do_GET = do_POST = do_PATCH = serve
@@ -179,24 +181,31 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.refuse(422, "the Event is invalid")
         self.reply(201, event)
 
-    def serve_token(self):
-        token = self.api.issue_token(self.call.namespace, self.call.name, *self.call.body["spec"]["audiences"])
-        self.reply(201, {"kind": "TokenRequest", "status": {"token": token}})
+    def serve_kubelet(self):
+        page = self.api.kubelet_pages.get(self.call.name + self.path.partition("/proxy")[2])
+        return self.reply(200, page) if page else self.refuse(404, "the kubelet has no such page")
 
-    def serve_review(self):
-        spec = self.call.body["spec"]
-        user, audiences = self.api.issued.get(spec["token"], ("", ()))
-        shared = [each for each in spec["audiences"] if each in audiences]
-        status = {"authenticated": True, "user": {"username": user}, "audiences": shared} if shared else {"user": {}}
-        self.reply(201, {"kind": "TokenReview", "status": status})
+    def send_frame(self, payload):
+        size = len(payload)
+        self.wfile.write(b"\x82" + (bytes([size]) if size < 126 else struct.pack(">BH", 126, size)) + payload)
 
-    def serve_proxy(self):
-        if self.call.name not in self.api.pod_ports:
+    def serve_port_forward(self):
+        """One short request over the WebSocket protocol v4.channel.k8s.io."""
+        port = int(self.call.query["ports"])
+        if f"{self.call.name}:{port}" not in self.api.pod_ports:
             return self.refuse(404, f"pods {self.call.name} not found")
-        passed = {name: value for name, value in self.headers.items() if name != "Authorization"}
-        status, text = http_get(self.api.pod_ports[self.call.name], self.path.partition("/proxy")[2], passed)
-        self.begin(status, {"Content-Length": len(text.encode())})
-        self.wfile.write(text.encode())
+        digest = hashlib.sha1((self.headers["Sec-WebSocket-Key"] + WEBSOCKET_GUID).encode()).digest()
+        self.begin(101, {"Upgrade": "websocket", "Connection": "Upgrade",
+                         "Sec-WebSocket-Accept": base64.b64encode(digest).decode()})
+        self.close_connection = True
+        for channel in (0, 1):
+            self.send_frame(struct.pack("<BH", channel, port))
+        _, size, *mask = self.rfile.read(6)
+        request = bytes(byte ^ mask[index % 4] for index, byte in enumerate(self.rfile.read(size & 127)))
+        with socket.create_connection(("127.0.0.1", self.api.pod_ports[f"{self.call.name}:{port}"])) as pod:
+            pod.sendall(request[1:])
+            while piece := pod.recv(1000):
+                self.send_frame(b"\0" + piece)
 
 
 class Server(http.server.ThreadingHTTPServer):
@@ -218,7 +227,7 @@ class FakeApi:
         self.lists_answered = threading.Event()
         self.lists_answered.set()
         self.tokens = {TOKEN}
-        self.issued = {}  # service accounts' tokens, each with its user and audiences
+        self.kubelet_pages = {}  # from NODE/PATH to a document
         self.pod_ports = {}  # from POD:PORT to a port on loopback
         self.missing_resources = {"virtualmachineinstances", "kubevirts"}
         self.page_size = 500
@@ -243,11 +252,6 @@ class FakeApi:
         self.end_watches()
         self._server.shutdown()
         self._server.server_close()
-
-    def issue_token(self, namespace, account, *audiences):
-        token = f"s3cret-{uuid.uuid4()}"
-        self.issued[token] = f"system:serviceaccount:{namespace}:{account}", audiences
-        return token
 
     def kubeconfig(self, user=None, cluster={}, context={}):
         return json.dumps({
