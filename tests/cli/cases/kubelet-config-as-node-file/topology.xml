@@ -1,0 +1,1 @@
+../kubelet-would-not-start/topology.xml

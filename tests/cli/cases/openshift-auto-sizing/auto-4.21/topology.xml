@@ -1,0 +1,1 @@
+../fixed-4.18/topology.xml

@@ -1,0 +1,1 @@
+../../swap-is-not-a-kill/topology.xml
