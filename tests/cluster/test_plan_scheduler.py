@@ -78,11 +78,11 @@ def play(plane, rng, undo):
     for index, each in enumerate(pods):
         each["metadata"] = each["metadata"] | {"name": f"pod-{index}", "namespace": "shop"}
         undo.callback(plane.discard, plane.api.create(each))
-    said = plan["verdict"] + (", order matters" if plan["orderMatters"] else "")
+    said = plan["verdict"]
     return said, "some Pending" if schedule_all(plane, undo) else "all placed"
 
 
-def test_what_fits_is_placed_unless_order_matters(plane, record_property):
+def test_what_fits_is_placed_and_what_is_rejected_is_not(plane, record_property):
     outcomes = collections.Counter()
     for index in range(CLUSTERS):
         with contextlib.ExitStack() as undo:
@@ -90,6 +90,6 @@ def test_what_fits_is_placed_unless_order_matters(plane, record_property):
         outcomes[outcome] += 1
         print(index, *outcome)
     record_property("plan, and what the scheduler did", dict(outcomes))
-    assert outcomes["FITS", "some Pending"] == 0
+    assert outcomes["FITS", "some Pending"] == outcomes["REJECTED", "all placed"] == 0
     assert outcomes["FITS", "all placed"] >= 10, "this seed tries too little"
     assert outcomes["REJECTED", "some Pending"] >= 10, "this seed tries too little"

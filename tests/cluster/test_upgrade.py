@@ -12,7 +12,7 @@ from lab.objects import guaranteed, name_of, pod
 from lab.release import CURRENT, NAMESPACE, Release, await_end, await_healthy, helm, install_chart
 from lab.wait import until
 
-LAST_RELEASE = "6bc02f4"
+LAST_RELEASE = "354c38c"
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,7 @@ def samples(agent):
 
 
 def is_old(agent):
-    return "memory" not in agent.summary()
+    return "numa" in agent.summary()["cpu"]
 
 
 def check_answers(cluster, agent, release, phantom):

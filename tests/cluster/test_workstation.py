@@ -5,7 +5,7 @@ import pytest
 
 from lab.agent import DISK_CONDITION, answer
 from lab.control_plane import NODE
-from lab.objects import guaranteed, manifest, name_of, pod
+from lab.objects import container, guaranteed, manifest, name_of, pod
 from lab.release import CURRENT, NAMESPACE, await_end, await_healthy, helm, install_chart
 from lab.scenes import disk_holder, hidden_writer, leave_room, run_pinned_infra
 from lab.wait import until
@@ -63,16 +63,12 @@ def test_the_report_is_the_nodes_own_for_those_with_the_rights(cluster, stage, a
     refused = user.says("report", NODE)
     save("report-without-rights.txt", user.headroom("report", NODE).stdout)
     assert "only what the Node's annotation holds" in refused and "PhantomCpuRequest" in refused
-    missing = f"create serviceaccounts/token for {READER} and to get pods/proxy in namespace {NAMESPACE}"
+    missing = f"pods/portforward in namespace {NAMESPACE}"
     assert missing in refused and missing in user.says("capture", NODE)
     assert user.headroom("capture", NODE).returncode == 3
 
-    stage.create(manifest(f"{RBAC}/v1", "Role", "proxy", NAMESPACE,
-                          rules=[{"apiGroups": [""], "resources": ["pods/proxy"], "verbs": ["get"]}]))
-    binding = user.grant("proxy")
-    until(lambda: f"token for {READER} in namespace {NAMESPACE}" in user.says("report", NODE), 20, "one right missing")
-    stage.remove(binding)
     user.grant(READER)
+    until(lambda: user.headroom("capture", NODE).returncode == 0, 20, "the right to take effect")
 
     def on_one_sample(outside, inside):
         def same():
@@ -98,6 +94,19 @@ def test_the_report_is_the_nodes_own_for_those_with_the_rights(cluster, stage, a
     assert user.headroom("where", "-", stdin=question).returncode == 3
     assert "get pods in namespace infra" in user.says("explain", f"infra/coredns-{NODE}")
     assert "list nodes" in User(stage, "stranger", {"/services": ["list"]}).says("report", NODE)
+
+
+def test_an_ordinary_pod_reads_neither_a_report_nor_the_metrics(cluster, stage):
+    (own,) = stage.api.items(f"/api/v1/namespaces/{NAMESPACE}/pods")
+    tenant = stage.run(pod("tenant", container(), hostNetwork=False))
+
+    def fetch(port, path):
+        return cluster.kubectl("exec", tenant["metadata"]["name"], "--", "wget", "-qO-", "-T", "20",
+                               f"http://{own['status']['podIP']}:{port}{path}", check=False)
+    assert fetch(9477, "/livez").returncode == 0
+    assert "404" in fetch(9477, "/metrics").stderr
+    assert "refused" in fetch(9479, "/v1/report").stderr
+    assert "topology" in answer(cluster.headroom("report", NODE, "-o", "json"))
 
 
 def explain(cluster, save, item, state):
