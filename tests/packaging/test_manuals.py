@@ -77,8 +77,19 @@ def test_every_option_of_the_extender_is_described():
 
 
 def test_every_finding_has_its_entry(agent):
-    entries = re.findall(r"^### (\w+)$", (CHECKOUT / "docs/findings.md").read_text(), re.M)
-    assert sorted(entries) == sorted({sample.labels["id"] for sample in agent.metrics("headroom_findings")})
+    entries = re.findall(r'<a id="(\w+)"></a>\[(\w+)\]', (CHECKOUT / "docs/findings.md").read_text())
+    assert sorted(entries) == sorted({(sample.labels["id"].lower(), sample.labels["id"])
+                                      for sample in agent.metrics("headroom_findings")})
+
+
+@pytest.mark.parametrize("page", [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")], ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], (path, anchor)
 
 
 @pytest.mark.parametrize("path", ["man/headroomd.8", "helm/headroom/templates/admission-policy.yaml"])

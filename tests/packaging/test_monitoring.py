@@ -123,7 +123,7 @@ def test_the_manual_lists_the_alerts():
 def test_an_alert_links_to_its_entry(rule):
     link = rule["annotations"]["runbook_url"].replace("{{ $labels.id | toLower }}", "phantomcpurequest")
     page, anchor = link.split("#")
-    assert f"### {anchor}\n" in (CHECKOUT / page).read_text().lower()
+    assert re.search(f'### {anchor}$|<a id="{anchor}">', (CHECKOUT / page).read_text().lower(), re.M)
 
 
 def test_the_real_findings_raise_their_alerts(query):
