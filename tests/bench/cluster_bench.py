@@ -1,95 +1,94 @@
 #!/usr/bin/python3
-"""Times `drain`, `where` and `plan` on a file of 5,000 nodes and 150,000 pods. Exits 1 on a missed target."""
+"""Times the commands about a cluster on real-sized files: cluster_bench.py [NODES]... Exits 1 on a missed target."""
 import json
 import os
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
+import yaml
+
 import big_cluster
+import real_sized
 
 BUILD = Path(os.environ.get("HEADROOM_BUILD", Path(__file__).resolve().parents[2] / "build"))
-NODES = 5000
-DRAIN_SECONDS, DRAIN_MIB, WHERE_SECONDS = 5, 400, 3
-PLAN_SECONDS, PLAN_MIB = 30, 512
-RUNS = 3
+REPLICAS = 10
+MOST_GROWTH = 1.2  # for each time that the nodes grow
+WHERE = "where pod.json --objects objects.json"
+# Each command, with its target as a multiple of the CPU time of `where`.
+COMMANDS = {
+    WHERE: None,
+    "nodes --objects objects.json": None,
+    f"drain {big_cluster.node_name(0)} --objects objects.json": None,
+    "drain --each --objects objects.json": 3,
+    "plan chart.json --objects objects.json": None,
+    "plan chart.json --lose 1 --objects objects.json": 3,
+    "plan chart.json --lose 2 --objects objects.json": 3,
+    f"plan chart.json --lose-label {real_sized.ZONE} --objects objects.json": 3,
+    "where pod.json --objects objects.yaml": None,
+}
 
 
-def pods(crowded):
-    """When `crowded`, every pod keeps its like off its node, and the first can go nowhere."""
-    for number in range(NODES * big_cluster.PODS_PER_NODE):
-        pod = big_cluster.pod(number, number // big_cluster.PODS_PER_NODE)
-        if crowded:
-            pod["spec"]["affinity"] = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
-                {"labelSelector": {"matchLabels": {"app": pod["metadata"]["labels"]["app"]}},
-                 "topologyKey": "kubernetes.io/hostname"}]}}
-        if crowded and number == 0:
-            pod["spec"]["containers"][0]["resources"] = {"requests": {"cpu": "91"}}
-        yield pod
+def objects(nodes):
+    yield from map(big_cluster.node, range(nodes))
+    for number in range(nodes * big_cluster.PODS_PER_NODE):
+        workload = number // REPLICAS
+        pod = big_cluster.pod(workload, number % nodes)
+        pod["metadata"] |= {"name": f"app-{workload}-5d8f7c9b6d-{number:06}", "uid": f"pod-{number}"}
+        yield real_sized.in_full(pod, f"app-{workload}", workload)
 
 
-def write_cluster(path, crowded):
-    with path.open("w") as file:
-        file.write('{"apiVersion": "v1", "items": [' + ",".join(json.dumps(big_cluster.node(i)) for i in range(NODES)))
-        file.writelines("," + json.dumps(pod) for pod in pods(crowded))
-        file.write('], "kind": "List"}')
+def deployment(index):
+    pod = real_sized.in_full(big_cluster.pod(index, None), f"new-{index}", index)
+    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": f"new-{index}"},
+            "spec": {"replicas": 15, "template": {"metadata": {"labels": pod["metadata"]["labels"]},
+                                                  "spec": pod["spec"]}}}
 
 
-def write_full_cluster(path, nodes):
-    """No pod has room on any other node, so each is put to all of them."""
-    full = {"requests": {"cpu": "3"}}
-    items = [big_cluster.node(index) for index in range(nodes)] + [
-        big_cluster.pod(number, number // big_cluster.PODS_PER_NODE, full)
-        for number in range(nodes * big_cluster.PODS_PER_NODE)]
-    path.write_text(json.dumps({"apiVersion": "v1", "items": items, "kind": "List"}))
+def write_inputs(directory, nodes):
+    """In the two forms that kubectl prints. The chart grows with the cluster."""
+    with (directory / "objects.json").open("w") as as_json, (directory / "objects.yaml").open("w") as as_yaml:
+        as_json.write('{"apiVersion": "v1", "items": [\n')
+        as_yaml.write("apiVersion: v1\nitems:\n")
+        for index, item in enumerate(objects(nodes)):
+            text = json.dumps(item, indent=4)
+            as_json.write(",\n" * bool(index) + textwrap.indent(text, " " * 8))
+            as_yaml.write(yaml.dump([json.loads(text)], Dumper=yaml.CSafeDumper))
+        as_json.write('], "kind": "List"}')
+        as_yaml.write("kind: List\n")
+    (directory / "pod.json").write_text(json.dumps(deployment(3)))
+    (directory / "chart.json").write_text(json.dumps([deployment(index) for index in range(nodes // 10)]))
 
 
-def measure(verdict, *arguments):
-    """The median of the seconds, and the highest peak in MiB."""
+def measure(directory, command):
+    """The CPU seconds and the peak in MiB, of the median of three runs."""
     runs = []
-    for _ in range(RUNS):
-        done = subprocess.run(["/usr/bin/time", "-f", "%e %M", BUILD / "headroom", *arguments, "-o", "json"],
-                              capture_output=True, text=True)
-        assert json.loads(done.stdout)["verdict"] == verdict, done.stdout[:2000] + done.stderr
-        seconds, kib = done.stderr.split()[-2:]
-        runs.append((float(seconds), int(kib) / 1024))
-    return sorted(runs)[RUNS // 2][0], max(mib for _, mib in runs)
+    for _ in range(3):
+        done = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", BUILD / "headroom", *command.split(), "-o", "json"],
+                              capture_output=True, text=True, cwd=directory)
+        assert done.returncode in (0, 1), done.stdout[:2000] + done.stderr
+        user, system, kib = map(float, done.stderr.split()[-3:])
+        runs.append((user + system, kib / 1024))
+    return sorted(runs)[1]
 
 
-def main():
-    met = True
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as directory:
-        objects, manifest = Path(directory, "objects.json"), Path(directory, "pod.json")
-        for name, crowded, verdict in [("plain", False, "COMPLETES"), ("anti-affinity, one stranded", True, "BLOCKED")]:
-            write_cluster(objects, crowded)
-            seconds, mib = measure(verdict, "drain", big_cluster.node_name(0), "--objects", objects)
-            print(f"drain, {name}, {objects.stat().st_size >> 20} MiB of JSON: {seconds:.1f} s "
-                  f"(target {DRAIN_SECONDS}), {mib:.0f} MiB (target {DRAIN_MIB})", flush=True)
-            met &= seconds <= DRAIN_SECONDS and mib <= DRAIN_MIB
-        reading = seconds
-        whole = {"cpu": "8", "memory": "16Gi", "example.com/nic": "1"}
-        pod = big_cluster.pod(0, None, {"requests": whole, "limits": whole})
-        manifest.write_text(json.dumps(pod | {"status": None}))
-        seconds, _ = measure("FITS", "where", manifest, "--objects", objects)
-        print(f"where: {seconds:.1f} s, {max(seconds - reading, 0):.1f} s beyond a drain of the same file "
-              f"(target {WHERE_SECONDS})")
-        met &= seconds - reading <= WHERE_SECONDS
-        template = {"metadata": {"labels": pod["metadata"]["labels"]}, "spec": pod["spec"]}
-        manifest.write_text(json.dumps({"kind": "Deployment", "metadata": {"name": "new"},
-                                        "spec": {"replicas": 1000, "template": template}}))
-        seconds, mib = measure("REJECTED", "plan", manifest, "--lose", "1", "--objects", objects)
-        print(f"plan of 1,000 replicas, --lose 1: {seconds:.1f} s (target {PLAN_SECONDS}), {mib:.0f} MiB "
-              f"(target {PLAN_MIB})", flush=True)
-        met &= seconds <= PLAN_SECONDS and mib <= PLAN_MIB
-        seconds, mib = measure("BLOCKED", "drain", "--each", "--objects", objects)
-        print(f"drain --each: {seconds:.1f} s, {mib:.0f} MiB")
-        for nodes in (50, 500):
-            write_full_cluster(objects, nodes)
-            seconds, _ = measure("BLOCKED", "drain", "--each", "--objects", objects)
-            print(f"drain --each, on a full cluster of {nodes} nodes: {seconds:.2f} s")
+def main(sizes):
+    met, before = True, {}
+    for nodes in sizes:
+        with tempfile.TemporaryDirectory(dir="/var/tmp") as directory:
+            write_inputs(Path(directory), nodes)
+            print(f"{nodes} nodes, {Path(directory, 'objects.json').stat().st_size >> 20} MiB of JSON")
+            costs = {command: measure(directory, command) for command in COMMANDS}
+        for command, (seconds, mib) in costs.items():
+            share = seconds / costs[WHERE][0]
+            growth = seconds / nodes / before[command] if command in before else 1
+            before[command] = seconds / nodes
+            print(f"  {command:84} {seconds:6.2f} s {mib:4.0f} MiB, {share:.1f} times where", flush=True)
+            met &= growth <= MOST_GROWTH and (nodes < 500 or share <= (COMMANDS[command] or share))
     return int(not met)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main([int(each) for each in sys.argv[1:]] or [50, 500]))

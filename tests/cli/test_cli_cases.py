@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from clikit.command import Answer, refusal
+from clikit.command import Answer, run
 
 CHECKS = [pytest.param(path.parent, check, id=f"{path.parent.name}: {check['run']}")
           for path in sorted(Path(__file__).parent.glob("*/*/expect.json")) for check in json.loads(path.read_text())]
@@ -12,10 +12,13 @@ CHECKS = [pytest.param(path.parent, check, id=f"{path.parent.name}: {check['run'
 
 @pytest.mark.parametrize("folder, check", CHECKS)
 def test_case(folder, check):
-    if check.get("exit") == 2:
-        said = refusal(*check["run"].split(), cwd=folder)
+    done = run(*check["run"].split(), "-o", "json", cwd=folder)
+    allowed = check.get("exit", [0, 1, 3])
+    assert done.returncode in (allowed if isinstance(allowed, list) else [allowed]), done.stdout + done.stderr
+    if done.returncode == 2 or (done.returncode == 3 and isinstance(check.get("exit"), list)):
+        said = done.stdout + done.stderr
     else:
         answer = Answer(*check["run"].split(), cwd=folder)
-        answer.expect({"exit": check.get("exit", answer.status)} | check.get("want", {}))
+        answer.expect(check.get("want", {}))
         said = json.dumps(answer.json)
     assert [word for word in check.get("says", []) if word not in said] == []

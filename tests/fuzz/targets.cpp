@@ -17,12 +17,14 @@
 #include "bundle/bundle.h"
 #include "cli/series.h"
 #include "collect/capture.h"
+#include "collect/stats_summary.h"
 #include "kube/cluster.h"
 #include "kube/manifest.h"
 #include "kubelet/checkpoint.h"
 #include "kubelet/config.h"
 #include "kubelet/config_change.h"
 #include "kubelet/flags.h"
+#include "kubelet/wrappers.h"
 #include "model/requests.h"
 #include "storage/df.h"
 #include "storage/usage/qcow2.h"
@@ -143,7 +145,21 @@ bool fuzz_config_change(std::string_view input) {
   return true;
 }
 
-constexpr std::array<FuzzTarget, 13> kFuzzTargets{{
+bool fuzz_wrapper(std::string_view input) {
+  const auto found = find_wrapped_settings(std::string(input));
+  if (!found) return false;
+  for (const WrappedSettings& each : *found) promise(!each.wrapper.empty(), "settings name their wrapper");
+  return !found->empty();
+}
+
+bool fuzz_stats_summary(std::string_view input) {
+  v1::Snapshot snapshot;
+  record_stats_summary(std::string(input), snapshot);
+  promise(Analysis(snapshot).report.sources_size() > 0, "a report names its sources");
+  return !snapshot.filesystems().empty();
+}
+
+constexpr std::array<FuzzTarget, 15> kFuzzTargets{{
     {"capture", fuzz_capture},
     {"checkpoint", fuzz_checkpoint},
     {"command-line", fuzz_command_line},
@@ -157,6 +173,8 @@ constexpr std::array<FuzzTarget, 13> kFuzzTargets{{
     {"qcow2", fuzz_qcow2},
     {"quantity", fuzz_quantity},
     {"state-file", fuzz_state_file},
+    {"stats-summary", fuzz_stats_summary},
+    {"wrapper", fuzz_wrapper},
 }};
 
 }  // namespace

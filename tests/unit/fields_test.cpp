@@ -1,6 +1,9 @@
 #include "model/fields.h"
 
+#include "base/document/json.h"
 #include "base/text.h"
+#include "cluster/scheduler/candidate.h"
+#include "extender/pod_facts.h"
 #include "headroom/internal/v1/cluster.pb.h"
 #include "kube/schema.h"
 #include "tests/support/expect.h"
@@ -34,6 +37,51 @@ void check_pod_type(std::string_view type, const Descriptor* message) {
 
 TEST_CASE("each field of the schema has a class, and is read unless it has no effect") {
   check_pod_type("PodSpec", v1::PodSpec::descriptor());
+}
+
+std::string fields_set_in(const v1::PodSpec& spec) {
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  v1::PodSpec::GetReflection()->ListFields(spec, &fields);
+  std::vector<std::string> names;
+  names.reserve(fields.size());
+  for (const auto* field : fields) names.push_back(field->json_name());
+  return join(names, " ");
+}
+
+// A new field fails the first check. Give it a value here, and say whether each projection has to keep it.
+TEST_CASE("each projection of a pod keeps the fields that its reader needs") {
+  v1::Pod pod;
+  REQUIRE(error_of(decode_document(R"(
+spec:
+  initContainers: [{name: a}]
+  containers: [{name: b, resources: {limits: {a.io/gpu: 1}}}]
+  resources: {requests: {cpu: 1}}
+  overhead: {cpu: 1}
+  runtimeClassName: a
+  nodeName: a
+  priority: 2000000000
+  priorityClassName: a
+  volumes: [{name: a}]
+  tolerations: [{operator: Exists}]
+  nodeSelector: {a: b}
+  affinity: {nodeAffinity: {}}
+  activeDeadlineSeconds: 1
+  resourceClaims: [{}]
+  os: {name: linux}
+  hostNetwork: true
+  topologySpreadConstraints: [{}]
+  schedulerName: a
+  schedulingGates: [{}]
+  hostUsers: true
+  schedulingGroup: {}
+  workloadRef: {}
+  preemptionPolicy: Never)",
+                                   pod)) == "");
+  CHECK(std::ssize(split_whitespace(fields_set_in(pod.spec()))) == v1::PodSpec::descriptor()->field_count());
+  CHECK(fields_set_in(Candidate(Cluster(), pod, Origin::kManifest).filtered.pod.spec()) ==
+        "nodeName priority tolerations nodeSelector affinity");
+  CHECK(fields_set_in(PodFacts(pod).shape.demand().pod.spec()) ==
+        "initContainers containers resources priority tolerations os");
 }
 
 TEST_CASE("each field of a VM is read unless it has no effect") {

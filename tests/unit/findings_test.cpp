@@ -96,7 +96,10 @@ TEST_CASE("every finding is pending until it has lasted, and starts over after a
     CHECK(mismatch(timeline.at(100, {kHealthyNode}), "{findings: [], pendingFindings: []}") == "");
     if (fault.settle_seconds > 0) CHECK(mismatch(timeline.at(101, faulty), pending) == "");
   }
-  for (const FindingKind& kind : finding_kinds()) CHECK(tried.contains(kind.id));
+  for (const FindingKind& kind : finding_kinds()) {
+    CHECK(tried.contains(kind.id));
+    CHECK_FALSE(general_fix(kind.id).empty());
+  }
 }
 
 TEST_CASE("every finding is raised by a single reading, and can be silenced by its id") {
