@@ -195,6 +195,12 @@ std::string_view likely_spelling(std::string_view word, const std::vector<std::s
   return best;
 }
 
+std::string as_sentence(std::string clause) {
+  if (clause.empty() || clause.ends_with('.')) return clause;
+  clause[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(clause[0])));
+  return clause + ".";
+}
+
 std::string in_quotes(std::string_view bytes) { return fmt::format("\"{}\"", printable(shorten(bytes, 80))); }
 
 }  // namespace headroom

@@ -45,6 +45,8 @@ std::string shell_word(std::string_view text);
 // The candidate that `word` is a slip for, by case or by a letter or two. Empty if there is none.
 std::string_view likely_spelling(std::string_view word, const std::vector<std::string_view>& candidates);
 // For error messages: printable, short and in quotes.
+// With a capital and a full stop.
+std::string as_sentence(std::string clause);
 std::string in_quotes(std::string_view bytes);
 
 }  // namespace headroom

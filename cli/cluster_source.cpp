@@ -105,7 +105,7 @@ bool ClusterSource::is_judged_without_agent(const ClusterNode& cluster_node) con
 Status ClusterSource::read_pods_for(const std::vector<const ClusterNode*>& nodes) {
   const auto lacks_agent = [&](const ClusterNode* each) { return is_judged_without_agent(*each); };
   if (!options_.objects.empty() || std::ranges::none_of(nodes, lacks_agent)) return {};
-  return read({.reach = Reach::kPods, .node_name = nodes.size() == 1 ? nodes.front()->name : ""});
+  return read({.reach = Reach::kNodesAndPods, .node_name = nodes.size() == 1 ? nodes.front()->name : ""});
 }
 
 v1::Snapshot ClusterSource::snapshot_of(const ClusterNode& cluster_node, Api* api) const {

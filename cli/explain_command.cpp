@@ -111,7 +111,9 @@ class Subject {
     const auto is_ready = [](const Json& each) {
       return each["type"].view() == "Ready" && each["status"].text() == "True";
     };
-    if (std::ranges::none_of(pod["status"]["conditions"].items(), is_ready)) return;
+    if (pod["status"]["phase"].view() != "Running" ||
+        std::ranges::none_of(pod["status"]["conditions"].items(), is_ready))
+      return;
     for (const Json& owner : pod["metadata"]["ownerReferences"].items()) {
       if (owner["kind"].view() != "StatefulSet" && owner["kind"].view() != "Job")
         ready_pods_[siblings_key(owner["kind"].view(), owner["name"].view(), pod["spec"]["nodeName"].view())] =

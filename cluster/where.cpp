@@ -68,7 +68,9 @@ class Listing {
     group.set_verdict(public_verdict(judged.admission.verdict()));
     group.set_code(text.code);
     group.set_message(text.brief);
-    if (const std::string fix = explain_reason(reason, judged.node->capacity, candidate_.demand).fix; !fix.empty())
+    // The kubelet's reason comes with the more exact advice.
+    const Reason& advising = leading_reason(judged.admission, Origin::kManifest);
+    if (const std::string fix = explain_reason(advising, judged.node->capacity, candidate_.demand).fix; !fix.empty())
       group.set_fix(fix);
     return group;
   }

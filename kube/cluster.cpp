@@ -20,7 +20,8 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
   if (!wanted.node_name.empty() && listed.kind == "NodeMetrics")
     query.field_selector = "metadata.name=" + wanted.node_name;
   // Only a drain waits for pods that have ended, and only a report counts those that were rejected.
-  if (listed.kind == "Pod" && wanted.node_name.empty() && wanted.reach > Reach::kPods && wanted.reach < Reach::kDrain)
+  if (listed.kind == "Pod" && wanted.node_name.empty() && wanted.reach > Reach::kNodesAndPods &&
+      wanted.reach < Reach::kDrain)
     query.field_selector = "status.phase!=Succeeded,status.phase!=Failed";
   const auto failed = list_objects(api, query, [&](const Json& object) -> Status {
                         if (wanted.on_object) wanted.on_object(listed.resource);
@@ -45,7 +46,7 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
   const bool reachable = failed->status != 0 && failed->status != 401;
   // What is listed only for VMs' sake, or for defaults, does not stop an answer about placement.
   const bool essential = listed.essential && (wanted.reach == Reach::kDrain || listed.kind == "Node" ||
-                                              (listed.kind == "Pod" && wanted.reach > Reach::kPods));
+                                              (listed.kind == "Pod" && wanted.reach > Reach::kNodesAndPods));
   if (essential || !reachable) {
     cluster.unreadable.push_back(why);
   } else {
@@ -94,7 +95,7 @@ void list_cluster(Api& api, const ClusterQuery& query, Cluster& cluster) {
     const bool for_vms = query.with_vms && std::string_view(listed.group_path).starts_with("/apis/kubevirt.io/");
     const bool of_volumes = contains(listed.resource, "volume") || contains(listed.group_path, "storage");
     if ((listed.reach > query.reach && !for_vms) || (query.reach == Reach::kDrain && !listed.bears_on_drain(cluster)) ||
-        (of_volumes && !query.with_volumes) || (listed.kind == "NodeMetrics" && query.reach != Reach::kPods) ||
+        (of_volumes && !query.with_volumes) || (listed.kind == "NodeMetrics" && query.reach != Reach::kNodesAndPods) ||
         (listed.kind == "Node" && cluster.has_read("nodes")))
       continue;
     if (!list_kind(api, listed, query, cluster)) break;

@@ -8,7 +8,7 @@
 namespace headroom {
 
 // How much of a cluster a question needs. Each includes those before it.
-enum class Reach { kNodes, kPods, kPlacement, kQuotas, kVms, kDrain };
+enum class Reach { kNodes, kNodesAndPods, kPlacement, kQuotas, kVms, kDrain };
 
 // `objects` hands its visitor what `kubectl get … -A -o yaml` or `-o json` printed. The cluster's time is then the
 // median of its Nodes' heartbeats.

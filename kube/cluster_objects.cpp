@@ -283,8 +283,8 @@ constexpr const char* kStoragePath = "/apis/storage.k8s.io/v1";
 constexpr const char* kKubeVirtPath = "/apis/kubevirt.io/v1";
 constexpr auto kClusterKinds = std::to_array<ClusterKind>({
     {"Node", kCorePath, "nodes", Reach::kNodes, true, always, add_node},
-    {"Pod", kCorePath, "pods", Reach::kPods, true, always, add_pod},
-    {"NodeMetrics", "/apis/metrics.k8s.io/v1beta1", "nodes", Reach::kPods, false, never, add_node_metrics},
+    {"Pod", kCorePath, "pods", Reach::kNodesAndPods, true, always, add_pod},
+    {"NodeMetrics", "/apis/metrics.k8s.io/v1beta1", "nodes", Reach::kNodesAndPods, false, never, add_node_metrics},
     {"Namespace", kCorePath, "namespaces", Reach::kPlacement, false, always, add_namespace},
     {"PersistentVolumeClaim", kCorePath, "persistentvolumeclaims", Reach::kPlacement, false, always, add_claim},
     {"PersistentVolume", kCorePath, "persistentvolumes", Reach::kPlacement, false, always, add_volume},

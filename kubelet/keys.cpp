@@ -37,7 +37,7 @@ constexpr auto kKubeletKeys = std::to_array<KubeletKey>({
     {"memoryThrottlingFactor", kNumber, kNoEffect, "0..1"},
     {"singleProcessOOMKill", kSwitch, kNoEffect, "", "", 32},
     {"oomScoreAdj", kWhole, kNoEffect, "-1000..1000"},
-    {"maxOpenFiles", kLong, kNoEffect, kNotNegative},
+    {"maxOpenFiles", kLong, kUnjudged, kNotNegative, "1000000"},
     {"podPidsLimit", kLong, kUnjudged, "", "-1"},
     {"qosReserved", kTextMap, kUnjudged},
     {"failSwapOn", kSwitch, kUnjudged, "", "true"},

@@ -109,7 +109,7 @@ class FindingTrial {
     if (preview.verdict() == v1::NodePreview::SAFE)
       return {.passes = std::ranges::count(preview.cleared_findings(), ailment_.finding.id(), &v1::Finding::id) > 0};
     if (preview.displaced_pods().empty() || preview.displaced_pods_size() > kMostEvicted) return {};
-    Remedy evict{Disruption::kPods,
+    Remedy evict{Disruption::kOtherPods,
                  fmt::format("First evict {}, for which there would be no room.",
                              join({preview.displaced_pods().begin(), preview.displaced_pods().end()}, " and ")),
                  {},

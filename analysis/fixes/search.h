@@ -11,7 +11,7 @@
 namespace headroom {
 
 // In rising order of what it costs to carry out, and of what it can disturb.
-enum class Disruption { kWorkload = 2, kNode = 3, kPolicy = 4, kKubelet = 5, kPods = 6 };
+enum class Disruption { kWorkload = 2, kNode = 3, kPolicy = 4, kKubelet = 5, kOtherPods = 6 };
 
 // A candidate for one cause. It promises nothing.
 struct Remedy {

@@ -11,6 +11,12 @@ const figuresOf = node => node.agent === 'STALE' ? undefined : node.report;
 const toneOf = node => node.agentEvicted ? 'CRITICAL'
   : figuresOf(node)?.findings[0]?.severity ?? (node.agent === 'FRESH' ? 'OK' : 'UNKNOWN');
 
+function memoryLeft(node) {
+  const account = accountOf(node, 'memory');
+  if (!known(account?.requested)) return undefined;
+  return (figuresOf(node)?.memory?.correctedAllocatableBytes ?? account.allocatable) - account.requested;
+}
+
 // Each has a title, a value to sort by, and, for a number, its spelling.
 const COLUMNS = [
   ['Node', node => node.name],
@@ -18,7 +24,7 @@ const COLUMNS = [
   ['CPU left', node => accountOf(node, 'cpu')?.left, millis],
   ['Exclusive CPUs', node => figuresOf(node)?.cpu?.exclusiveCpusNow, String],
   ['Lost CPUs', node => figuresOf(node)?.cpu?.lostCpus, String],
-  ['Memory left', node => node.free.memory, bytes],
+  ['Memory left', memoryLeft, bytes],
   ['Writable', node => figuresOf(node)?.storage?.writableBytes, bytes],
   ['Pressure in', node => node.secondsToPressure, duration],
   ['Findings', node => remarksOf(node) || undefined],

@@ -14,7 +14,7 @@ function findingView(finding) {
     el('h3', {}, badge(finding.severity), `${finding.id} ${finding.pod ?? ''}`,
       finding.since && el('span', {class: 'dim'}, ` since ${instant(finding.since)}`)),
     el('p', {}, prose(finding.message)),
-    el('div', {class: 'dim'}, list(finding.evidence)),
+    el('div', {class: 'dim'}, list(finding.evidence.filter(line => !finding.message.includes(line)))),
     fixes.filter(fix => fix.summary).map(fixView));
 }
 

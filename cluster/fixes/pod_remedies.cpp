@@ -29,7 +29,7 @@ std::vector<Remedy> move_away(const Inquiry& inquiry, const std::vector<Pod>& po
   if (pods.empty() || pods.size() > kMostMoved ||
       !std::ranges::all_of(pods, [&](const Pod& each) { return can_move(inquiry, each); }))
     return {};
-  Remedy remedy{Disruption::kPods};
+  Remedy remedy{Disruption::kOtherPods};
   std::vector<std::string> names;
   for (const Pod& pod : pods) {
     names.push_back(qualified_name(pod.metadata()));
@@ -146,6 +146,9 @@ std::vector<Remedy> remedies_for_limit_range(const Inquiry& inquiry, const std::
       for (const auto& [resource, least] : item.min)
         set(next.requests, resource, std::max(next.requests[resource], least));
       for (const auto& [resource, most] : item.max) {
+        // As for any request, a cut to less than a quarter would make it another workload.
+        if (most < next.requests[resource] && next.requests[resource] <= most + most + most + most)
+          set(next.requests, resource, most);
         if (next.requests[resource] <= most)
           set(next.limits, resource, next.limits.has(resource) ? std::min(next.limits[resource], most) : most);
       }

@@ -87,7 +87,7 @@ std::string witness_of(const Reason& reason, const Inquiry& inquiry) {
   const auto* filtered = std::get_if<reason::Filtered>(&reason);
   if (filtered != nullptr && Filter::of(*filtered).witness != nullptr)
     return Filter::of(*filtered).witness(inquiry, filtered->subject);
-  return explain_reason(reason, inquiry.current().capacity, inquiry.candidate.demand).message;
+  return as_sentence(explain_reason(reason, inquiry.current().capacity, inquiry.candidate.demand).message);
 }
 
 std::vector<Reason> distinct_reasons(const Admission& admission) {
