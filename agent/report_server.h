@@ -12,7 +12,7 @@ namespace headroom {
 
 v1::NodeSummary::Endpoint endpoint_of(const internal::v1::AgentConfig& config);
 
-// It has a thread of its own, so that a large capture cannot hold up the probes.
+// The server has a thread of its own, so that a large capture cannot hold up the probes.
 Result<std::unique_ptr<HttpServer>> serve_reports(int port, const Latest<Analysis>& latest);
 
 }  // namespace headroom

@@ -7,7 +7,7 @@ namespace headroom {
 
 // The CPUs that this policy keeps from exclusive use.
 CpuSet reserved_cpus(const Machine& machine, const KubeletPolicy& policy);
-// The same for the running kubelet, from whichever sources can tell.
+// The running kubelet's reserved CPUs, from whichever sources can tell.
 Known<CpuSet> reserved_cpus(const NodeState& node);
 
 ResourceList node_capacity(const NodeState& node);

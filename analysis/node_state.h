@@ -36,9 +36,9 @@ struct PodState : Pod {
   const v1::DiskUsage::Pod* usage = nullptr;
 };
 
-// It runs and is not leaving, so the kubelet's checkpoints must know it.
+// The pod runs and is not leaving, so the kubelet's checkpoints must know it.
 bool is_running(const PodState& pod);
-// That, for a pod that the CPU and Memory Managers place.
+// The pod runs, and the CPU and Memory Managers have placed it.
 bool is_running_pinned(const PodState& pod);
 
 struct CpuCheckpoint {

@@ -15,7 +15,7 @@ class HostRoot {
   // Where a path of the host is for this process. Symlinks are followed as the host would follow them, so an absolute
   // one stays below the root. Parts that do not exist are kept as they are.
   std::string resolve(std::string_view host_path) const;
-  // The same without looking for symlinks, for /proc and /sys.
+  // The path, with no look for symlinks, for /proc and /sys.
   std::string plain(std::string_view host_path) const { return prefix_ + std::string(host_path); }
   Result<std::string> read(std::string_view host_path) const;
   bool is_own_root() const { return prefix_.empty(); }

@@ -27,7 +27,7 @@ struct CpuActivity {
   std::map<int, Interrupt> interrupts;      // those of devices, by number
 };
 
-// It counts interrupts only on `cpus`. It reads a file for each thread of the machine, so it is not for every sample.
+// Counts interrupts only on `cpus`. Reads a file for each thread of the machine, which is too much for every sample.
 CpuActivity read_cpu_activity(const std::string& proc_path, const CpuSet& cpus);
 
 }  // namespace headroom

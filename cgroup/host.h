@@ -22,7 +22,7 @@ class HostReader {
  private:
   void add_units(const HostPaths& paths, std::int64_t host_bytes, v1::Host& host);
 
-  // They are read again when the host's use has moved, and every few minutes.
+  // The units are read again when the host's use has moved, and every few minutes.
   std::vector<v1::Host::Unit> units_;
   std::int64_t bytes_at_units_ = 0;
   int readings_until_units_ = 0;

@@ -28,14 +28,14 @@ class ClusterSource {
   Status read(ClusterQuery query, const ObjectVisitor& peek = {});
   // Null for a file.
   Result<ApiClient*> api();
-  // That of --namespace, or else the context's.
+  // The namespace of --namespace, or else the context's.
   std::string default_namespace();
 
   // A few at a time, each on a connection of its own. For a file the client is null.
   void ask_each(const std::vector<const ClusterNode*>& nodes,
                 const std::function<void(ApiClient* api, std::size_t index)>& ask) const;
 
-  // Those that are named, or else those that the selector selects. Where the Nodes were not read, they are left out.
+  // The nodes that are named, or else selected. A node whose Node was not read is left out.
   Result<std::vector<const ClusterNode*>> chosen_nodes(const v1::LabelSelector& selector) const;
   v1::Fleet::Node report_of(const ClusterNode& cluster_node) const;
   bool is_bundle() const { return !bundle_.empty(); }

@@ -73,7 +73,7 @@ Exit run_preview(const Options& options);
 Exit run_plan(const Options& options);
 Exit run_cleanup(const Options& options);
 
-// That of the one node that the options choose, other than by NODE.
+// Runs `use` on the snapshot of the one node that the options choose, other than by NODE.
 Exit with_snapshot(const Options& options, const std::function<Exit(const v1::Snapshot&)>& use);
 
 // What `fit` and `where` ask about.

@@ -11,9 +11,9 @@ namespace headroom {
 // An agent to ask, a Snapshot to analyse, or the status with which to end after a complaint.
 using NodeSource = std::variant<AgentClient, v1::Snapshot, Exit>;
 
-// That which the options choose, other than by NODE.
+// The node that the options choose, other than by NODE.
 NodeSource open_node(const Options& options);
-// That of NODE, in a cluster.
+// Runs `use` on the node of the cluster that NODE names.
 Exit with_named_node(const Options& options, const std::function<Exit(ClusterSource&, const ClusterNode&)>& use);
 
 }  // namespace headroom

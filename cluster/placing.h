@@ -19,7 +19,7 @@ struct Replicas {
 };
 
 struct Placing {
-  // Its `host` is null, and the rest is of the last pod that was tried.
+  // The choice's `node` is null, and its other members are of the last pod that was tried.
   struct Outcome : NodeChoice {
     // "3 nodes with too little cpu", by code, the most nodes first.
     std::vector<std::pair<std::string, std::string>> obstacles() const;
@@ -41,7 +41,7 @@ Placing place_together(const Simulation& start, const std::vector<Replicas>& all
 // Spread, and in that order of `all`.
 Placing place_in_order(const Simulation& start, const std::vector<Replicas>& all,
                        const std::vector<std::size_t>& order);
-// Those with no choice, then the largest. A pod that wants to be beside others comes after them.
+// The pods with no choice, then the largest. A pod that wants to be beside others comes after them.
 std::vector<std::size_t> largest_first(const std::vector<Replicas>& all);
 
 // Adds the caveats of the pods, and of the nodes that they went to.

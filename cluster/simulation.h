@@ -45,7 +45,7 @@ struct NodeChoice {
 // A node with no agent is judged by what the API shows, and the answer says so.
 void pass_over_absent_sources(Admission& admission);
 
-// The cluster itself stays as it was read: only the nodes that change are copied. Every `host` that it is given, or
+// The cluster itself stays as it was read: only the nodes that change are copied. Every `node` that it is given, or
 // gives, is one of the view's.
 class Simulation {
  public:
@@ -75,7 +75,7 @@ class Simulation {
   // The pod's own refusals, and then all that the scheduler has.
   std::vector<reason::Filtered> filter(const Candidate& candidate, const NodeWithReport& node,
                                        const Neighbourhood& neighbours) const;
-  // Its refusals are the pod's own, then the kubelet's, and then the scheduler's.
+  // The refusals are the pod's own, then the kubelet's, and then the scheduler's.
   Admission judge(const Candidate& candidate, const NodeWithReport& node, const Neighbourhood& neighbours) const;
 
   // On the best node that takes it.

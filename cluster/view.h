@@ -43,7 +43,7 @@ struct ClusterView {
   const NodeWithReport* find(const ClusterNode* cluster_node) const;
   // What the disks of that launcher can grow to, if its node's report tells.
   std::optional<std::int64_t> vm_disk_bytes(const ClusterNode* cluster_node, const std::string& launcher) const;
-  // The same for the source of a migration's target. Nothing for any other pod.
+  // What the source of a migration's target can hold on disk. Nothing for any other pod.
   std::optional<std::int64_t> source_disk_bytes(const v1::Pod& target) const;
 
   const Cluster& cluster;

@@ -54,7 +54,7 @@ class Listing {
       v1::Fit::Reason& reason = *row.add_reasons();
       reason.set_code(text_of(each).code);
       reason.set_message(witness_of(each, inquiry));
-      if (first) group.add_evidence(reason.message());
+      if (first && std::ranges::count(group.evidence(), reason.message()) == 0) group.add_evidence(reason.message());
     }
   }
 

@@ -98,7 +98,7 @@ const PodDemand& AdmissionCache::demand_of(const PodShape& shape) {
   return demands_.emplace(shape.id, shape.demand()).first->second;
 }
 
-// To a pod, a NUMA node with more than it asks for is as one with just that much. So few rooms look different to it.
+// Free amounts are capped at what the pod asks for, since more changes no verdict. Many nodes then share one key.
 std::uint64_t AdmissionCache::as_seen_by(const PodShape& shape, const PoolState& pools) {
   const auto [known, added] = asked_.try_emplace({pools.kind, shape.id});
   if (added) known->second = most_asked(*pools.capacity, demand_of(shape).pod);

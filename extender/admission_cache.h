@@ -53,7 +53,7 @@ class AdmissionCache {
  public:
   // Null where the pod may go, and where there is no time to tell.
   const Refusal* refusal(const PoolState& pools, const PodShape& shape, const Budget& budget);
-  // The same room if it would not be admitted.
+  // The pools once the pod is in, or unchanged if it would not be admitted.
   PoolStateRef after(const PoolState& pools, const PodShape& shape);
   // Null once the budget is spent.
   PoolStateRef after(const PoolState& pools, const PodShape& shape, Budget& budget);
@@ -67,7 +67,7 @@ class AdmissionCache {
     bool rests_on_cpu_ids = false;
   };
 
-  // It lasts until the next call.
+  // The reference lasts until the next call.
   const PodDemand& demand_of(const PodShape& shape);
   std::uint64_t as_seen_by(const PodShape& shape, const PoolState& pools);
   Remembered judge(const PoolState& pools, const PodShape& shape);

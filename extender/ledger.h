@@ -34,9 +34,9 @@ class Ledger {
   void keep_nodes(const std::set<std::string>& names, Instant now);
 
   void set_pod(BoundPod pod, Instant now);
-  // It has no node yet, but the scheduler may have nominated one.
+  // The pod has no node yet, but the scheduler may have nominated one.
   void set_unbound_pod(const PodFacts& pod, Uptime now);
-  // It was deleted, or has finished.
+  // The pod was deleted, or has finished.
   void remove_pod(std::uint64_t id, Instant now);
   void replace_pods(std::deque<BoundPod> pods, Instant now);
 

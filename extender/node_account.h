@@ -30,7 +30,7 @@ class NodeAccount {
   // With what a migration's target brings from its source.
   using NeedOf = std::function<DiskNeed(const PodFacts&)>;
 
-  // After either, `settle`.
+  // Call `settle` after changing the report or the pods.
   void set_report(std::unique_ptr<const NodeReport> report);
   std::vector<const PodFacts*>& pods() { return pods_; }
   void settle(AdmissionCache& cache, const NeedOf& need_of, Instant now);
@@ -42,9 +42,9 @@ class NodeAccount {
 
   // The rest need a report. Null if the pod may go here. `holding` is the set that its holds come from.
   const Refusal* refusal(const PodFacts& pod, const Reservations& holding, AdmissionCache& cache, Budget& budget);
-  // That pod may be on its way here.
+  // The reservation's pod may be on its way here.
   void hold_for(const ReservationRef& reservation) { reservations_.push_back(reservation); }
-  // That pod waits for room here, which none of lower priority may take meanwhile.
+  // The pod waits for room here, which none of lower priority may take meanwhile.
   void keep_for(const ReservationRef& waiting) { waiting_.push_back(waiting); }
   bool has_nominated_pod() const;
   int score(const PodFacts& pod) const;

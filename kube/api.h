@@ -22,6 +22,7 @@ struct ApiRequest {
   // Setting it ends the request within a second, or with `sleeps` at `Api::wake`.
   const std::atomic<bool>* stop = nullptr;
   bool sleeps = false;
+  bool prefers_protobuf = false;
 };
 
 struct ApiReply {

@@ -220,7 +220,8 @@ ApiReply ApiClient::send(const ApiAccess& access, const ApiRequest& request) {
   Transfer transfer{curl, request};
   CurlList headers;
   CurlList connect_to;
-  headers.add("Accept: application/json");
+  headers.add(fmt::format("Accept: {}application/json",
+                          request.prefers_protobuf ? "application/vnd.kubernetes.protobuf, " : ""));
   headers.add("Expect:");
   for (const std::string& header : identity_headers(access)) headers.add(header);
   if (!request.body.empty()) {

@@ -23,6 +23,12 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
   if (listed.kind == "Pod" && wanted.node_name.empty() && wanted.reach > Reach::kNodesAndPods &&
       wanted.reach < Reach::kDrain)
     query.field_selector = "status.phase!=Succeeded,status.phase!=Failed";
+  if (listed.kind == "Pod" && !wanted.peek) {
+    query.on_pod = [&](const v1::Pod& pod) {
+      if (wanted.on_object) wanted.on_object(listed.resource);
+      cluster.add_pod(pod);
+    };
+  }
   const auto failed = list_objects(api, query, [&](const Json& object) -> Status {
                         if (wanted.on_object) wanted.on_object(listed.resource);
                         if (wanted.peek) HEADROOM_TRY(wanted.peek(std::string(listed.kind), object));

@@ -22,12 +22,10 @@ Status add_node(const Json& object, Cluster& cluster) {
 }
 
 Status add_pod(const Json& object, Cluster& cluster) {
-  // The cluster keeps only a pod's bytes, and the heap would take a third of the time to read one.
-  alignas(std::max_align_t) std::array<char, 32 << 10> block;
-  google::protobuf::Arena arena(block.data(), block.size());
-  v1::Pod& pod = *google::protobuf::Arena::CreateMessage<v1::Pod>(&arena);
-  decode_listed_pod(object, pod);
-  cluster.add_pod(pod);
+  with_scratch_pod([&](v1::Pod& pod) {
+    decode_listed_pod(object, pod);
+    cluster.add_pod(pod);
+  });
   return {};
 }
 

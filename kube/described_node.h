@@ -12,7 +12,7 @@ struct DescribedNode {
 };
 
 bool is_node_description(std::string_view text);
-// Its table of pods is passed over: it shows neither containers nor a pod's class.
+// The description's table of pods is passed over: it shows neither containers nor a pod's class.
 Result<DescribedNode> node_from_description(std::string_view text);
 
 }  // namespace headroom

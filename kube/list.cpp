@@ -1,27 +1,50 @@
 #include "kube/list.h"
 
 #include <thread>
+#include <utility>
 
 #include "base/document/list_stream.h"
+#include "base/file.h"
+#include "kube/pod_wire.h"
 
 namespace headroom {
 namespace {
 
-// Its items are visited as they arrive. `rest` gets the list without them.
-ApiReply get_page(Api& api, const ListQuery& query, const std::string& url, const ListVisitor& visit, Json& rest) {
+// JSON is visited as it arrives, and protobuf once the page is whole.
+ApiReply ask_for_page(Api& api, const ListQuery& query, ApiRequest request, const ListVisitor& visit,
+                      std::optional<ListPage>& page) {
+  ListStream stream(visit, [&](const Json& rest) {
+    if (const Json metadata = rest["metadata"]; metadata.is_object())
+      page = {metadata["resourceVersion"].text(), metadata["continue"].text()};
+    return Status();
+  });
+  Status status;
+  std::string encoded;
+  bool is_json = !request.prefers_protobuf;
+  request.on_data = [&](std::string_view piece) {
+    is_json = is_json || (encoded.empty() && piece.starts_with('{'));
+    if (is_json) return static_cast<bool>(status = stream.feed(piece));
+    return encoded.append(piece).size() <= kMaxListBytes;
+  };
+  ApiReply reply = api.send(request);
+  if (reply.ok() && !encoded.empty()) status = read_pod_page(encoded, query.on_pod).to(page.emplace());
+  return status ? reply : ApiReply{.body = status.error().message};
+}
+
+ApiReply get_page(Api& api, const ListQuery& query, const std::string& url, const ListVisitor& visit,
+                  std::optional<ListPage>& page) {
   constexpr Seconds kLongestWait = 5min;
+  ApiRequest request{
+      .path = url, .timeout = query.timeout, .stop = query.stop, .prefers_protobuf = static_cast<bool>(query.on_pod)};
   for (int retries = query.retries;; --retries) {
-    ListStream stream(visit, [&](const Json& json) {
-      rest = json;
-      return Status();
-    });
-    Status status;
-    const auto on_data = [&](std::string_view piece) { return static_cast<bool>(status = stream.feed(piece)); };
-    ApiReply reply = api.send({.path = url, .timeout = query.timeout, .on_data = on_data, .stop = query.stop});
-    if (!status) return {.body = status.error().message};
+    ApiReply reply = ask_for_page(api, query, request, visit, page);
     const bool told_to_wait = reply.status == 429 || (reply.status >= 500 && reply.retry_after > 0s);
-    if (!told_to_wait || retries == 0 || reply.retry_after > kLongestWait) return reply;
-    std::this_thread::sleep_for(std::max<Seconds>(reply.retry_after, 1s));
+    if (told_to_wait && retries > 0 && reply.retry_after <= kLongestWait) {
+      std::this_thread::sleep_for(std::max<Seconds>(reply.retry_after, 1s));
+    } else if (!is_protobuf(reply.body) || !std::exchange(request.prefers_protobuf, false)) {
+      // A refusal in protobuf is asked for again, to have its words.
+      return reply;
+    }
   }
 }
 
@@ -44,14 +67,13 @@ ListOutcome list_objects(Api& api, const ListQuery& query, const ListVisitor& vi
   const auto failed = [](const std::string& why) { return ListOutcome{.failure = ApiReply{.body = why}}; };
   for (std::string token;;) {
     const std::string from = token.empty() ? version_parameters(query) : "&continue=" + url_escape(token);
-    Json page;
+    std::optional<ListPage> page;
     ApiReply reply = get_page(api, query, query.url() + "limit=500" + from, visit, page);
     if (!reply.ok()) return {.failure = std::move(reply)};
-    if (!page["metadata"].is_object()) return failed("the reply is no Kubernetes list");
-    const std::string next = page["metadata"]["continue"].text();
-    if (next.empty()) return {page["metadata"]["resourceVersion"].text()};
-    if (next == token) return failed("the server repeats a page");
-    token = next;
+    if (!page) return failed("the reply is no Kubernetes list");
+    if (page->next.empty()) return {page->resource_version};
+    if (page->next == token) return failed("the server repeats a page");
+    token = page->next;
   }
 }
 

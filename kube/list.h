@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/document/json.h"
+#include "headroom/v1/objects.pb.h"
 #include "kube/api.h"
 
 namespace headroom {
@@ -24,6 +25,8 @@ struct ListQuery {
   // A watch is renewed after one to two times this, since nothing else shows that its stream has stalled.
   Seconds watch_time = 60s;
   const std::atomic<bool>* stop = nullptr;
+  // With this, pods are asked for as protobuf. Where the server sends that, they come here and not to the visitor.
+  std::function<void(const v1::Pod&)> on_pod;
 };
 
 struct ListOutcome {

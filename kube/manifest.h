@@ -35,13 +35,13 @@ Status add_objects(std::string_view text, Objects& objects);
 Result<std::vector<Manifest>> read_manifests(const Objects& objects, const Destination& to);
 // The pod templates of the workloads that have one, by "kind/name".
 std::multimap<std::string, Json> templates_in(const Objects& objects);
-// Those that are no workload to Headroom, though an operator may make pods of them.
+// The objects that are no workload to Headroom, though an operator may make pods of them.
 struct CustomResources {
   std::vector<std::string> with_pods;  // they name containers, replicas or requests
   std::set<std::string> other_kinds;
 };
 CustomResources custom_resources_in(const Objects& objects);
-// Their Namespaces, quotas, LimitRanges and classes, which replace those of the same names.
+// Applies the objects' Namespaces, quotas, LimitRanges and classes, which replace those of the same names.
 Status apply_policies(const Objects& objects, const Destination& to, Cluster& cluster);
 
 // The only one: a Pod, a workload's template, or a VM's virt-launcher pod. Other kinds of object beside it are passed

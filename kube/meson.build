@@ -1,7 +1,7 @@
 kube_sources = files(
   'client.cpp', 'cluster.cpp', 'cluster_objects.cpp', 'credentials.cpp', 'described_node.cpp', 'exec_plugin.cpp',
   'kuberc.cpp', 'list.cpp', 'manifest.cpp', 'node_view.cpp', 'object_stream.cpp', 'objects.cpp', 'pod_sets.cpp',
-  'port_forward.cpp', 'reflector.cpp', 'schema.cpp', 'subjects.cpp', 'vm_manifest.cpp',
+  'pod_wire.cpp', 'port_forward.cpp', 'reflector.cpp', 'schema.cpp', 'subjects.cpp', 'vm_manifest.cpp',
 )
 
 # Debian's package has no pkg-config file.

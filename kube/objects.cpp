@@ -39,23 +39,34 @@ void finish_container(v1::Container& container) {
   if (!limits.empty()) container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
 }
 
-Status decode_pod_into(const Json& object, v1::Pod& pod, std::size_t most_values) {
-  const auto named = [&](const Error& error) {
-    return error.within("pod " + in_quotes(object["metadata"]["name"].text()));
-  };
-  if (const Status status = object.decode(pod, Json::UnknownKeys::kIgnore, most_values); !status)
-    return named(status.error());
+Status finish_pod(v1::Pod& pod) {
   trim_metadata(*pod.mutable_metadata());
-  // Others can quote a plugin or a container.
-  if (pod.has_status())
-    pod.mutable_status()->set_message(pod.status().reason() == "Evicted" ? shorten(pod.status().message(), 64) : "");
+  // A message can quote a plugin or a container.
   if (pod.has_status()) {
+    pod.mutable_status()->set_message(pod.status().reason() == "Evicted" ? shorten(pod.status().message(), 64) : "");
     for (v1::Condition& condition : *pod.mutable_status()->mutable_conditions()) condition.clear_message();
   }
-  if (const auto parsed = Pod::view(pod); !parsed) return named(parsed.error());
+  if (const auto parsed = Pod::view(pod); !parsed) return parsed.error();
   std::ranges::for_each(*pod.mutable_spec()->mutable_init_containers(), finish_container);
   std::ranges::for_each(*pod.mutable_spec()->mutable_containers(), finish_container);
   return {};
+}
+
+Status decode_pod_into(const Json& object, v1::Pod& pod, std::size_t most_values) {
+  Status status = object.decode(pod, Json::UnknownKeys::kIgnore, most_values);
+  if (status) status = finish_pod(pod);
+  return status ? status : status.error().within("pod " + in_quotes(object["metadata"]["name"].text()));
+}
+
+void mark_unreadable(const Error& why, v1::Pod& pod) {
+  v1::Pod brief;
+  brief.mutable_metadata()->set_name(pod.metadata().name());
+  brief.mutable_metadata()->set_namespace_(pod.metadata().namespace_());
+  brief.mutable_metadata()->set_uid(pod.metadata().uid());
+  (*brief.mutable_metadata()->mutable_annotations())[kUnreadableAnnotation] = why.message;
+  brief.mutable_spec()->set_node_name(pod.spec().node_name());
+  brief.mutable_status()->set_phase(pod.status().phase());
+  pod = brief;
 }
 
 }  // namespace
@@ -69,13 +80,18 @@ Result<v1::Pod> decode_pod(const Json& object, std::size_t most_values) {
 void decode_listed_pod(const Json& object, v1::Pod& pod) {
   const Status decoded = decode_pod_into(object, pod, kMostObjectValues);
   if (decoded) return;
-  pod.Clear();
   pod.mutable_metadata()->set_name(object["metadata"]["name"].text());
   pod.mutable_metadata()->set_namespace_(object["metadata"]["namespace"].text());
   pod.mutable_metadata()->set_uid(object["metadata"]["uid"].text());
-  (*pod.mutable_metadata()->mutable_annotations())[kUnreadableAnnotation] = decoded.error().message;
   pod.mutable_spec()->set_node_name(object["spec"]["nodeName"].text());
   pod.mutable_status()->set_phase(object["status"]["phase"].text());
+  mark_unreadable(decoded.error(), pod);
+}
+
+void finish_listed_pod(v1::Pod& pod) {
+  pod.DiscardUnknownFields();
+  if (const Status finished = finish_pod(pod); !finished)
+    mark_unreadable(finished.error().within("pod " + in_quotes(pod.metadata().name())), pod);
 }
 
 Result<v1::Node> decode_node(const Json& object) {

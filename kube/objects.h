@@ -1,6 +1,7 @@
 // Kubernetes objects from JSON and YAML: checked, and stripped of what Headroom does not interpret. Pure.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "base/document/json.h"
@@ -16,11 +17,22 @@ namespace headroom {
 // More than the largest object that etcd stores can hold.
 inline constexpr std::size_t kMostObjectValues = 300'000;
 
-// Its containers are defaulted, as the API server would.
+// The pod's containers are defaulted, as the API server would.
 Result<v1::Pod> decode_pod(const Json& object, std::size_t most_values = kMostObjectValues);
 // For a list in which one pod must not hide the others. One that cannot be decoded keeps its names, its node and its
 // phase, and says why: `Pod::parse` refuses it with that reason.
 void decode_listed_pod(const Json& object, v1::Pod& pod);
+// Does the rest of that for a pod that was parsed from protobuf.
+void finish_listed_pod(v1::Pod& pod);
+
+// Lends a pod on the stack, since the heap would take a third of the time to read one.
+template <class Use>
+void with_scratch_pod(Use use) {
+  alignas(std::max_align_t) std::array<char, 32 << 10> block;
+  google::protobuf::Arena arena(block.data(), block.size());
+  use(*google::protobuf::Arena::CreateMessage<v1::Pod>(&arena));
+}
+
 Result<v1::Node> decode_node(const Json& object);
 Result<RuntimeClass> decode_runtime_class(const Json& object);
 // From the spec of a PersistentVolumeClaim.

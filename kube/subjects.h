@@ -17,7 +17,7 @@ struct SubjectKind {
 const SubjectKind* find_subject_kind(std::string_view word);
 
 Result<PodToExplain> decode_subject(const Json& pod);
-// Its counts and its conditions.
+// Reads the workload's counts and conditions.
 void decode_workload(const Json& object, WorkloadToExplain& workload);
 
 // Of either API group.

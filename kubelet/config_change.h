@@ -19,7 +19,7 @@ struct ConfigChange {
   bool is_openshifts() const { return kind >= Kind::kKubeletConfig; }
   // In effect once the kubelet has loaded it, or why it cannot.
   Result<v1::Kubelet> apply_to(const v1::Snapshot& node) const;
-  // Its CPUs and huge pages under a profile.
+  // The machine's CPUs and huge pages under a profile.
   Result<v1::Topology> apply_to(v1::Topology topology) const;
   // What cannot be told of it on that node.
   Caveats caveats_on(const v1::Snapshot& node) const;

@@ -23,7 +23,7 @@ class KubeletFlags {
   std::string value(const std::string& name) const;
   // The KubeletConfiguration fields that the flags set.
   Result<JsonValue> settings() const;
-  // Those that set none of these fields, but for the few that bear on no verdict.
+  // The flags that set none of these fields, but for the few that bear on no verdict.
   std::vector<std::string> other_names() const;
 
  private:

@@ -10,7 +10,7 @@ void add_attachment_container(const KubeVirt& kubevirt, v1::PodSpec& spec);
 // Otherwise a webhook added it.
 bool is_kubevirts_container(std::string_view name);
 
-// Its vCPUs and its supplemental I/O threads.
+// The VM's vCPUs and its supplemental I/O threads.
 std::int64_t threads_of(const Vm& vm);
 // "namespace/name" of each of its Multus networks.
 std::vector<std::string> networks_of(const Vm& vm);

@@ -24,7 +24,7 @@ void confine_to_like_cpus(v1::Pod& target, const Vm& vm, const v1::Pod& source, 
 void set_automatic_limits(v1::Pod& launcher, const Vm& vm, const KubeVirt& kubevirt, const Cluster& cluster);
 // The second pod, through which hot-plugged disks are attached.
 v1::Pod render_attachment(const v1::Pod& launcher, const KubeVirt& kubevirt);
-// Its TPM or its EFI keeps state on a claim of its own.
+// The VM's TPM or EFI keeps state on a claim of its own.
 bool has_persistent_state(const Vm& vm);
 
 }  // namespace headroom

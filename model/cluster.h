@@ -103,7 +103,7 @@ struct PriorityClass {
 class Cluster {
  public:
   Cluster() = default;
-  // It points into itself.
+  // A Cluster points into itself.
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
@@ -111,7 +111,7 @@ class Cluster {
   void add_node(Node node);
   void add_pod(const v1::Pod& pod);
 
-  // Those whose Node was read, in the order of reading.
+  // The nodes whose Node was read, in the order of reading.
   const std::vector<const ClusterNode*>& nodes() const { return nodes_; }
   // Null unless its Node was read.
   const ClusterNode* find_node(const std::string& name) const;

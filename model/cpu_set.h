@@ -20,7 +20,7 @@ class CpuSet {
 
   // A Linux CPU list such as "0-3,8".
   static std::optional<CpuSet> parse(std::string_view list);
-  // That, or a mask such as "0x10f".
+  // Reads a list, or a mask such as "0x10f".
   static std::optional<CpuSet> parse_compact(std::string_view text);
 
   // Ignores an id outside 0 to kMaxCpus - 1.

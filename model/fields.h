@@ -25,7 +25,7 @@ std::span<const FieldClasses> pod_fields();
 std::span<const FieldClasses> vm_fields();
 std::span<const FieldClasses> profile_fields();
 
-// Those that are set, such as "volumes.rbd".
+// The fields that are set and not modelled, such as "volumes.rbd".
 std::vector<std::string> fields_not_modelled(const google::protobuf::Message& spec,
                                              std::span<const FieldClasses> table);
 

@@ -46,7 +46,7 @@ struct Gap {
   bool failed = false;
 };
 
-// It has no default and no unchecked access, so an unknown cannot pass for zero.
+// A Known has no default and no unchecked access, so an unknown cannot pass for zero.
 template <class T>
 class Known {
  public:

@@ -33,7 +33,7 @@ struct AdmissionPolicy {
   // Policy options and feature gates go by the kubelet's names for them.
   void switch_on(const std::string& option);
   std::vector<std::string> options() const;
-  // It refuses a pod that it cannot align.
+  // The Topology Manager refuses a pod that it cannot align.
   bool topology_rejects() const { return topology >= TopologyPolicy::kRestricted; }
 
   CpuPolicy cpu = CpuPolicy::kNone;

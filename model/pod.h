@@ -31,9 +31,9 @@ int priority_of(const v1::Pod& pod);
 // Never evicted by the kubelet.
 bool is_critical(const v1::Pod& pod);
 bool is_vm_launcher(const v1::Pod& pod);
-// It is, or once was, the target of a VM's migration.
+// The pod is, or once was, the target of a VM's migration.
 bool is_migration_target(const v1::Pod& pod);
-// It asks OpenShift's workload partitioning to pin it.
+// The pod asks OpenShift's workload partitioning to pin it.
 bool has_workload_target(const v1::Pod& pod);
 const v1::OwnerReference* controller_of(const v1::ObjectMeta& metadata);
 

@@ -29,7 +29,7 @@ struct FailedTerm {
   std::optional<int> term;             // among the nodeSelectorTerms; absent for a nodeSelector
   std::optional<int> expression;       // among that term's matchExpressions
 };
-// Those of the term that the node comes nearest to.
+// The failed requirements of the term that the node comes nearest to.
 std::vector<FailedTerm> failed_terms(const v1::Affinity::NodeSelector& selector, const v1::Node& node);
 std::vector<FailedTerm> failed_terms(const v1::Pod& pod, const v1::Node& node);
 

@@ -26,7 +26,7 @@ constexpr Verdict conclude(Grounds grounds) {
 struct Caveat {
   // A caveat that could worsen the answer, which is then UNKNOWN.
   static Caveat doubt(std::string text) { return {std::move(text), true, ""}; }
-  // The same, where the user left it out on purpose. The verdict stands, and its line says "assuming that ...".
+  // A doubt about what the user left out on purpose. The verdict stands, and its line says "assuming that ...".
   static Caveat assumed(std::string assumption, std::string text) {
     return {std::move(text), true, std::move(assumption)};
   }

@@ -8,7 +8,7 @@ namespace headroom {
 // A name without its numbers, hashes and generated suffixes: "build-pr-1234-x7k2p" gives "build-pr".
 std::string name_stem(std::string_view name);
 
-// The same for a workload's every pod, and different for another's. Jobs and bare pods are often named anew for each
+// A key that all pods of one workload share, and no others. Jobs and bare pods are often named anew for each
 // run, so they go by the stem of their name and by their containers' names.
 std::string workload_key(const Pod& pod);
 

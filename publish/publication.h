@@ -30,7 +30,7 @@ class Publication {
 
   // The pause after each write that succeeds.
   virtual Seconds hold_down() const { return 15s; }
-  // It waits while this many writes of any kind were made in the last minute. Without one, its own do not count.
+  // A write waits while this many of any kind were made in the last minute. With no budget, its writes do not count.
   virtual std::optional<std::size_t> budget() const { return 6; }
 };
 

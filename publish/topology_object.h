@@ -13,7 +13,7 @@ bool is_our_topology_object(const Json& object);
 // Without its metadata. Nothing while a figure is unknown.
 std::optional<JsonValue> describe_topology(const Analysis& sample);
 
-// It never takes over another exporter's object.
+// The publication never takes over another exporter's object.
 std::unique_ptr<Publication> publish_topology_object();
 
 }  // namespace headroom

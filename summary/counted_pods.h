@@ -14,7 +14,8 @@ class CountedPods {
 
   // Whether the report's free CPUs, memory and devices are what that pod leaves.
   bool has_placed(const Footprint& pod) const { return is_among(placed_, pod); }
-  // Likewise for its sparse files and declared writes. An agent that cannot measure pods still sees the disk fill.
+  // The report counts the pod's sparse files and declared writes. An agent that cannot measure pods still sees the disk
+  // fill.
   bool has_measured(const Footprint& pod) const { return marks_writers_ ? is_among(writers_, pod) : !pod.pending; }
 
   // The report counts a pod that has gone while its marks are more than those of the pods that are left.

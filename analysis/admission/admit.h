@@ -33,7 +33,7 @@ struct Admission {
         refusals, [](const Reason& each) { return std::holds_alternative<reason::Filtered>(each); });
     return found == refusals.end() ? nullptr : &std::get<reason::Filtered>(*found);
   }
-  // Those behind the verdict.
+  // The reasons behind the verdict.
   const std::vector<Reason>& reasons() const { return !refusals.empty() ? refusals : !doubts.empty() ? doubts : risks; }
 
   std::vector<Reason> refusals;  // certain; the first is the one that the kubelet gives

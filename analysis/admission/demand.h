@@ -13,7 +13,7 @@ struct PodDemand {
   // `pod` has no status: it is new to the node. `declared_writes` stands for all that it asks of the disk.
   explicit PodDemand(Pod source, std::optional<std::int64_t> declared_writes = std::nullopt);
 
-  // Its class depends on the release where it has an empty spec.resources.
+  // The class depends on the release where the pod has an empty spec.resources.
   Qos qos(int minor) const;
   // Whether the CPU and Memory Managers place its containers.
   bool is_pinned(int minor) const { return qos(minor) == Qos::kGuaranteed && !pod_level_; }

@@ -72,7 +72,7 @@ class HistoryTracker {
   // The point of comparison, 5 to 10 minutes old. It is renewed only when `baseline_due`, and not while `held`.
   bool baseline_due(const std::string& key, Instant at) const;
   const v1::History::Baseline& baseline(const std::string& key, const v1::History::Baseline& now, bool held);
-  // These start as they were.
+  // Each of these starts from its saved value.
   Incident& suspect(Pressure kind) { return suspects_[kPressureNames[kind]]; }
   std::vector<Incident>& incidents() { return incidents_; }
   auto& memory_events() { return *next_.mutable_memory_events(); }

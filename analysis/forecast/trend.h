@@ -37,7 +37,7 @@ struct Trend {
 inline constexpr std::size_t kMaxHistorySamples = 400;
 
 // Adds a reading and thins older ones, so that the history stays bounded. The new reading is always the last sample.
-// It replaces a reading of the same time, and is ignored unless finite. An earlier time moves the history back.
+// A sample replaces a reading of the same time, and is ignored unless finite. An earlier time moves the history back.
 void append_sample(std::vector<Sample>& history, Sample sample, std::size_t most_samples = kMaxHistorySamples);
 
 // Judges a history that `append_sample` built, as of its last sample.

@@ -17,7 +17,7 @@ struct MemoryLimit {
   OwnOutlook outlook;
 };
 
-// Those that are within 1% of the limit, or will reach it within the horizon. Fullest first.
+// The limits that are within 1% of being met, or will be met within the horizon. Fullest first.
 std::vector<MemoryLimit> forecast_memory_limits(const NodeState& node, Owners& owners);
 
 }  // namespace headroom

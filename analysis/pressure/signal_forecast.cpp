@@ -41,7 +41,8 @@ struct Forecaster {
     const std::int64_t line = signal.threshold().value_or(0);
     // Collecting images can help only with a disk's bytes.
     const bool collects = signal.filesystem != nullptr && !counts_inodes(signal.id);
-    const Disk& disk = find_disk(disks, collects ? signal.filesystem->device() : "");
+    const std::string device = collects ? signal.filesystem->device() : "";
+    const Disk& disk = find_disk(disks, device);
     const std::int64_t reclaimable = disk.reclaimable_images;
     const double rate = pressure.consumption_per_second.value_or(0);
     Trend eviction{.consumption_per_second = pressure.consumption_per_second};

@@ -26,7 +26,7 @@ struct SignalForecast {
 std::vector<SignalForecast> forecast_pressure(const NodeState& node, const std::vector<SignalState>& signals,
                                               const std::vector<Disk>& disks, Owners& owners, HistoryTracker& tracker);
 
-// Those of that kind that alert, the most urgent first.
+// The forecasts of that kind that alert, the most urgent first.
 std::vector<const SignalForecast*> alerting(const std::vector<SignalForecast>& forecasts, Pressure kind);
 
 }  // namespace headroom

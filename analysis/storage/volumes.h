@@ -13,7 +13,7 @@ struct FillingVolume {
   bool full = false;
   Trend trend;
 };
-// Those that are full, or will be within the horizon.
+// The volumes that are full, or will be within the horizon.
 std::vector<FillingVolume> forecast_volumes(const NodeState& node, Owners& owners);
 
 // A pod's deleted files on one device.
@@ -23,7 +23,7 @@ struct HiddenFiles {
   std::optional<double> bytes_per_second;  // only while they grow beyond what its workload has given back before
   double share_of_room = 0;                // of what the device would have left without them
 };
-// Those that take 1% of their device, a bar that is kept between 64 MiB and 1 GiB.
+// The deleted files that take 1% of their device, a bar that is kept between 64 MiB and 1 GiB.
 std::vector<HiddenFiles> find_hidden_files(const NodeState& node, const std::vector<Disk>& disks, Owners& owners);
 
 }  // namespace headroom

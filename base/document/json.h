@@ -26,7 +26,7 @@ class Json {
   static Result<Json> parse(std::string_view json, std::size_t most_values = 4'000'000);
   // JSON, or YAML with any number of documents. Empty documents are left out.
   static Result<std::vector<Json>> parse_documents(std::string_view text);
-  // The same, where exactly one document must be.
+  // Fails unless the text is exactly one document.
   static Result<Json> parse_document(std::string_view text);
 
   bool is_null() const { return value_ == nullptr; }

@@ -17,7 +17,7 @@ struct Departure {
   };
 
   bool migrates() const { return outcome == EvictionOutcome::kMigrates || outcome == EvictionOutcome::kMigrating; }
-  // Its target pod has yet to pass the quotas.
+  // The migration's target pod has yet to pass the quotas.
   bool needs_launcher() const { return outcome == EvictionOutcome::kMigrates && !charged; }
 
   const StoredPod* stored = nullptr;
@@ -67,11 +67,11 @@ void list_departures(DrainPlan& plan);
 void derive_successor(DrainPlan& plan, Departure& departure, std::vector<std::string>& unsized);
 // What else a VM's next pod needs: `attachment` and `state_claim`.
 void derive_companions(const Cluster& cluster, Departure& departure);
-// Those of which a drained node has the last healthy replica, so that Longhorn keeps its budget there.
+// The volumes of which a drained node has the last healthy replica, so that Longhorn keeps its budget there.
 std::vector<std::string> last_longhorn_replicas(const DrainPlan& plan, std::string_view node);
 // Finds NodeUnreachable and StuckTerminating.
 void check_termination(DrainPlan& plan);
-// Those of LimitRanges too.
+// Checks LimitRanges too.
 void check_quotas(DrainPlan& plan);
 // After the placing, since a replacement that stays Pending uses its budget up.
 void check_budgets(DrainPlan& plan);

@@ -75,9 +75,11 @@ Explanation read_eviction_message(std::string_view message) {
   }
   for (auto at = message.find("Container "); at != std::string_view::npos; at = message.find("Container ", at + 1)) {
     const std::string_view rest = message.substr(at);
-    if (!contains(rest, "request is ") || text.message.size() > 500) break;
+    // Kubelets before 1.27 word it the second way.
+    const std::string_view request = contains(rest, "request is ") ? "request is " : "its request of ";
+    if (!contains(rest, request) || text.message.size() > 500) break;
     text.message += fmt::format(" Container {} was using {}, and requests {}.", word_after(rest, "Container "),
-                                amount_after(rest, "was using "), amount_after(rest, "request is "));
+                                amount_after(rest, "was using "), amount_after(rest, request));
     text.fix = fmt::format("Raise its {} request to what it uses: pods above their requests go first.", resource);
   }
   return text;

@@ -17,9 +17,9 @@ struct NodeEvidence {
 using Evidence = std::map<std::string, NodeEvidence>;
 
 v1::PodExplanation::State state_of(const PodToExplain& subject);
-// It is being deleted, and its grace period ended a while ago.
+// The pod is being deleted, and its grace period ended a while ago.
 bool is_stuck_terminating(const v1::Pod& pod, std::optional<Instant> now);
-// It runs, has done its work or has none, and there is nothing to say.
+// The subject runs, has done its work or has none, and there is nothing to say.
 bool is_well(const v1::PodExplanation& answer);
 
 // `view` has all nodes for a pod that has none, and otherwise at least the pod's own.

@@ -12,7 +12,7 @@ void give_reason(Answer& answer, const std::string& code, const std::string& mes
 void note_unreadable(const Cluster& cluster, Answer& answer);
 Pod without_status(v1::Pod pod);
 
-// It ended badly, or is held back from its next start.
+// The container ended badly, or is held back from its next start.
 bool has_failed(const Termination& ended);
 
 void explain_unscheduled(const PodToExplain& subject, const ClusterView& view, Answer& answer);

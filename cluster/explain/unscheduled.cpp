@@ -137,11 +137,15 @@ void explain_unscheduled(const PodToExplain& subject, const ClusterView& view, A
         !extender_refuses(reason, is_critical(subject.pod)))
       taker = group.nodes(0);
   }
+  if (!taker.empty() && find_condition(subject.pod.status().conditions(), "PodScheduled") == nullptr) {
+    answer.add_notes(fmt::format("No scheduler has answered for it. If it is not new, check that {} runs.",
+                                 spec.scheduler_name().empty() ? "default-scheduler" : spec.scheduler_name()));
+  }
   if (!taker.empty()) {
     return answer.add_unknown(fmt::format("{} would take it, as far as Headroom checks. It does not check {}", taker,
                                           join({where.not_checked().begin(), where.not_checked().end()}, "; ")));
   }
-  if (where.nodes().empty() && where.unknown().empty())
+  if (where.nodes().empty() && (where.unknown().empty() || subject.scheduler_message.starts_with("no nodes available")))
     give_reason(answer, "NoNodes", "The cluster has no nodes.", "Add a node.");
   std::ranges::stable_partition(groups, [&](const NodeGroup& each) { return is_meant_for(each, view.cluster); });
   for (const NodeGroup& each : groups) {

@@ -16,7 +16,7 @@ struct UnplacedPod {
 
 // Each has been tried on a copy of the simulation. They start from the few nodes that the pod comes nearest to.
 std::vector<v1::Fix> fixes_for_placement(const Simulation& start, const UnplacedPod& pod);
-// The same for one node.
+// The fixes that would place the pod on this one node.
 std::vector<v1::Fix> fixes_on_node(const Simulation& start, const UnplacedPod& pod, const NodeWithReport& node);
 
 }  // namespace headroom

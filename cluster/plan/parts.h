@@ -22,7 +22,7 @@ class RunningPods {
  public:
   explicit RunningPods(const Cluster& cluster) : cluster_(cluster) {}
 
-  // `hosts` is a DaemonSet's, and loses those whose pod is kept.
+  // `nodes` is a DaemonSet's, and loses those whose pod is kept.
   Rollout roll_out(const NewWorkload& workload, std::optional<std::vector<const NodeWithReport*>>& nodes);
 
  private:

@@ -17,7 +17,7 @@ struct Candidate {
   Candidate(const Cluster& cluster, const v1::Pod& pod, Origin origin, std::optional<std::int64_t> writes = {});
 
   const v1::Pod& object() const { return *demand.pod.object; }
-  // Its selector, its affinity or a volume names this very node, and allows no other.
+  // The pod's selector, its affinity or a volume names this very node, and allows no other.
   bool is_tied_to(const ClusterNode& cluster_node, const Cluster& cluster) const;
 
   PodDemand demand;

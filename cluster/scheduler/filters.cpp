@@ -146,7 +146,7 @@ const std::array kNodeFilters{
     Filter{{Scope::kState, "NodeDeclaredFeatures", "without the feature {0}", "Upgrade the node's kubelet."},
            by_features},
     Filter{{Scope::kState, "VolumeNodeAffinity", "from which its volume cannot be reached",
-            "Free a node where the volume lies."},
+            "Add or free a node where the volume lies."},
            by_volume_affinity,
            witness_of_volume},
     Filter{{Scope::kState, "VolumeZone", "outside the zone of its volume", "Free a node in the volume's zone."},

@@ -47,7 +47,7 @@ class Neighbourhood {
     int least = 0;
   };
 
-  // The same for all pods that have the same neighbourhood.
+  // Pods with one key have one neighbourhood.
   static std::string key_of(const v1::Pod& pod);
 
   // Of the cluster's pods as they were read. `domains` is only for these `nodes`.

@@ -24,7 +24,7 @@ struct OpenFile {
   bool deleted = false;   // newly seen so; its directory may still count it
 };
 
-// It only ever stats through /proc, so it holds no file open itself.
+// The search only ever stats through /proc, so it holds no file open itself.
 class OpenFileSearch {
  public:
   struct Callbacks {

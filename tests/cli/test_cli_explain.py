@@ -341,3 +341,21 @@ def test_a_namespace_that_is_named_like_a_kind_comes_first():
     namesake = merged(pod("web"), {"metadata": {"namespace": "jobs"}})
     explain_workload("jobs/web", workload("Job"), namesake).expect({"pod": "jobs/web", "workload": None})
     assert "no Job" in refusal("explain", "jobs/web", "--objects", "-", input=as_input(SMALL))
+
+
+def test_an_older_kubelets_message_gives_the_use_and_the_request():
+    message = ("The node was low on resource: ephemeral-storage. Container app was using 2Gi, which exceeds its "
+               "request of 0. ")
+    answer = explain(failed("Evicted", message), SMALL)
+    assert says(answer, "reasons[].message", "was using 2.00 GiB, and requests 0 B") and "request" in answer["fix"]
+
+
+def test_a_pod_that_no_scheduler_has_seen_names_its_scheduler():
+    unseen = pending(schedulerName="batch") | {"status": {"phase": "Pending"}}
+    assert says(explain(unseen, SMALL), "notes", "check that batch runs")
+
+
+def test_the_scheduler_knows_that_there_are_no_nodes():
+    alone = pending()
+    alone["status"]["conditions"][0]["message"] = "no nodes available to schedule pods"
+    explain(alone).expect({"exit": 1, "reasons[].code": ["NoNodes"]})

@@ -20,6 +20,7 @@
 #include "collect/stats_summary.h"
 #include "kube/cluster.h"
 #include "kube/manifest.h"
+#include "kube/pod_wire.h"
 #include "kubelet/checkpoint.h"
 #include "kubelet/config.h"
 #include "kubelet/config_change.h"
@@ -159,7 +160,12 @@ bool fuzz_stats_summary(std::string_view input) {
   return !snapshot.filesystems().empty();
 }
 
-constexpr std::array<FuzzTarget, 15> kFuzzTargets{{
+bool fuzz_pod_page(std::string_view input) {
+  Cluster cluster;
+  return static_cast<bool>(read_pod_page(input, [&](const v1::Pod& pod) { cluster.add_pod(pod); }));
+}
+
+constexpr std::array<FuzzTarget, 16> kFuzzTargets{{
     {"capture", fuzz_capture},
     {"checkpoint", fuzz_checkpoint},
     {"command-line", fuzz_command_line},
@@ -170,6 +176,7 @@ constexpr std::array<FuzzTarget, 15> kFuzzTargets{{
     {"dump", fuzz_dump},
     {"manifest", fuzz_manifest},
     {"mountinfo", fuzz_mountinfo},
+    {"pod-page", fuzz_pod_page},
     {"qcow2", fuzz_qcow2},
     {"quantity", fuzz_quantity},
     {"state-file", fuzz_state_file},

@@ -1,10 +1,13 @@
 #include "model/fields.h"
 
 #include "base/document/json.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "cluster/scheduler/candidate.h"
 #include "extender/pod_facts.h"
 #include "headroom/internal/v1/cluster.pb.h"
+#include "kube/objects.h"
+#include "kube/pod_wire.h"
 #include "kube/schema.h"
 #include "tests/support/expect.h"
 
@@ -82,6 +85,18 @@ spec:
         "nodeName priority tolerations nodeSelector affinity");
   CHECK(fields_set_in(PodFacts(pod).shape.demand().pod.spec()) ==
         "initContainers containers resources priority tolerations os");
+}
+
+TEST_CASE("a list of pods reads the same from protobuf as from JSON, as a real API server sent both") {
+  CHECK(join(fields_off_the_wire()) == "lastHeartbeatTime");  // which only a Node's conditions have
+  std::vector<std::string> from_json;
+  std::vector<std::string> from_protobuf;
+  const Json list = must(Json::parse(must(read_file(HEADROOM_TESTS_DIR "/fuzz/seeds/dump/pods.json"))));
+  for (const Json& pod : list["items"].items()) from_json.push_back(must(decode_pod(pod)).DebugString());
+  const std::string page = must(read_file(HEADROOM_TESTS_DIR "/fuzz/seeds/pod-page/pods"));
+  must(read_pod_page(page, [&](const v1::Pod& pod) { from_protobuf.push_back(pod.DebugString()); }));
+  CHECK(join(from_protobuf) == join(from_json));
+  CHECK_FALSE(read_pod_page(page.substr(0, page.size() / 2), [](const v1::Pod&) {}));
 }
 
 TEST_CASE("each field of a VM is read unless it has no effect") {
