@@ -5,6 +5,7 @@
 #include "analysis/allocatable.h"
 #include "analysis/restart/preview.h"
 #include "analysis/storage/report.h"
+#include "base/units.h"
 #include "model/kubelet_settings.h"
 #include "model/version.h"
 
@@ -242,6 +243,18 @@ void describe_resources(const Assessment& facts, v1::Report& report) {
     *report.add_resources() = std::move(each);
 }
 
+// With no trend to go by, present use still says who has filled a disk.
+void name_disk_holder(v1::Report& report) {
+  const v1::StorageReport& storage = report.storage();
+  if (storage.pods().empty() || !storage.has_writable_bytes()) return;
+  const v1::StorageReport::Pod& largest = storage.pods(0);
+  if (largest.actual_bytes() <= storage.corrected_allocatable_bytes() / 2 ||
+      storage.writable_bytes() >= storage.corrected_allocatable_bytes() / 10)
+    return;
+  report.add_notes(fmt::format("{} holds {}, which is most of the disk. Only {} can still be written.", largest.pod(),
+                               format_bytes(largest.actual_bytes()), format_bytes(storage.writable_bytes())));
+}
+
 // What people expect of these settings, and do not get.
 void describe_implications(const NodeState& node, v1::Report& report) {
   const KubeletPolicy* policy = node.policy.get();
@@ -293,6 +306,7 @@ v1::Report make_report(const Assessment& facts, const FindingSet& finding_set,
   describe_implications(node, report);
   report.mutable_timeline()->Assign(timeline.begin(), timeline.end());
   *report.mutable_storage() = make_storage_report(facts);
+  name_disk_holder(report);
   for (const SignalForecast& forecast : facts.forecasts) {
     if (forecast.unseen) {
       describe_exhaustion(forecast, *report.mutable_signals()->rbegin());

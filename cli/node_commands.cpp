@@ -50,10 +50,7 @@ Result<v1::Fit> fit_on(const NodeSource& source, const Manifest& manifest, std::
   if (!fit || !owner || fit->verdict() == v1::Fit::FITS || fit->verdict() == v1::Fit::UNKNOWN) return fit;
   if (const auto snapshot = agent != nullptr ? agent->snapshot() : Error()) node.emplace(*snapshot);
   if (!node) return fit;
-  const std::string advice = fit->fix();
   set_fixes(fixes_for_fit(node->facts, *manifest.pod.object, *owner, writes), *fit);
-  // What is wrong with the node may be the better thing to mend.
-  if (!advice.empty() && !contains(advice, fit->fix())) fit->add_warnings(advice);
   return fit;
 }
 

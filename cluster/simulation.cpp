@@ -99,6 +99,8 @@ class Simulation::Search {
       const auto why = first_refusal(candidate_.filtered, *node);
       if (why && selects(simulation_.targets_, node->parsed().labels())) --filtered_[*why];
     };
+    for (const auto& [node, why] : among_neighbours_)
+      ++filtered_[first_refusal(candidate_.filtered, *node).value_or(why)];
     if (survey_ != nullptr) {
       for (const auto& [why, nodes] : survey_->refused) filtered_[why] += nodes;
       std::ranges::for_each(first_, leave_out);
@@ -121,12 +123,12 @@ class Simulation::Search {
 
   bool accepts(const NodeWithReport& node) {
     const NodeWithReport& now = simulation_.current(node);
-    if (const auto why = first_refusal(candidate_.filtered, now)) {
-      ++filtered_[*why];
+    if (auto refusals = simulation_.refusals_by_neighbours(candidate_, now, neighbours_); !refusals.empty()) {
+      among_neighbours_.emplace_back(&now, std::move(refusals.front()));
       return false;
     }
-    if (const auto refusals = simulation_.refusals_by_neighbours(candidate_, now, neighbours_); !refusals.empty()) {
-      ++filtered_[refusals.front()];
+    if (const auto why = first_refusal(candidate_.filtered, now)) {
+      ++filtered_[*why];
       return false;
     }
     Admission admission = admit_candidate(candidate_, now, Detail::kVerdict);
@@ -155,6 +157,8 @@ class Simulation::Search {
   std::size_t position_ = 0;  // among the view's nodes, and then among the survey's
   NodeChoice choice_;
   std::map<reason::Filtered, int> filtered_;
+  // The nodes that neighbours ruled out. Their own filters come first in the count, and run only if that is needed.
+  std::vector<std::pair<const NodeWithReport*, reason::Filtered>> among_neighbours_;
 };
 
 template <class Change>

@@ -3,6 +3,8 @@
 
 #include <google/protobuf/io/coded_stream.h>
 
+#include <utf8.h>
+
 #include <map>
 #include <set>
 
@@ -22,7 +24,8 @@ constexpr auto kUpstreamTypes = std::to_array<std::pair<std::string_view, std::s
     {"Pod", "1 metadata ObjectMeta, 2 spec PodSpec, 3 status PodStatus"},
     {"ObjectMeta",
      "1 name, 3 namespace, 5 uid, 6 resourceVersion, 7 generation, 8 creationTimestamp Time, 9 deletionTimestamp Time, "
-     "11 labels, 12 annotations, 13 ownerReferences OwnerReference, 14 finalizers"},
+     "11 labels, 12 annotations Annotations, 13 ownerReferences OwnerReference, 14 finalizers"},
+    {"Annotations", "1 key, 2 value"},
     {"OwnerReference", "1 kind, 3 name, 4 uid, 5 apiVersion, 6 controller"},
     {"PodSpec",
      "1 volumes Volume, 2 containers Container, 5 activeDeadlineSeconds, 7 nodeSelector, 10 nodeName, 11 hostNetwork, "
@@ -161,7 +164,10 @@ bool renumber(std::string_view upstream, const std::vector<Rule>& rules, std::st
       case Rule::Form::kEmbedded:
         return renumber(field.bytes, rule.inner, out);
       case Rule::Form::kCopied:
-        append_field(rule, field, out);
+        // The API server stores any bytes in a string, and one pod's must not spoil the list.
+        if (rule.field->type() != pb::FieldDescriptor::TYPE_STRING ||
+            utf8::is_valid(field.bytes.begin(), field.bytes.end()))
+          append_field(rule, field, out);
         return true;
       case Rule::Form::kQuantity:
         text = field_of(field.bytes, 1).bytes;

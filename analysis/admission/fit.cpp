@@ -154,7 +154,10 @@ v1::Fit check_fit(const Assessment& facts, Pod pod, std::optional<std::int64_t> 
 std::vector<v1::Fix> fixes_for_fit(const Assessment& facts, const v1::Pod& stated, const PodOwner& owner,
                                    std::optional<std::int64_t> writes_bytes) {
   const auto asked = Pod::parse(stated);
-  const auto advice = asked ? phantom_advice(facts.capacity, PodDemand(*asked, writes_bytes)) : std::nullopt;
+  if (!asked) return {};
+  const PodDemand wanted(*asked, writes_bytes);
+  auto advice = phantom_advice(facts.capacity, wanted);
+  if (!advice) advice = blame_requests(facts, admit(facts.capacity, wanted));
   return led_by(advice, find_fixes({[&](const std::vector<v1::Edit>& edits) -> Trial {
                   v1::Pod edited = stated;
                   auto pod = owner.apply(edits, edited) ? Pod::parse(edited) : Error();

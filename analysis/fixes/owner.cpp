@@ -40,7 +40,9 @@ Remedy set_amount(const PodOwner& owner, const v1::Pod& stated, const Container&
   if (amount < container.wanted.requests[resource])
     side_effects.push_back(
         fmt::format("Check that it needs no more {} than that: its use was not measured.", resource));
-  return owner.remedy(std::move(summary), set_resources(stated, container.name(), resources), side_effects);
+  Remedy remedy = owner.remedy(std::move(summary), set_resources(stated, container.name(), resources), side_effects);
+  remedy.setting = container.name() + "/" + resource;
+  return remedy;
 }
 
 std::vector<Remedy> other_cpu_count(const PodOwner& owner, const v1::Pod& stated, const NodeCapacity& node,
@@ -140,9 +142,9 @@ std::vector<Remedy> smaller_requests(const PodOwner& owner, const v1::Pod& state
   const Quantity amount = whole ? Quantity::from_value(most.millis() / 1000) : round_down(resource, most);
   // A request that is cut to less than a quarter is no longer the same workload.
   if (!amount.positive() || amount + amount + amount + amount < request_of(largest)) return {};
-  return {set_amount(owner, stated, largest, resource, amount,
-                     fmt::format("Lower the {} request of container {} from {} to {}.", resource, largest.name(),
-                                 describe_amount(resource, request_of(largest)), amount.str()))};
+  return {
+      set_amount(owner, stated, largest, resource, amount,
+                 fmt::format("Lower the {} request of container {} to {}.", resource, largest.name(), amount.str()))};
 }
 
 std::vector<Remedy> remedies_for(const Reason& reason, const PodOwner& owner, const v1::Pod& stated,
@@ -153,6 +155,9 @@ std::vector<Remedy> remedies_for(const Reason& reason, const PodOwner& owner, co
     return smaller_requests(owner, stated, node, demand, why->resource, why->spare);
   if (const auto* why = std::get_if<MemoryOverstated>(&reason))
     return smaller_requests(owner, stated, node, demand, std::string(kMemory), Quantity::from_value(why->spare));
+  if (const auto* why = std::get_if<DiskTooSmall>(&reason); why != nullptr && !demand.disk.writes)
+    return smaller_requests(owner, stated, node, demand, std::string(kEphemeralStorage),
+                            Quantity::from_value(why->writable - why->promised));
   if (const auto* why = std::get_if<SandboxTooLarge>(&reason)) return larger_sandbox(owner, stated, demand, why->limit);
   const auto resize = [&](const auto& why) -> std::vector<Remedy> {
     if constexpr (requires { why.container; }) return other_cpu_count(owner, stated, node, demand, why.container);

@@ -75,7 +75,10 @@ std::vector<v1::Fix> find_fixes(const std::vector<Ask>& questions) {
       for (auto remedy = trial.remedies.rbegin(); remedy != trial.remedies.rend(); ++remedy) {
         if (path.summaries().contains(remedy->summary)) continue;
         Path& next = open.emplace_back(path);
-        next.cost += static_cast<int>(remedy->disruption);
+        const auto is_replaced = [&](const Remedy& each) {
+          return !each.setting.empty() && each.setting == remedy->setting;
+        };
+        if (std::erase_if(next.remedies, is_replaced) == 0) next.cost += static_cast<int>(remedy->disruption);
         next.remedies.push_back(*remedy);
       }
     }

@@ -19,6 +19,7 @@ struct Remedy {
   std::string summary;
   std::vector<v1::Edit> edits;
   std::vector<std::string> side_effects;
+  std::string setting;  // where it names one, it takes the place of an earlier remedy for the same
 };
 
 // What comes of the question once edits are applied to a copy of its facts.

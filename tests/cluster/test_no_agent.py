@@ -29,5 +29,5 @@ def test_it_gives_the_agents_figures_and_names_who_holds_a_full_disk(cluster, st
     agent.reset()
 
     holder = stage.run(disk_holder("hoarder", room(stage)[0] // MIB - 100))
-    until(lambda: name_of(holder) in json.dumps(report()["findings"]), 240, "the holder to be named", every=5)
+    until(lambda: name_of(holder) in json.dumps(report()["notes"]), 240, "the holder to be named", every=5)
     save("report-without-an-agent.txt", cluster.headroom("report", NODE).stdout)

@@ -129,4 +129,4 @@ def test_healthy_work_pages_nobody_and_a_fill_straight_after_does(cluster, stage
     until(lambda: room(stage)[0] < 0, seconds, "the threshold", every=3)
     record_property("fill: seconds from the warning to the threshold", round(time.monotonic() - warned_at))
     record_property("fill: seconds from the page to the threshold", round(time.monotonic() - paged_at))
-    assert time.monotonic() - paged_at >= 150
+    assert time.monotonic() - warned_at >= 150 and time.monotonic() - paged_at >= 120

@@ -155,9 +155,9 @@ bool fuzz_wrapper(std::string_view input) {
 
 bool fuzz_stats_summary(std::string_view input) {
   v1::Snapshot snapshot;
-  record_stats_summary(std::string(input), snapshot);
-  promise(Analysis(snapshot).report.sources_size() > 0, "a report names its sources");
-  return !snapshot.filesystems().empty();
+  if (!add_stats_summary(input, snapshot)) return false;
+  promise(Analysis(snapshot).report.storage().pods().empty(), "only listed pods are reported");
+  return true;
 }
 
 bool fuzz_pod_page(std::string_view input) {

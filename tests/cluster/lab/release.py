@@ -22,7 +22,7 @@ class Release:
 
     def package(self, kind, directory):
         environment = {**os.environ, "HEADROOM_BUILD": str(self.build), "HEADROOM_DIST": str(directory)}
-        return Path(run(self.checkout / "tools/package", kind, env=environment).stdout.strip())
+        return Path(run(self.checkout / "tools/package", kind, env=environment, timeout=1800).stdout.strip())
 
     @contextlib.contextmanager
     def image_on(self, worker, directory):
