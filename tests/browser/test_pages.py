@@ -1,5 +1,4 @@
 """The pages of a node and of a fleet."""
-import json
 import random
 
 import pytest
@@ -52,7 +51,7 @@ def test_a_filling_disk(page, picture):
 
 
 def test_markup_in_a_name_stays_text(page, tmp_path):
-    (tmp_path / "capture.json").write_text(PHANTOMS.read_text().replace('"coredns-w0"', json.dumps(MARKUP)))
+    (tmp_path / "capture.json").write_text(PHANTOMS.read_text().replace("coredns-w0", MARKUP))
     shown = page("report", "--from", tmp_path / "capture.json")
     assert MARKUP in "".join(texts(shown, ".finding h3")) and not find(shown, "img")
 

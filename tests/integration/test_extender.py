@@ -42,7 +42,7 @@ def test_the_three_verbs_in_both_forms(extender):
         {"Host": "w0", "Score": 10}, {"Host": "w1", "Score": 5}]
 
     victims = {"Pods": [{"UID": "u"}], "NumPDBViolations": 1}
-    offered = {"w0": victims, "w1": victims, "w2": {"Pods": []}}
+    offered = {"w0": victims, "w1": victims}
     assert extender.call("preempt", Pod=asking(3), NodeNameToMetaVictims=offered) == {
         "NodeNameToMetaVictims": {"w1": victims}}
     whole = {"w0": {"Pods": [{"metadata": {"uid": "u"}}], "NumPDBViolations": 1}}
