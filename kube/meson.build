@@ -4,11 +4,8 @@ kube_sources = files(
   'pod_wire.cpp', 'port_forward.cpp', 'reflector.cpp', 'schema.cpp', 'subjects.cpp', 'vm_manifest.cpp',
 )
 
-# Debian's package has no pkg-config file.
-wslay = cpp.find_library('wslay')
-
 kube_dependencies = [
-  kubevirt, document, dependency('libcurl', version: '>= 7.85'), dependency('absl_strings'), wslay,
+  kubevirt, document, dependency('libcurl', version: '>= 7.85'), dependency('absl_strings'),
 ]
 kube = declare_dependency(
   link_with: static_library('kube', kube_sources, dependencies: kube_dependencies),

@@ -1,10 +1,9 @@
 #include "kube/port_forward.h"
 
 #include <absl/strings/escaping.h>
-#include <wslay/wslay.h>
 
 #include <algorithm>
-#include <memory>
+#include <array>
 #include <random>
 
 #include "base/file.h"
@@ -26,97 +25,80 @@ std::optional<ApiReply> parse_reply(std::string_view text) {
   return ApiReply{static_cast<int>(status.value_or(0)), std::string(body)};
 }
 
-void fill_randomly(std::uint8_t* bytes, std::size_t size) {
+std::string random_bytes(std::size_t count) {
   std::random_device random;
-  std::generate_n(bytes, size, [&] { return static_cast<std::uint8_t>(random()); });
+  std::string bytes(count, '\0');
+  std::ranges::generate(bytes, [&] { return static_cast<char>(random()); });
+  return bytes;
+}
+
+// A client masks its frames. The payload must be shorter than 126 bytes, which need no longer length.
+std::string binary_frame(std::string payload) {
+  const std::string mask = random_bytes(4);
+  for (std::size_t index = 0; index < payload.size(); ++index)
+    payload[index] = static_cast<char>(payload[index] ^ mask[index % 4]);
+  return std::string{'\x82', static_cast<char>(0x80U | payload.size())} + mask + payload;
+}
+
+struct Frame {
+  enum Kind { kContinuation = 0, kBinary = 2 };
+
+  unsigned kind = 0;
+  std::string_view payload;
+};
+
+// Takes a server's frame off the front of `bytes`, once all of it has come.
+std::optional<Frame> take_frame(std::string_view& bytes) {
+  const auto at = [&](std::size_t index) { return static_cast<unsigned char>(bytes[index]); };
+  if (bytes.size() < 2) return std::nullopt;
+  const std::size_t head = at(1) == 126 ? 4 : at(1) == 127 ? 10 : 2;
+  if (bytes.size() < head) return std::nullopt;
+  std::uint64_t length = head == 2 ? at(1) : 0;
+  for (std::size_t index = 2; index < head; ++index) length = length << 8U | at(index);
+  if (bytes.size() - head < length) return std::nullopt;
+  const Frame frame{at(0) & 0x0FU, bytes.substr(head, length)};
+  bytes.remove_prefix(head + length);
+  return frame;
 }
 
 // Each message starts with its channel: 0 for the data, 1 for errors. Each channel starts with the port, in two bytes.
-class Channels {
- public:
-  Channels(const Connection& connection, std::string unread) : connection_(connection), unread_(std::move(unread)) {
-    const wslay_event_callbacks callbacks{.recv_callback = &on_receive,
-                                          .send_callback = &on_send,
-                                          .genmask_callback = &on_mask,
-                                          .on_msg_recv_callback = &on_message};
-    wslay_event_context_ptr context = nullptr;
-    wslay_event_context_client_init(&context, &callbacks, this);
-    context_.reset(context);
-    wslay_event_config_set_max_recv_msg_length(context, kMaxFileBytes);
-  }
-
-  ApiReply exchange(const std::string& request) {
-    const std::string bytes = '\0' + request;
-    const wslay_event_msg message{WSLAY_BINARY_FRAME, reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                                  bytes.size()};
-    wslay_event_queue_msg(context_.get(), &message);
-    while (wslay_event_send(context_.get()) == 0 && wslay_event_recv(context_.get()) == 0 &&
-           text_of(0).size() < kMaxListBytes) {
-      if (auto reply = parse_reply(text_of(0))) return *std::move(reply);
-      if (!text_of(1).empty()) return {.body = printable(shorten(text_of(1), 300))};
-      if (const Status received = connection_.receive().to(unread_); !received)
-        return {.body = received.error().message};
-      if (unread_.empty()) break;
+ApiReply exchange(const Connection& connection, std::string unread, const std::string& request) {
+  std::array<std::string, 2> channels;
+  const auto text_of = [&](std::size_t channel) {
+    return std::string_view(channels.at(channel)).substr(std::min<std::size_t>(channels.at(channel).size(), 2));
+  };
+  std::size_t channel = 0;
+  Status status = connection.send(binary_frame('\0' + request));
+  for (std::string more; status && unread.size() + channels[0].size() < kMaxListBytes; unread += more) {
+    std::string_view rest = unread;
+    while (auto frame = take_frame(rest)) {
+      if (frame->kind == Frame::kBinary && !frame->payload.empty()) {
+        channel = frame->payload[0] == 0 ? 0 : 1;
+        channels.at(channel) += frame->payload.substr(1);
+      }
+      if (frame->kind == Frame::kContinuation) channels.at(channel) += frame->payload;
     }
-    return {.body = "the port-forward ended before the reply did"};
+    unread.erase(0, unread.size() - rest.size());
+    if (auto reply = parse_reply(text_of(0))) return *std::move(reply);
+    if (!text_of(1).empty()) return {.body = printable(shorten(text_of(1), 300))};
+    if (status = connection.receive().to(more); more.empty()) break;
   }
-
- private:
-  std::string_view text_of(std::size_t channel) const {
-    return std::string_view(channels_.at(channel)).substr(std::min<std::size_t>(channels_.at(channel).size(), 2));
-  }
-
-  static ssize_t on_receive(wslay_event_context_ptr context, std::uint8_t* buffer, std::size_t room, int /*flags*/,
-                            void* self) {
-    std::string& unread = static_cast<Channels*>(self)->unread_;
-    const std::size_t size = unread.copy(reinterpret_cast<char*>(buffer), room);
-    unread.erase(0, size);
-    if (size == 0) wslay_event_set_error(context, WSLAY_ERR_WOULDBLOCK);
-    return size > 0 ? static_cast<ssize_t>(size) : -1;
-  }
-
-  static ssize_t on_send(wslay_event_context_ptr context, const std::uint8_t* bytes, std::size_t size, int /*flags*/,
-                         void* self) {
-    if (static_cast<Channels*>(self)->connection_.send({reinterpret_cast<const char*>(bytes), size}))
-      return static_cast<ssize_t>(size);
-    wslay_event_set_error(context, WSLAY_ERR_CALLBACK_FAILURE);
-    return -1;
-  }
-
-  static int on_mask(wslay_event_context_ptr /*context*/, std::uint8_t* buffer, std::size_t size, void* /*self*/) {
-    fill_randomly(buffer, size);
-    return 0;
-  }
-
-  static void on_message(wslay_event_context_ptr /*context*/, const wslay_event_on_msg_recv_arg* message, void* self) {
-    if (message->opcode != WSLAY_BINARY_FRAME || message->msg_length == 0 || message->msg[0] > 1) return;
-    static_cast<Channels*>(self)
-        ->channels_.at(message->msg[0])
-        .append(reinterpret_cast<const char*>(message->msg) + 1, message->msg_length - 1);
-  }
-
-  const Connection& connection_;
-  std::string unread_;
-  std::array<std::string, 2> channels_;
-  std::unique_ptr<wslay_event_context, decltype(&wslay_event_context_free)> context_{nullptr,
-                                                                                     &wslay_event_context_free};
-};
+  return {.body = status ? "the port-forward ended before the reply did" : status.error().message};
+}
 
 }  // namespace
 
 ApiReply get_through_port_forward(const Connection& connection, const std::string& upgrade, const std::string& path) {
   constexpr int kSwitchingProtocols = 101;
-  std::string nonce(16, '\0');
-  fill_randomly(reinterpret_cast<std::uint8_t*>(nonce.data()), nonce.size());
   Status status = connection.send(fmt::format(
       "{}Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {}\r\n"
       "Sec-WebSocket-Protocol: v4.channel.k8s.io\r\nOrigin: http://localhost\r\n\r\n",
-      upgrade, absl::Base64Escape(nonce)));
+      upgrade, absl::Base64Escape(random_bytes(16))));
   for (std::string text, more;
        status && (status = connection.receive().to(more)) && !more.empty() && text.size() < kMaxFileBytes;) {
     const auto reply = parse_reply(text += more);
     if (reply && reply->status != kSwitchingProtocols) return *reply;
-    if (reply) return Channels(connection, reply->body).exchange(fmt::format("GET {} HTTP/1.0\r\n\r\n", path));
+    if (reply) return exchange(connection, reply->body, fmt::format("GET {} HTTP/1.0\r\n\r\n", path));
   }
   return {.body = status ? "the server closed the connection" : status.error().message};
 }

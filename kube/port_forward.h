@@ -1,4 +1,5 @@
 // One HTTP exchange through the WebSocket of a port-forward. Internal to this folder.
+// The frames are made here, since Debian 12's libcurl has no WebSockets.
 #pragma once
 
 #include "kube/api.h"

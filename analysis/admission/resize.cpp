@@ -39,7 +39,13 @@ std::optional<CpuResize> nearest_cpus(const NodeCapacity& node, const PodDemand&
   for (const int cpus : sizes) {
     set_cpu(*container, Quantity::from_value(cpus));
     const Admission admission = admit(node, PodDemand(pod));
-    if (admission.admitted() && std::ranges::none_of(admission.risks, is_about_cpus))
+    // A shortage of something else is another cause, with a fix of its own.
+    const auto is_other_shortage = [](const Reason& each) {
+      const auto* shortage = std::get_if<reason::OutOf>(&each);
+      return shortage != nullptr && shortage->resource != kCpu;
+    };
+    if (admission.doubts.empty() && std::ranges::all_of(admission.refusals, is_other_shortage) &&
+        std::ranges::none_of(admission.risks, is_about_cpus))
       return CpuResize{container->name(), asked, cpus};
   }
   return std::nullopt;

@@ -11,7 +11,7 @@ COMPILER = shlex.split(os.environ.get("CXX", "g++"))
 LIBRARIES = ["grpc++", "protobuf", "libcgroup", "yaml-0.1", "libxxhash"]
 # The source packages that tools/static-libs builds, with their names in pkg-config.
 FOR_THE_PLUGIN = {"curl": "libcurl", "fmtlib": "fmt", "hwloc": "hwloc", "libarchive": "libarchive",
-                  "simdjson": "simdjson", "wslay": "libwslay"}
+                  "simdjson": "simdjson"}
 FOR_THE_IMAGE = FOR_THE_PLUGIN | {"libmicrohttpd": "libmicrohttpd", "prometheus-cpp": "prometheus-cpp-core",
                                   "systemd": "libsystemd"}
 # Whose code comes from Debian's own archives and headers.
