@@ -5,14 +5,15 @@ namespace {
 
 constexpr std::size_t kMostEpisodes = 64;
 constexpr std::size_t kMostOfOneKind = 16;
-constexpr Seconds kKeptFor = 30 * 24h;
+constexpr Seconds kEpisodesKeptFor = 30 * 24h;
 // A finding that comes back this soon goes on with its episode, so that one that flaps does not push others out.
 constexpr Seconds kSameEpisodeWithin = 10min;
 
 // The oldest that has ended goes first, and one kind of finding cannot crowd the others out.
 void trim_timeline(std::vector<v1::Episode>& timeline, Instant now) {
-  std::erase_if(timeline,
-                [&](const v1::Episode& each) { return each.has_ended() && now - to_instant(each.ended()) > kKeptFor; });
+  std::erase_if(timeline, [&](const v1::Episode& each) {
+    return each.has_ended() && now - to_instant(each.ended()) > kEpisodesKeptFor;
+  });
   while (timeline.size() > kMostEpisodes) {
     timeline.erase(std::ranges::min_element(timeline, {}, [&](const v1::Episode& each) {
       return std::pair(std::cmp_less_equal(std::ranges::count(timeline, each.id(), &v1::Episode::id), kMostOfOneKind),

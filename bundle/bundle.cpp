@@ -137,8 +137,8 @@ Status Bundle::read_node_file(const std::string& node, const std::string& name, 
   const auto json = Json::parse(normalize_text(*std::move(bytes)));
   if (!json) return json.error();
   std::string summary = json->minified();
-  if ((node_bytes_ += summary.size()) > kMaxListBytes)
-    return failure("the nodes' summaries are past the limit of 256 MiB");
+  node_bytes_ += summary.size();
+  if (node_bytes_ > kMaxListBytes) return failure("the nodes' summaries are past the limit of 256 MiB");
   nodes_[node].stats_summary = std::move(summary);
   return {};
 }

@@ -68,7 +68,7 @@ class Search {
   std::vector<Intruder> finish(double thread_load) {
     // Busy time that is sampled at ticks can be some way off on each CPU.
     if (const double unseen = thread_load - explained_; unseen >= 0.5 + 0.05 * pod_.cpus.size())
-      add(Intruder::UNSEEN, "", unseen);
+      add(Intruder::KIND_UNSPECIFIED, "", unseen);
     std::vector<Intruder> all;
     all.reserve(found_.size());
     for (auto& [key, tally] : found_) all.push_back(std::move(tally.intruder));

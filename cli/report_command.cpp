@@ -21,7 +21,7 @@ Exit print_report(const Options& options, v1::Report report, const std::function
 }
 
 Exit report_without_agent(const Options& options, ClusterSource& source, const ClusterNode& node) {
-  const v1::Snapshot snapshot = source.snapshot_of(node, source.api().value_or(nullptr));
+  v1::Snapshot snapshot = source.snapshot_of(node, source.api().value_or(nullptr));
   v1::Report report = Analysis(snapshot).report;
   report.mutable_notes()->Add(source.cluster.notes.begin(), source.cluster.notes.end());
   if (source.report_of(node).agent() == v1::Fleet::Node::MISSING) report.add_notes(kWhatAnAgentAdds);

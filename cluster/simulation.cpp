@@ -48,7 +48,7 @@ class Simulation::Search {
   double merit(const NodeWithReport& node) const { return simulation_.current(node).free_share * (packs_ ? -1 : 1); }
 
   template <class Iterator>
-  const NodeWithReport* find_best(Iterator changed, Iterator end) {
+  const NodeWithReport* find_best(Iterator changed, const Iterator& end) {
     const NodeWithReport* unchanged = next_unchanged();
     while (unchanged != nullptr || changed != end) {
       if (changed != end && (unchanged == nullptr || merit(*changed->second) > merit(*unchanged))) {
@@ -375,6 +375,7 @@ NodeChoice Simulation::place_on(const Candidate& candidate, const NodeWithReport
 // One to each node in turn, since a pod may have to wait for its like to reach another domain.
 std::map<const NodeWithReport*, int> Simulation::place_replicas(const Candidate& candidate, int most) {
   std::vector<const NodeWithReport*> open;
+  open.reserve(view_.nodes.size());
   for (const NodeWithReport& node : view_.nodes) open.push_back(&node);
   std::map<const NodeWithReport*, int> by_node;
   for (int replicas = 0, before = -1; std::exchange(before, replicas) < replicas;) {

@@ -52,7 +52,8 @@ std::int64_t NodeWithReport::volumes_of(const std::string& driver) const {
 void NodeWithReport::attach(const std::vector<Attachment>& volumes, int uses) {
   if (cluster_node->attach_limits.empty()) return;
   for (const Attachment& each : volumes) {
-    if ((attachments[each] += uses) <= 0) attachments.erase(each);
+    attachments[each] += uses;
+    if (attachments[each] <= 0) attachments.erase(each);
   }
 }
 

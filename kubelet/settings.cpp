@@ -83,7 +83,10 @@ std::string type_fault(const JsonValue& value, KeyType type) {
 }
 
 // To the kubelet a zero or empty value is mostly one that is not set.
-bool is_unset(const JsonValue& value) { return value.empty() || value == "" || value == 0 || go_seconds(value) == 0; }
+bool is_unset(const JsonValue& value) {
+  return value.empty() || (value.is_string() && value.get_ref<const std::string&>().empty()) || value == 0 ||
+         go_seconds(value) == 0;
+}
 
 bool is_default(const JsonValue& value, const KubeletKey& key) {
   if (value.is_null() || key.fallback.empty()) return is_unset(value);

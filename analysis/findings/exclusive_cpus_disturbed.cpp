@@ -70,7 +70,8 @@ Findings exclusive_cpus_disturbed(const Assessment& facts) {
   for (auto& [uid, intruders] : by_victim) {
     const PodState* pod = facts.node.pod_with_uid(uid);
     std::int64_t millis = 0;
-    for (const Intruder* each : intruders) millis += std::min<std::int64_t>(each->millis(), 1000 * CpuSet::kMaxCpus);
+    for (const Intruder* each : intruders)
+      millis += std::min<std::int64_t>(each->millis(), std::int64_t{1000} * CpuSet::kMaxCpus);
     if (pod == nullptr || pod->held.empty()) continue;
     std::ranges::stable_sort(intruders, std::greater(), &Intruder::millis);
     if (!is_real_share(*intruders.front(), millis, pod->held.size())) continue;

@@ -59,7 +59,7 @@ std::string signal_state(const SignalForecast& forecast) {
 std::string signal_outlook(const SignalForecast& forecast) {
   const Trend& trend = *forecast.pressure;
   const Signal signal = forecast.signal.id;
-  const std::string state = signal_state(forecast) + ".";
+  std::string state = signal_state(forecast) + ".";
   if (!trend.time_left && forecast.signal.threshold()) return state + " It has stopped falling.";
   if (trend.time_left.value_or(0s) == 0s) return state;
   return state + " " + describe_pace(trend, signal == Signal::kPids ? "PID" : counts_inodes(signal) ? "inode" : "");

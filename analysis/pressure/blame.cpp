@@ -6,10 +6,10 @@ namespace headroom {
 namespace {
 
 using Baseline = v1::History::Baseline;
-using Holding = std::pair<std::int64_t, const PodState*>;
+using PodAmount = std::pair<std::int64_t, const PodState*>;
 
 Baseline baseline_of(const NodeState& node, const SignalState& signal, const Disk& disk,
-                     const std::vector<Holding>& holdings) {
+                     const std::vector<PodAmount>& holdings) {
   constexpr std::size_t kListedPods = 16;
   const auto amount = [&](const std::optional<UsageSum>& part) {
     return !part ? 0 : counts_inodes(signal.id) ? part->inodes : part->bytes;
@@ -68,11 +68,11 @@ Blame assign_blame(const NodeState& node, const SignalState& signal, const std::
       node.requested.gap() != nullptr)
     return {};
   if (!troubled && !tracker.baseline_due(key, node.read_at(signal.source()))) return {};
-  std::vector<Holding> holdings;
+  std::vector<PodAmount> holdings;
   for (const PodState& pod : node.pods) {
     if (const std::int64_t amount = held_by(pod, signal); amount > 0) holdings.emplace_back(amount, &pod);
   }
-  std::ranges::stable_sort(holdings, std::greater(), &Holding::first);
+  std::ranges::stable_sort(holdings, std::greater(), &PodAmount::first);
   const Baseline now =
       baseline_of(node, signal, find_disk(disks, is_disk ? signal.filesystem->device() : ""), holdings);
   const Baseline then = tracker.baseline(key, now, troubled);

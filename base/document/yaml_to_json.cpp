@@ -82,8 +82,8 @@ class YamlConverter {
   }
 
   Status remember(const std::string& anchor, std::string json) {
-    if ((anchored_bytes_ += anchor.size() + json.size() + sizeof(std::string)) > kMaxFileBytes)
-      return failure("anchors hold more than the limit of 16 MiB");
+    anchored_bytes_ += anchor.size() + json.size() + sizeof(std::string);
+    if (anchored_bytes_ > kMaxFileBytes) return failure("anchors hold more than the limit of 16 MiB");
     anchors_[anchor] = std::move(json);
     return {};
   }

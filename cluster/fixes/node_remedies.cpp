@@ -61,9 +61,11 @@ bool states_tolerations(const Inquiry& inquiry) {
   const auto runtime = inquiry.cluster().runtime_classes.find(spec.runtime_class_name());
   return std::ranges::any_of(spec.tolerations(), [&](const v1::Toleration& each) {
     const bool stored = !inquiry.stated->metadata().uid().empty();
-    return !(stored && each.key().starts_with("node.kubernetes.io/")) &&
-           !(stored && runtime != inquiry.cluster().runtime_classes.end() &&
-             std::ranges::count(runtime->second.scheduling().tolerations(), each.key(), &v1::Toleration::key) > 0);
+    const bool is_added =
+        each.key().starts_with("node.kubernetes.io/") ||
+        (runtime != inquiry.cluster().runtime_classes.end() &&
+         std::ranges::count(runtime->second.scheduling().tolerations(), each.key(), &v1::Toleration::key) > 0);
+    return !stored || !is_added;
   });
 }
 
@@ -102,9 +104,8 @@ std::vector<Remedy> remedies_for_labels(const Inquiry& inquiry, const std::strin
                               {"Its pods may then run on nodes that were not meant for them."}));
   }
   const std::string& op = failed.wanted.operator_();
-  if (failed.found != nullptr || has_controller(key) ||
-      !(op == "Exists" || (op == "In" && !failed.wanted.values().empty())))
-    return remedies;
+  const bool wants_label = op == "Exists" || (op == "In" && !failed.wanted.values().empty());
+  if (failed.found != nullptr || has_controller(key) || !wants_label) return remedies;
   const std::string value = op == "In" ? failed.wanted.values(0) : "true";
   remedies.push_back(node_remedy(inquiry, fmt::format("Label {} with {}={}.", inquiry.node.name(), key, value),
                                  JsonValue::array({inquiry.current().parsed().labels().empty()

@@ -164,7 +164,10 @@ void Neighbourhood::count(const Effect& effect, const ClusterNode& where, const 
                           int pods) {
   const auto mark = [&](Counts& counts, const std::string& key) {
     const auto label = node.labels().find(key);
-    if (label == node.labels().end() || (counts[key][label->second] += pods) != 0) return;
+    if (label == node.labels().end()) return;
+    int& held = counts[key][label->second];
+    held += pods;
+    if (held != 0) return;
     counts[key].erase(label->second);
     if (counts[key].empty()) counts.erase(key);
   };

@@ -108,7 +108,7 @@ std::vector<Reason> distinct_reasons(const Admission& admission) {
 std::vector<std::string> sample_witnesses(const Simulation& simulation, const Candidate& candidate, std::size_t kinds) {
   constexpr std::size_t kMostKinds = 3;
   std::map<std::optional<reason::Filtered>, const NodeWithReport*> samples;
-  const Neighbourhood neighbours = simulation.neighbours_of(candidate);
+  const Neighbourhood& neighbours = simulation.neighbours_of(candidate);
   for (const NodeWithReport& node : simulation.view().nodes) {
     if (samples.size() >= std::min(kinds, kMostKinds)) break;
     if (!simulation.is_target(*node.cluster_node)) continue;

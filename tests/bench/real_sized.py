@@ -23,7 +23,8 @@ def in_full(pod, app, style):
     pod["metadata"]["labels"]["app"] = app
     pod["metadata"] |= {"creationTimestamp": STAMP, "annotations": {f"checksum/{each}": digest for each in range(6)}}
     pod["spec"]["containers"][0] |= {
-        "args": [f"--option-{each}=value-{each}" for each in range(10)], "livenessProbe": probe, "readinessProbe": probe,
+        "args": [f"--option-{each}=value-{each}" for each in range(10)],
+        "livenessProbe": probe, "readinessProbe": probe,
         "env": [{"name": f"SETTING_{each}", "value": digest[:24]} for each in range(16)], "volumeMounts": mounts,
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}, "runAsUser": 1000}}
     pod["spec"] |= placement(app, style) | {

@@ -58,7 +58,8 @@ def rejected(code, *containers):
 
 
 @table("items, code, words", {
-    "whole cores": ([rejected("SMTAlignmentError", guaranteed(3)), with_cores(worker("w0"), 8, options=["full-pcpus-only"])],
+    "whole cores": ([rejected("SMTAlignmentError", guaranteed(3)),
+                     with_cores(worker("w0"), 8, options=["full-pcpus-only"])],
                     "SMTAlignmentError", "3"),
     "NUMA": ([rejected("TopologyAffinityError", guaranteed(6)),
               with_cores(worker("w0"), 4, 4, topologyPolicy="single-numa-node")], "TopologyAffinityError", "NUMA"),

@@ -11,7 +11,8 @@ SAMPLES = [(page.name, command, shown) for page in [CHECKOUT / "README.md", *sor
 
 
 def test_the_samples_are_found():
-    assert {"README.md", "cli.md", "tour.md", "drain.md", "planning.md", "workstation.md"} <= {page for page, _, _ in SAMPLES}
+    assert {"README.md", "cli.md", "tour.md", "drain.md", "planning.md", "workstation.md"} <= {
+        page for page, _, _ in SAMPLES}
 
 
 @pytest.mark.parametrize("page, command, shown", SAMPLES, ids=[f"{page}: {command}" for page, command, _ in SAMPLES])

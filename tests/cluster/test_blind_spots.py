@@ -8,7 +8,7 @@ from lab.agent import DEFAULT_INTERVAL, DISK_CONDITION, answer, finding
 from lab.control_plane import NODE
 from lab.objects import MIB, container, guaranteed, manifest, name_of, pod, scratch_pod
 from lab.prometheus import Prometheus
-from lab.release import CURRENT, NAMESPACE, await_end, await_healthy, helm, install_chart
+from lab.release import CURRENT, WITH_METRICS, NAMESPACE, await_end, await_healthy, helm, install_chart
 from lab.scenes import leave_room, room, steady_writer
 from lab.stage import KUBELET_CONFIG, Stage
 from lab.wait import throughout, until
@@ -130,7 +130,7 @@ def test_the_page_outlives_the_agents_eviction(cluster, stage, agent, tmp_path, 
 
     page = ("HeadroomCriticalFinding", DISK_CONDITION)
     stage.enter_context(CURRENT.image_on(stage.worker, tmp_path))
-    install_chart(stage, CURRENT)
+    install_chart(stage, CURRENT, *WITH_METRICS)
     await_healthy(agent)
     prometheus = Prometheus(stage, agent_pods("Running")[0]["status"]["podIP"] + ":9477")
     stage.undo("rm -rf /var/crash")

@@ -28,6 +28,11 @@ def warnings(agent):
     return [each for each in report["findings"] + report["pendingFindings"] if each["severity"] != "INFO"]
 
 
+def is_idle(agent):
+    report = agent.report()
+    return report["cpu"].get("exclusiveCpusNow") == 6 and all(each["requested"] == "0" for each in report["resources"])
+
+
 def test_refusals(cluster, stage, agent, tmp_path):
     agent.start()
     for index in range(REFUSALS):
@@ -35,7 +40,7 @@ def test_refusals(cluster, stage, agent, tmp_path):
         created, reason = stage.submit(item)
         assert reason
         stage.remove(created)
-        until(lambda: agent.report()["cpu"].get("exclusiveCpusNow") == 6, 60, "an idle node")
+        until(lambda: is_idle(agent), 60, "an idle node")
         (tmp_path / "pod.json").write_text(json.dumps(item))
         mended = yaml.safe_load(apply_first_fix(cluster, agent.ask("fit", tmp_path / "pod.json")))
         created, reason = stage.submit(mended)

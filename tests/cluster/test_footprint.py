@@ -8,7 +8,7 @@ import pytest
 
 from lab.agent import KUBELET_KUBECONFIG
 from lab.objects import container, pod
-from lab.release import CURRENT, NAMESPACE, await_healthy, install_chart
+from lab.release import CURRENT, WITH_METRICS, NAMESPACE, await_healthy, install_chart
 from lab.stage import KUBELET_CONFIG, Stage
 from lab.wait import until
 
@@ -58,7 +58,7 @@ def test_the_agent_beside_the_node_exporter(stage, installed_agent, tmp_path, re
     # One at a time, since the emulated node's runtime times out on all at once.
     for index in range(PODS):
         stage.run(pod(f"app-{index}", container(requests={"cpu": "10m"})))
-    install_chart(stage, CURRENT)
+    install_chart(stage, CURRENT, *WITH_METRICS)
     worker.run(f"""install {worker.share(Path(shutil.which(EXPORTER)))} /usr/local/bin/
         systemd-run -u exporter {EXPORTER} --web.listen-address=127.0.0.1:9100""")
     await_healthy(agent)

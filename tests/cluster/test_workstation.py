@@ -101,11 +101,11 @@ def test_an_ordinary_pod_reads_neither_a_report_nor_the_metrics(cluster, stage):
     tenant = stage.run(pod("tenant", container(), hostNetwork=False))
 
     def fetch(port, path):
-        return cluster.kubectl("exec", tenant["metadata"]["name"], "--", "wget", "-qO-", "-T", "20",
-                               f"http://{own['status']['podIP']}:{port}{path}", check=False)
-    assert fetch(9477, "/livez").returncode == 0
-    assert "404" in fetch(9477, "/metrics").stderr
-    assert "refused" in fetch(9479, "/v1/report").stderr
+        script = f"(printf 'GET {path} HTTP/1.0\\r\\n\\r\\n'; sleep 3) | nc {own['status']['podIP']} {port} 2>&1"
+        return cluster.kubectl("exec", tenant["metadata"]["name"], "--", "sh", "-c", script, check=False).stdout
+    assert " 200 " in fetch(9477, "/livez")
+    assert " 404 " in fetch(9477, "/metrics")
+    assert "refused" in fetch(9479, "/v1/report")
     assert "topology" in answer(cluster.headroom("report", NODE, "-o", "json"))
 
 

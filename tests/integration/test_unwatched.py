@@ -115,7 +115,8 @@ def test_no_kill_is_lost_from_the_count(make_node, start):
     agent.next_reports(2)
     cgroups, events = node.host.cgroups, "oom 3\noom_kill 3"
     for pod in pods:
-        write_all(cgroups.mount / cgroups.layout.pod_path(pod), {"memory.events": events, "memory.events.local": events})
+        write_all(cgroups.mount / cgroups.layout.pod_path(pod), {"memory.events": events,
+                                                                 "memory.events.local": events})
     write_all(cgroups.mount / cgroups.layout.path("kubepods"), {"memory.events": "oom 60\noom_kill 60"})
     report = agent.wait_for(lambda report: report["oomKills"], "the kills")
     assert [each["count"] for each in report["oomKills"]] == [3] * 20

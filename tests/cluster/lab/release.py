@@ -9,6 +9,8 @@ from .host import BUILD, REPOSITORY, run, tool
 from .wait import until
 
 NAMESPACE = "headroom-helm"
+# The tests scrape from outside the cluster.
+WITH_METRICS = ("--set", "metrics.scrapers[0].ipBlock.cidr=0.0.0.0/0")
 
 
 @dataclasses.dataclass
