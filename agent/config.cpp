@@ -18,7 +18,7 @@ namespace {
 
 using internal::v1::AgentConfig;
 
-constexpr std::array<std::pair<const char*, const char*>, 26> kFlagHelp{{
+constexpr std::array<std::pair<const char*, const char*>, 27> kFlagHelp{{
     {"node-name", "This Node's name"},
     {"kubeconfig", "Credentials for the API server; by default the pod's service account"},
     {"host-root", "Where the host's filesystem is mounted (/)"},

@@ -114,9 +114,9 @@ std::vector<std::size_t> largest_first(const std::vector<Replicas>& all) {
   return order;
 }
 
-Placing place_in_order(const Simulation& start, const std::vector<Replicas>& all,
-                       const std::vector<std::size_t>& order) {
-  return Attempt(start, all, Strategy::kSpread, {}).run(order);
+Placing place_in_order(const Simulation& start, const std::vector<Replicas>& all, const std::vector<std::size_t>& order,
+                       Strategy strategy) {
+  return Attempt(start, all, strategy, {}).run(order);
 }
 
 Placing place_together(const Simulation& start, const std::vector<Replicas>& all, const OnProgress& progress) {

@@ -42,6 +42,21 @@ int left_over(const Replicas& replicas, const Placing::Outcome& outcome) {
   return replicas.count - static_cast<int>(outcome.nodes.size());
 }
 
+// A pod that must be beside others has only their domain, which the scheduler chose without regard to it.
+std::string find_stranding_company(const Simulation& start, const std::vector<Replicas>& all) {
+  const auto follows = [](const Replicas& each) { return !attracting_terms(each.candidate->object()).empty(); };
+  if (std::ranges::none_of(all, follows)) return "";
+  const Placing placing = place_in_order(start, all, largest_first(all), Simulation::Strategy::kPack);
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (const int stranded = left_over(all[index], placing.outcomes[index]); stranded > 0 && follows(all[index])) {
+      return fmt::format(
+          "Order matters: if the pods that {} must be beside go to the fullest nodes, {} of it find no room.",
+          name_of(all[index]), count_of(stranded, "pod"));
+    }
+  }
+  return "";
+}
+
 // Empty unless the scheduler strands a pod when it takes the workloads in one of a few other orders.
 std::string find_stranding_order(const Simulation& start, const std::vector<Replicas>& all) {
   constexpr int kPodsToTry = 3000;
@@ -52,7 +67,7 @@ std::string find_stranding_order(const Simulation& start, const std::vector<Repl
   std::ranges::reverse(order);
   std::minstd_rand random(static_cast<unsigned>(pods));
   for (int left = all.size() < 2 ? 0 : std::clamp(kPodsToTry / pods, 1, kMostOrders); left > 0; --left) {
-    const Placing placing = place_in_order(start, all, order);
+    const Placing placing = place_in_order(start, all, order, Simulation::Strategy::kSpread);
     std::vector<std::string> earlier;
     for (const std::size_t index : order) {
       if (const int stranded = left_over(all[index], placing.outcomes[index]); stranded > 0) {
@@ -63,7 +78,7 @@ std::string find_stranding_order(const Simulation& start, const std::vector<Repl
     }
     std::ranges::shuffle(order, random);
   }
-  return "";
+  return find_stranding_company(start, all);
 }
 
 class Planner {

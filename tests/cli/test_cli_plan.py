@@ -101,6 +101,10 @@ ROOMY = [zoned(f"w{i}", "ab"[i % 2]) for i in range(6)]
         [workload("web", 2, container(2)), workload("db", 1, container(7))], TWO, True),
     "one pod can take another's only node": (
         [workload("web", 1, container(5)), workload("db", 1, container(4), nodeSelector={HOST: "w0"})], TWO, True),
+    "the company that a pod needs may land in a small zone": (
+        [workload("web", 1, container(1)),
+         workload("db", 3, container(2), affinity=required("podAffinity", [term("zone", app="web")]))],
+        [zoned("w0", "a"), zoned("w1", "b", "2")], True),
     "the scheduler prefers the node with room for both": (
         [workload("web", 1, container(8)), AGENT], [worker("w0", "8"), worker("w1")], False),
 })

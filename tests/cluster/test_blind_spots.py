@@ -133,6 +133,9 @@ def test_the_page_outlives_the_agents_eviction(cluster, stage, agent, tmp_path, 
     install_chart(stage, CURRENT, *WITH_METRICS)
     await_healthy(agent)
     prometheus = Prometheus(stage, agent_pods("Running")[0]["status"]["podIP"] + ":9477")
+    # The kubelet evicts these first, one at a time, which leaves time for a scrape.
+    for bystander in [stage.create(pod(f"bystander-{index}")) for index in range(4)]:
+        stage.await_running(bystander)
     stage.undo("rm -rf /var/crash")
     stage.worker.run(f"mkdir -p /var/crash; fallocate -l {room(stage)[0] + 400 * MIB} /var/crash/vmcore")
     written_at = time.monotonic()
