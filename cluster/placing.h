@@ -38,7 +38,7 @@ using OnProgress = std::function<void(const std::string&)>;
 
 // Spread, as the scheduler would; or packed, if only that places them all.
 Placing place_together(const Simulation& start, const std::vector<Replicas>& all, const OnProgress& progress = {});
-// Spread, and in that order of `all`.
+// One pass, in that order of `all`.
 Placing place_in_order(const Simulation& start, const std::vector<Replicas>& all, const std::vector<std::size_t>& order,
                        Simulation::Strategy strategy);
 // The pods with no choice, then the largest. A pod that wants to be beside others comes after them.
