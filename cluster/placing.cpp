@@ -89,12 +89,13 @@ class Attempt {
   std::unordered_map<std::string, NodeChoice> hopeless_;
 };
 
-// No other placing of the rest could help such a pod.
-bool is_refused_whatever_the_load(const Placing::Outcome& outcome) {
+// Packing makes room, which is no help to a pod that lacks none. Only neighbours may change with another order.
+bool is_beyond_packing(const Placing::Outcome& outcome, bool counts_on_order) {
   using Scope = reason::Filtered::Scope;
-  return !outcome.refusals.empty() && std::ranges::all_of(outcome.refusals, [](const auto& refusal) {
+  return !outcome.refusals.empty() && std::ranges::all_of(outcome.refusals, [&](const auto& refusal) {
     const auto* filtered = std::get_if<reason::Filtered>(&refusal.first);
-    return filtered != nullptr && (filtered->rule->scope == Scope::kIdentity || filtered->rule->scope == Scope::kState);
+    return filtered != nullptr && filtered->rule->scope != Scope::kLoad &&
+           (!counts_on_order || filtered->rule->scope == Scope::kIdentity || filtered->rule->scope == Scope::kState);
   });
 }
 
@@ -125,8 +126,10 @@ Placing place_together(const Simulation& start, const std::vector<Replicas>& all
   constexpr int kFewStranded = 20;
   std::vector<std::size_t> order = largest_first(all);
   Placing spread = Attempt(start, all, Strategy::kSpread, progress).run(order);
-  if (spread.stranded == 0 || all.size() == 1 || std::ranges::any_of(spread.outcomes, is_refused_whatever_the_load))
-    return spread;
+  const auto is_hopeless = [&](const Placing::Outcome& each) {
+    return is_beyond_packing(each, spread.stranded <= kFewStranded);
+  };
+  if (spread.stranded == 0 || all.size() == 1 || std::ranges::any_of(spread.outcomes, is_hopeless)) return spread;
   // A pod that could go anywhere may have taken the only room of another, so the stranded then choose first.
   for (int round = 0; round < kMostRounds; ++round) {
     Placing packed = Attempt(start, all, Strategy::kPack, progress).run(order);

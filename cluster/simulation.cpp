@@ -1,5 +1,7 @@
 #include "cluster/simulation.h"
 
+#include <span>
+
 #include "model/selectors.h"
 
 namespace headroom {
