@@ -26,6 +26,7 @@ void summarize_cpus(const v1::CpuReport& cpu, v1::NodeSummary::Cpu& out) {
   if (cpu.has_exclusive_cpus_corrected()) out.set_exclusive_cpus_corrected(cpu.exclusive_cpus_corrected());
   if (cpu.has_largest_container_cpus()) out.set_largest_container_cpus(cpu.largest_container_cpus());
   out.set_held_back_cpus(cpu.held_back().cpus());
+  out.set_full_pcpus_only(cpu.full_pcpus_only());
   out.set_cpus_per_core(cpu.cpus_per_core());
   out.set_topology_policy(cpu.topology_policy());
   out.set_topology_scope(cpu.topology_scope());

@@ -42,7 +42,7 @@ def samples(agent):
 
 
 def is_old(agent):
-    return "numa" in agent.summary()["cpu"]
+    return bool(agent.summary()["cpu"]["numa"])
 
 
 def check_answers(cluster, agent, release, phantom):
