@@ -79,7 +79,9 @@ def there_and_back(cluster, stage, agent, old, upgrade, roll_back, record_proper
         after = samples(agent)
         print(before, after, sep="\n")
         for name in first:
-            assert before[name].items() <= after[name].items(), f"{step.__name__} lost samples of {name}"
+            # The latest value of a peak can still rise.
+            settled = set(list(before[name].items())[:-1])
+            assert before[name].keys() <= after[name].keys() and settled <= after[name].items(), (step.__name__, name)
         record_property(f"{step.__name__}: samples kept", f"{sum(len(before[name]) for name in first)}, "
                                                           f"in {len(first)} series")
         agent.worker.run(f"test ! -e {STATE}.damaged")
