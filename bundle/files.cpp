@@ -148,11 +148,4 @@ Status for_each_file(const std::string& top, FileLimits limits, const FileVisito
   return file.fault() ? walked : file.fault();
 }
 
-Status for_each_file_in(const std::string& archive_bytes, FileLimits limits, const FileVisitor& visit) {
-  const Archive reader = new_archive();
-  if (archive_read_open_memory(reader.get(), archive_bytes.data(), archive_bytes.size()) != ARCHIVE_OK)
-    return damage(archive_error_string(reader.get()));
-  return walk_archive(reader.get(), limits, visit);
-}
-
 }  // namespace headroom

@@ -16,6 +16,5 @@ using FileVisitor = std::function<Status(const std::string& path, const Pieces& 
 
 // `top` may be a pipe, or "-" for standard input.
 Status for_each_file(const std::string& top, FileLimits limits, const FileVisitor& visit);
-Status for_each_file_in(const std::string& archive_bytes, FileLimits limits, const FileVisitor& visit);
 
 }  // namespace headroom

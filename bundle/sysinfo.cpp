@@ -1,8 +1,8 @@
 // hwloc cannot load this copy of /sys, which lacks the list of online CPUs and lies in no directory.
 #include "base/text.h"
 #include "base/units.h"
-#include "bundle/files.h"
 #include "bundle/node_files.h"
+#include "bundle/small_archive.h"
 #include "model/quantity.h"
 
 namespace headroom {
@@ -54,19 +54,19 @@ void add_numa(const Files& files, int id, v1::Topology& topology) {
 
 Result<v1::Topology> topology_from_sysinfo(const std::string& archive_bytes) {
   constexpr std::string_view kSystem = "sys/devices/system/";
+  constexpr std::size_t kLargestFile = 64 << 10;
+  constexpr auto kNeeded =
+      std::to_array<std::string_view>({"/thread_siblings_list", "/physical_package_id", "/index3/id", "/cpulist",
+                                       "/meminfo", "/distance", "/nr_hugepages"});
   Files files;
-  HEADROOM_TRY(
-      for_each_file_in(archive_bytes, {200'000, 256 * kMiB}, [&](const std::string& path, const Pieces& content) {
-        constexpr std::size_t kLargestFile = 64 << 10;
-        const std::size_t start = path.find(kSystem);
-        if (path.ends_with("proc/meminfo")) return read_whole(content, kLargestFile).to(files["meminfo"]);
-        for (const char* name : {"/thread_siblings_list", "/physical_package_id", "/index3/id", "/cpulist", "/meminfo",
-                                 "/distance", "/nr_hugepages"}) {
-          if (start != std::string::npos && path.ends_with(name))
-            return read_whole(content, kLargestFile).to(files[path.substr(start + kSystem.size())]);
-        }
-        return Status();
-      }));
+  HEADROOM_TRY(for_each_small_file(archive_bytes, [&](std::string_view path, std::string_view content) {
+    if (content.size() > kLargestFile ||
+        std::ranges::none_of(kNeeded, [&](std::string_view name) { return path.ends_with(name); }))
+      return;
+    if (path.ends_with("proc/meminfo")) files["meminfo"] = content;
+    if (const std::size_t start = path.find(kSystem); start != std::string_view::npos)
+      files[std::string(path.substr(start + kSystem.size()))] = content;
+  }));
   std::map<int, int> cores;  // by CPU; one that is offline has no siblings
   std::set<int> numa_ids;
   for (const auto& [path, text] : files) {

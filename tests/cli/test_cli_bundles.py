@@ -1,4 +1,5 @@
 """Support bundles of each layout, as directories and as archives. They are constructed, and model-labelled."""
+import gzip
 import io
 import json
 import shutil
@@ -184,6 +185,14 @@ def must_gather(settings, affinity=(0, 1), others=()):
             "image/nodes/w0/pods_info.json": [{"namespace": "ns", "name": each} for each in ("coredns-w0", "db",
                                                                                              *others)],
             "image/nodes/w0/cpu_affinities.json": [{"process": "/usr/bin/coredns", "affinity": affinity}]}
+
+
+@pytest.mark.parametrize("damage", [lambda whole: whole[:-20], lambda whole: whole[:60] + b"?" + whole[61:],
+                                    lambda whole: gzip.compress(gzip.decompress(whole)[:520])],
+                         ids=["cut-short", "a-wrong-byte", "tar-cut-short"])
+def test_a_damaged_sysinfo_is_named(tmp_path, damage):
+    write(tmp_path, must_gather([PROFILE]) | {"image/nodes/w0/sysinfo.tgz": damage(sysinfo())})
+    assert says(Answer("nodes", "--objects", tmp_path), "notes", "sysinfo.tgz cannot be read")
 
 
 @pytest.mark.parametrize("settings", [[PROFILE], POOL], ids=["a-profile", "a-kubelet-config"])

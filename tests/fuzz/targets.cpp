@@ -1,5 +1,6 @@
 #include "tests/fuzz/targets.h"
 
+#include <libdeflate.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -165,7 +166,18 @@ bool fuzz_pod_page(std::string_view input) {
   return static_cast<bool>(read_pod_page(input, [&](const v1::Pod& pod) { cluster.add_pod(pod); }));
 }
 
-constexpr std::array<FuzzTarget, 16> kFuzzTargets{{
+// The input is the tar file, since a fuzzer would seldom get past gzip's checksum.
+bool fuzz_sysinfo(std::string_view input) {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> deflater(
+      libdeflate_alloc_compressor(1), &libdeflate_free_compressor);
+  std::string archive(libdeflate_gzip_compress_bound(deflater.get(), input.size()), '\0');
+  archive.resize(libdeflate_gzip_compress(deflater.get(), input.data(), input.size(), archive.data(), archive.size()));
+  const auto topology = topology_from_sysinfo(archive);
+  promise(!topology || !topology->cpus().empty(), "a machine has CPUs");
+  return static_cast<bool>(topology);
+}
+
+constexpr std::array<FuzzTarget, 17> kFuzzTargets{{
     {"capture", fuzz_capture},
     {"checkpoint", fuzz_checkpoint},
     {"command-line", fuzz_command_line},
@@ -181,6 +193,7 @@ constexpr std::array<FuzzTarget, 16> kFuzzTargets{{
     {"quantity", fuzz_quantity},
     {"state-file", fuzz_state_file},
     {"stats-summary", fuzz_stats_summary},
+    {"sysinfo", fuzz_sysinfo},
     {"wrapper", fuzz_wrapper},
 }};
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from .inputs import CHECKOUT, Build, PackagingError, output_of
 
 COMPILER = shlex.split(os.environ.get("CXX", "g++"))
-LIBRARIES = ["grpc++", "protobuf", "libcgroup", "yaml-0.1", "libxxhash"]
+LIBRARIES = ["grpc++", "protobuf", "libcgroup", "libdeflate", "yaml-0.1", "libxxhash"]
 # The source packages that tools/static-libs builds, with their names in pkg-config.
 FOR_THE_PLUGIN = {"curl": "libcurl", "fmtlib": "fmt", "hwloc": "hwloc", "libarchive": "libarchive",
                   "simdjson": "simdjson"}
 FOR_THE_IMAGE = FOR_THE_PLUGIN | {"libmicrohttpd": "libmicrohttpd", "prometheus-cpp": "prometheus-cpp-core",
                                   "systemd": "libsystemd"}
 # Whose code comes from Debian's own archives and headers.
-PACKAGES = ["libabsl-dev", "libc-ares-dev", "libc6-dev", "libcgroup-dev", "libcli11-dev", "libgrpc-dev",
-            "liblzma-dev", "libprotobuf-dev", "libre2-dev", "libssl-dev", "libstdc++-12-dev", "libutfcpp-dev",
-            "libxxhash-dev", "libyaml-dev", "libzstd-dev", "nlohmann-json3-dev", "zlib1g-dev"]
+PACKAGES = ["libabsl-dev", "libc-ares-dev", "libc6-dev", "libcgroup-dev", "libcli11-dev", "libdeflate-dev",
+            "libgrpc-dev", "liblzma-dev", "libprotobuf-dev", "libre2-dev", "libssl-dev", "libstdc++-12-dev",
+            "libutfcpp-dev", "libxxhash-dev", "libyaml-dev", "libzstd-dev", "nlohmann-json3-dev", "zlib1g-dev"]
 C_LIBRARY = {"-ldl", "-lm", "-lpthread", "-lrt"}
 
 
