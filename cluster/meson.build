@@ -6,8 +6,8 @@ cluster_sources = files(
   'fixes/pod_remedies.cpp', 'fixes/quota.cpp', 'fleet.cpp', 'placing.cpp', 'plan/loss.cpp', 'plan/plan.cpp',
   'plan/quota_ledger.cpp', 'plan/rollout.cpp', 'scheduler/budgets.cpp', 'scheduler/candidate.cpp',
   'scheduler/filter_input.cpp', 'scheduler/filters.cpp', 'scheduler/limit_ranges.cpp', 'scheduler/neighbours.cpp',
-  'scheduler/preemption.cpp', 'scheduler/quotas.cpp', 'scheduler/witness.cpp', 'simulation.cpp', 'view.cpp',
-  'where.cpp',
+  'scheduler/node_classes.cpp', 'scheduler/preemption.cpp', 'scheduler/quotas.cpp', 'scheduler/witness.cpp',
+  'simulation.cpp', 'view.cpp', 'where.cpp',
 )
 
 cluster_dependencies = [node_summary, kubevirt]

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t kMostCached = 20'000;
 constexpr std::size_t kMostSurveys = 2000;
+// Most pods fit on one of the first few nodes, and need no look at them all.
+constexpr std::size_t kFirstNodes = 8;
 
 Admission admit_candidate(const Candidate& candidate, const NodeWithReport& node, Detail detail) {
   Admission admission = admit(node.capacity, candidate.demand, detail);
@@ -38,6 +40,7 @@ class Simulation::Search {
     const auto& changed = simulation_.changed_by_load_;
     const NodeWithReport* best =
         packs_ ? find_best(changed.rbegin(), changed.rend()) : find_best(changed.begin(), changed.end());
+    if (by_class_) return {.refusals = {by_class_->begin(), by_class_->end()}};
     if (best == nullptr) {
       count_refusals();
       return std::move(choice_);
@@ -52,7 +55,8 @@ class Simulation::Search {
   template <class Iterator>
   const NodeWithReport* find_best(Iterator changed, const Iterator& end) {
     const NodeWithReport* unchanged = next_unchanged();
-    while (unchanged != nullptr || changed != end) {
+    for (std::size_t asked = 1; unchanged != nullptr || changed != end; ++asked) {
+      if (asked == kFirstNodes && is_refused_by_class()) break;
       if (changed != end && (unchanged == nullptr || merit(*changed->second) > merit(*unchanged))) {
         const NodeWithReport* node = (changed++)->second;
         if (simulation_.is_target(*node->cluster_node) && accepts(*node)) return node;
@@ -65,13 +69,18 @@ class Simulation::Search {
     return nullptr;
   }
 
+  bool is_refused_by_class() {
+    if (!simulation_.nodes_.edited.empty()) return false;
+    const std::string key = among_neighbours_.empty() ? "" : among_neighbours_.front().second.subject;
+    by_class_ = simulation_.classes_for(candidate_, key).all_refuse(neighbours_, simulation_.cordoned_);
+    return by_class_.has_value();
+  }
+
   bool is_as_read(const NodeWithReport& node) const {
     return !simulation_.changed_.contains(&node) && !simulation_.nodes_.cordoned.contains(node.cluster_node);
   }
 
-  // Most pods fit on one of the first few nodes, and need no survey of them all.
   const NodeWithReport* next_unchanged() {
-    constexpr std::size_t kFirstNodes = 8;
     const std::vector<NodeWithReport>& nodes = simulation_.view_.nodes;
     const auto at = [&](const auto& list, std::size_t index) -> const auto& {
       return list[packs_ ? list.size() - 1 - index : index];
@@ -109,7 +118,7 @@ class Simulation::Search {
       for (const auto& [node, copy] : simulation_.changed_) {
         if (!simulation_.nodes_.cordoned.contains(node->cluster_node)) leave_out(node);
       }
-      for (const ClusterNode* each : simulation_.nodes_.cordoned) leave_out(simulation_.view_.find(each));
+      std::ranges::for_each(simulation_.cordoned_, leave_out);
     }
     for (const auto& [why, nodes] : filtered_) {
       if (nodes > 0) choice_.refusals.emplace_back(why, nodes);
@@ -159,6 +168,7 @@ class Simulation::Search {
   std::size_t position_ = 0;  // among the view's nodes, and then among the survey's
   NodeChoice choice_;
   std::map<reason::Filtered, int> filtered_;
+  std::optional<std::map<reason::Filtered, int>> by_class_;
   // The nodes that neighbours ruled out. Their own filters come first in the count, and run only if that is needed.
   std::vector<std::pair<const NodeWithReport*, reason::Filtered>> among_neighbours_;
 };
@@ -169,11 +179,13 @@ void Simulation::change(const NodeWithReport& node, Change apply) {
   changed_by_load_.erase({-own.free_share, &node});
   apply(own);
   own.weigh();
-  changed_by_load_.emplace(-own.free_share, &node);
+  if (!nodes_.cordoned.contains(node.cluster_node)) changed_by_load_.emplace(-own.free_share, &node);
 }
 
 void Simulation::cordon(const ClusterNode& node) {
-  nodes_.cordoned.insert(&node);
+  if (!nodes_.cordoned.insert(&node).second) return;
+  const NodeWithReport* in_view = cordoned_.emplace_back(view_.find(&node));
+  changed_by_load_.erase({-current(*in_view).free_share, in_view});
   followed_.clear();
 }
 
@@ -341,6 +353,13 @@ const FilterCache::Survey& Simulation::survey(const Candidate& candidate) const 
     }
   }
   return entry->second;
+}
+
+const NodeClasses& Simulation::classes_for(const Candidate& candidate, const std::string& topology_key) const {
+  if (cache_.classes_.size() > kMostSurveys) cache_.classes_.clear();
+  const FilterInput lasting = NodeClasses::without_load(candidate.filtered);
+  return cache_.classes_.try_emplace(topology_key + " " + lasting.key(), view_, targets_, lasting, topology_key)
+      .first->second;
 }
 
 Admission Simulation::judge(const Candidate& candidate, const NodeWithReport& node,

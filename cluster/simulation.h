@@ -7,6 +7,7 @@
 #include "cluster/scheduler/candidate.h"
 #include "cluster/scheduler/filters.h"
 #include "cluster/scheduler/neighbours.h"
+#include "cluster/scheduler/node_classes.h"
 
 namespace headroom {
 
@@ -21,13 +22,14 @@ class FilterCache {
   };
 
   std::unordered_map<std::string, Survey> surveys_;
+  std::unordered_map<std::string, NodeClasses> classes_;
   std::unordered_map<std::string, Neighbourhood> neighbourhoods_;
   DomainCache domains_;
 };
 
 struct NodeChoice {
   const NodeWithReport* node = nullptr;  // null if none takes the pod
-  // Then: how many nodes gave each reason, and whether one of them could not be judged.
+  // With no node, these say how many nodes gave each reason, and whether one of them could not be judged.
   std::vector<std::pair<Reason, int>> refusals;
   bool doubtful = false;
   std::optional<Reason> risk;  // that alone kept it from some node
@@ -109,14 +111,16 @@ class Simulation {
   std::vector<reason::Filtered> refusals_by_neighbours(const Candidate& candidate, const NodeWithReport& node,
                                                        const Neighbourhood& neighbours) const;
   const FilterCache::Survey& survey(const Candidate& candidate) const;
+  const NodeClasses& classes_for(const Candidate& candidate, const std::string& topology_key) const;
 
   const ClusterView& view_;
   const v1::LabelSelector& targets_;
   FilterCache& cache_;
   NodeChanges nodes_;
+  std::vector<const NodeWithReport*> cordoned_;  // those of `nodes_`, as the view has them
   std::unordered_set<const StoredPod*> absent_;
   std::unordered_map<const NodeWithReport*, NodeWithReport> changed_;
-  std::set<std::pair<double, const NodeWithReport*>> changed_by_load_;  // the emptiest first
+  std::set<std::pair<double, const NodeWithReport*>> changed_by_load_;  // the emptiest first; none is cordoned
   // How many of the view's nodes, from its emptiest and from its fullest, are known to be changed or cordoned.
   mutable std::array<std::size_t, 2> passed_over_{};
   std::vector<std::pair<const Candidate*, const ClusterNode*>> placed_;

@@ -201,3 +201,25 @@ def test_bad_input(plan, manifests, flags, words):
 def test_where_says_when_its_replicas_fall_short(plan):
     plan([workload("web", 50, container(2))], TWO, command="where").expect(
         {"replicas": 8, "wantedReplicas": 50, "warnings": ["Only 8 of its 50 replicas fit."]})
+
+
+MANY = [zoned(f"w{index}", "abc"[index % 3], "8") for index in range(36)]
+TAINTED = zoned("tainted", "b", taints=[{"key": "gpu", "effect": "NoSchedule"}])
+
+
+def test_a_lost_zone_strands_a_spread_on_however_many_nodes(plan):
+    answer = plan([workload("web", 9, container(1), topologySpreadConstraints=spread("zone"))],
+                  [*MANY[:-1], TAINTED], "--lose-label", "zone")
+    answer.expect({"verdict": "REJECTED", "loss.domain": "b", "loss.stranded[].pods": [3]})
+    assert [each["message"] for each in answer["loss"]["stranded"][0]["obstacles"]] == [
+        "23 nodes ruled out by topology spread over zone"]
+
+
+def test_the_one_domain_with_room_is_found_behind_many_that_have_none(plan):
+    last = [zoned("last", "d", "8"), pod("load", container(6), nodeName="last")]
+    replicas = [pod(f"web-{index}", labels={"app": "web"}, nodeName=f"w{index}") for index in range(3)]
+    apart = workload("new", 1, container(1), affinity=required("podAntiAffinity", [term("zone", app="web")]))
+    for extra, placed in [(last, 1), ([], 0)]:
+        answer = plan([apart], [*MANY, TAINTED, *replicas, *extra])
+        answer.expect({"workloads[].placed": [placed]})
+    assert [each["code"] for each in answer["workloads"][0]["obstacles"]] == ["InterPodAffinity", "TaintToleration"]
