@@ -46,14 +46,8 @@ class PlacementTrial {
     pass_over_absent_sources(admission);
     if (admission.verdict() != Verdict::kFits) return {.remedies = remedies(candidate, admission)};
     simulation_.bind(candidate, node_);
-    Trial trial{.passes = true};
-    for (const StoredPod* moved : evicted_) {
-      const Candidate& next = candidates_.emplace_back(cluster(), moved->object(), Origin::kSuccessor);
-      const NodeWithReport* target = simulation_.place(next, Simulation::Strategy::kSpread, true).node;
-      if (target == nullptr) return {};
-      trial.side_effects.push_back(fmt::format("{} restarts, and there is room for it on {}.",
-                                               qualified_name(next.object().metadata()), target->name()));
-    }
+    if (!std::ranges::all_of(waiting_, [&](const Candidate* each) { return restart(*each); })) return {};
+    Trial trial{.passes = true, .side_effects = std::move(restarts_)};
     int placed = 1;
     const int counted = std::min(pod_.replicas, kMostCountedReplicas);
     while (placed < counted && simulation_.place(candidate, Simulation::Strategy::kSpread, true).node != nullptr)
@@ -67,10 +61,25 @@ class PlacementTrial {
  private:
   const Cluster& cluster() const { return simulation_.view().cluster; }
 
+  bool restart(const Candidate& successor) {
+    const NodeWithReport* target = simulation_.place(successor, Simulation::Strategy::kSpread, true).node;
+    if (target == nullptr) return false;
+    restarts_.push_back(fmt::format("{} restarts, and there is room for it on {}.",
+                                    qualified_name(successor.object().metadata()), target->name()));
+    return true;
+  }
+
+  // A replacement is scheduled while the evicted pod still stops, so it may take the room that was to be freed.
+  void evict(const StoredPod& pod) {
+    const Candidate& successor = candidates_.emplace_back(cluster(), pod.object(), Origin::kSuccessor);
+    if (!restart(successor)) waiting_.push_back(&successor);
+    simulation_.remove_pod(pod);
+  }
+
   Status apply(const std::vector<v1::Edit>& edits) {
     if (pod_.owner) HEADROOM_TRY(pod_.owner->apply(edits, stated_));
     for (const v1::Edit& edit : edits) {
-      if (edit.evict()) simulation_.remove_pod(*evicted_.emplace_back(find_pod(cluster(), edit)));
+      if (edit.evict()) evict(*find_pod(cluster(), edit));
       if (edit.kind() != "Node" && edit.kind() != kKubeletKind) continue;
       v1::Node node = simulation_.current(node_).object();
       node.mutable_metadata()->clear_annotations();
@@ -101,7 +110,8 @@ class PlacementTrial {
   const UnplacedPod& pod_;
   const NodeWithReport& node_;
   v1::Pod stated_;
-  std::vector<const StoredPod*> evicted_;
+  std::vector<const Candidate*> waiting_;  // the replacements that have no place until their pods are gone
+  std::vector<std::string> restarts_;
 };
 
 // For each set of refusals that edits might answer, the emptiest node that has it. The shortest sets come first.

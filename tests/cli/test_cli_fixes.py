@@ -60,6 +60,21 @@ def test_no_fix_is_better_than_a_harmful_one(tmp_path, workload, items):
     where(tmp_path, workload, items).expect({"verdict": "REJECTED", "fixes": []})
 
 
+def test_no_pod_is_evicted_whose_replacement_would_take_the_room_back(tmp_path):
+    def with_gpus(node, count):
+        return merged(node, {"status": {"allocatable": {"a.io/gpu": str(count)}}})
+
+    def edited_pods(others):
+        wanted = deployment(container(limits={"a.io/gpu": "3"}), nodeSelector={"kubernetes.io/os": "plan9"})
+        items = [with_gpus(worker("w0", labels={"kubernetes.io/os": "plan9"}), 3), *others,
+                 pod("held", container(limits={"a.io/gpu": "1"}))]
+        return [edit["name"] for fix in where(tmp_path, wanted, items)["fixes"] for edit in fix["edits"]]
+
+    spare = with_gpus(worker("w1"), 1)
+    assert edited_pods([spare, pod("large", container(60), nodeName="w1")]) == []
+    assert edited_pods([spare, pod("large", container(60))]) == ["held"]
+
+
 def test_the_files_and_the_printed_line_hold_the_same_patch(tmp_path):
     items = [worker("w0", taints=[TAINT | {"value": "it's $(x)"}])]
     patch = where(tmp_path, deployment(), items)["fixes"][0]["edits"][0]["patch"]
