@@ -32,6 +32,7 @@ NodeCapacity capacity_of(const Assessment& facts) {
   const NodeState& node = facts.node;
   NodeCapacity capacity(node.policy.gap() != nullptr ? *node.policy.gap() : Gap());
   capacity.minor = node.minor;
+  capacity.openshift = is_openshift(node.readings().node());
   capacity.node = node.node;
   capacity.allocatable = node.allocatable;
   if (auto gap = first_failure(node, {Source::kTopology, Source::kKubelet, Source::kNode})) capacity.allocatable = *gap;

@@ -68,8 +68,9 @@ PoolState pool_state_of(NodeCapacity capacity) {
   if (const AdmissionPolicy* policy = capacity.policy.get())
     key += kCpuPolicyNames[policy->cpu] + kTopologyPolicyNames[policy->topology] + kTopologyScopeNames[policy->scope];
   for (const Pressure each : pressure.met) key += kPressureNames[each];
-  for (const bool failed : {capacity.policy.failed(), capacity.cpus.failed(), capacity.devices.failed()})
-    key += failed ? '1' : '0';
+  for (const bool each :
+       {capacity.openshift, capacity.policy.failed(), capacity.cpus.failed(), capacity.devices.failed()})
+    key += each ? '1' : '0';
   const std::uint64_t id = id_of(key + record_admission(capacity).SerializeAsString());
   return {std::move(capacity), id_of(key), id};
 }

@@ -6,7 +6,7 @@
 #include "kubelet/openshift.h"
 #include "kubelet/performance_profile.h"
 #include "kubelet/wrappers.h"
-#include "model/names.h"
+#include "model/node.h"
 #include "model/version.h"
 
 namespace headroom {
@@ -102,7 +102,7 @@ SettingsChange ConfigChange::settings_on(const v1::Snapshot& node) const {
   SettingsChange change{.before = stated_settings(running),
                         .after = settings,
                         .minor = kubernetes_minor(node.node().status().node_info().kubelet_version()),
-                        .ignores_unknown_gates = has_key(node.node().metadata().labels(), kOpenShiftLabel)};
+                        .ignores_unknown_gates = is_openshift(node.node())};
   change.before_has_defaults = change.before.contains("syncFrequency") && change.before.contains("nodeStatusMaxImages");
   if (kind == Kind::kWholeFile) {
     change.after.merge_patch(settings_in(Json::parse(running.drop_in_settings()).value_or({})));

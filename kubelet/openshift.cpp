@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/cpu_set.h"
-#include "model/names.h"
 #include "model/node.h"
 #include "model/releases.h"
 
@@ -99,8 +98,7 @@ Status check_openshift_object(const Json& object) {
 
 void add_openshift_base(const Json& object, const v1::Snapshot& node, v1::Kubelet& kubelet) {
   const auto parsed = Node::parse(node.node());
-  if (!parsed || (!has_key(parsed->labels(), kOpenShiftLabel) && object["spec"]["autoSizingReserved"].is_null()))
-    return;
+  if (!parsed || (!is_openshift(*parsed->object) && object["spec"]["autoSizingReserved"].is_null())) return;
   v1::KubeletConfiguration& config = *kubelet.mutable_config();
   if (sizes_reservation(object["spec"], *parsed, config)) {
     const std::int64_t millis =

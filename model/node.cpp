@@ -1,5 +1,6 @@
 #include "model/node.h"
 
+#include "model/names.h"
 #include "model/version.h"
 
 namespace headroom {
@@ -14,6 +15,8 @@ std::string describe_condition(const v1::Condition& condition) {
   const std::string& said = condition.message().empty() ? condition.reason() : condition.message();
   return fmt::format("{}={}{}", condition.type(), condition.status(), said.empty() ? "" : " (" + said + ")");
 }
+
+bool is_openshift(const v1::Node& node) { return has_key(node.metadata().labels(), kOpenShiftLabel); }
 
 Result<Node> Node::parse(v1::Node object) {
   Node node{.minor = kubernetes_minor(object.status().node_info().kubelet_version())};

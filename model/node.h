@@ -14,6 +14,8 @@ bool is_adverse(const v1::Condition& condition);
 // "DiskPressure=True (kubelet has disk pressure)"
 std::string describe_condition(const v1::Condition& condition);
 
+bool is_openshift(const v1::Node& node);
+
 struct Node {
   static Result<Node> parse(v1::Node object);
 

@@ -12,6 +12,7 @@
 #include "model/machine.h"
 #include "model/node.h"
 #include "model/numa_pools.h"
+#include "model/releases.h"
 
 namespace headroom {
 
@@ -56,7 +57,13 @@ struct NodeCapacity {
     return requested.get() != nullptr ? requested.value()[resource] - scheduler_only[resource] : Quantity();
   }
 
+  // Under prefer-align-cpus-by-uncorecache.
+  bool aligns_odd_requests() const {
+    return minor >= (openshift ? since::kOddL3RequestsOnOpenShift : since::kOddL3Requests);
+  }
+
   int minor = 0;  // of Kubernetes
+  bool openshift = false;
   Known<Node> node;
   Known<ResourceList> allocatable;  // a resource whose amount cannot be told is missing
   Known<ResourceList> requested;    // as the scheduler counts

@@ -120,6 +120,7 @@ NodeCapacity published_capacity(const Node& node, const FleetRow& report, Admiss
                                                       kDeviceCheckpoint, kPodResources})
                               : Gap{kAgent, "the Node has no fresh report"});
   capacity.minor = node.minor;
+  capacity.openshift = is_openshift(*node.object);
   capacity.node = node;
   capacity.allocatable = node.allocatable;
   capacity.requested = ResourceList();

@@ -252,7 +252,7 @@ void allocate_resources(const NodeCapacity& node, const PodDemand& demand, Detai
 
   AllocationBranch start;
   bool exact = !policy.across_numa || machine.numa_nodes.size() <= kMostNumaNodesToSpread;
-  if (takes_cpus) start.cpus.emplace(node.cpus.value(), policy, node.minor);
+  if (takes_cpus) start.cpus.emplace(node.cpus.value(), policy, node.aligns_odd_requests());
   if (takes_memory && node.memory.gap() != nullptr) return admission.note(*node.memory.gap(), true);
   if (takes_memory) start.memory.emplace(node.memory.value(), machine, node.minor);
   if (const DevicePool* devices = node.devices.get(); devices != nullptr && has_devices) {

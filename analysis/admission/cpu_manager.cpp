@@ -47,8 +47,10 @@ CpuSet CpuManager::allocate(const Container& container, int cpus, const Affinity
     if (policy_->align_by_socket && socket.cpus.meets(aligned)) aligned |= socket.cpus;
   }
   aligned &= candidates;
-  CpuSet taken = pick_cpus(machine, *policy_, aligned, std::min(aligned.size(), cpus), minor_).value_or(CpuSet());
-  taken |= pick_cpus(machine, *policy_, candidates - taken, cpus - taken.size(), minor_).value_or(CpuSet());
+  CpuSet taken =
+      pick_cpus(machine, *policy_, aligned, std::min(aligned.size(), cpus), aligns_odd_requests_).value_or(CpuSet());
+  taken |=
+      pick_cpus(machine, *policy_, candidates - taken, cpus - taken.size(), aligns_odd_requests_).value_or(CpuSet());
   take(container, taken);
   return taken;
 }

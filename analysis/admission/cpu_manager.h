@@ -9,8 +9,8 @@ namespace headroom {
 
 class CpuManager {
  public:
-  CpuManager(const CpuPool& pool, const AdmissionPolicy& policy, int minor)
-      : pool_(&pool), policy_(&policy), minor_(minor), free_(pool.free) {}
+  CpuManager(const CpuPool& pool, const AdmissionPolicy& policy, bool aligns_odd_requests = false)
+      : pool_(&pool), policy_(&policy), aligns_odd_requests_(aligns_odd_requests), free_(pool.free) {}
 
   Hints hints(int cpus) const;
   // Whether `allocate` would fail. Far cheaper than choosing the CPUs.
@@ -26,7 +26,7 @@ class CpuManager {
 
   const CpuPool* pool_;
   const AdmissionPolicy* policy_;
-  int minor_;
+  bool aligns_odd_requests_;
   CpuSet free_;
   CpuSet reusable_;  // from plain init containers
 };

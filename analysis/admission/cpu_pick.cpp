@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "analysis/admission/numa_spread.h"
-#include "model/releases.h"
 
 namespace headroom {
 namespace {
@@ -21,13 +20,13 @@ class PackedPick {
         available_(std::move(available)),
         need_(count) {}
 
-  CpuSet run(const AdmissionPolicy& policy, int minor = 0) {
+  CpuSet run(const AdmissionPolicy& policy, bool aligns_odd_requests = false) {
     if (need_ == 0) return taken_;
     for (const bool numa : {numa_first_, !numa_first_}) {
       if (numa) take_whole(numa_nodes(), std::nullopt);
       if (!numa) take_whole(sockets(), mean_size(machine_.sockets));
     }
-    if (need_ > 0 && policy.align_by_l3) take_by_l3(minor >= since::kOddL3Requests);
+    if (need_ > 0 && policy.align_by_l3) take_by_l3(aligns_odd_requests);
     if (need_ > 0 && !policy.across_cores) take_whole(cores(), machine_.cpus_per_core);
     if (need_ > 0) take_singly(policy.across_cores ? sockets() : cores());
     return taken_;
@@ -143,13 +142,13 @@ std::optional<CpuSet> pick_across_numa(const Machine& machine, const AdmissionPo
 }  // namespace
 
 std::optional<CpuSet> pick_cpus(const Machine& machine, const AdmissionPolicy& policy, const CpuSet& available,
-                                int count, int minor) {
+                                int count, bool aligns_odd_requests) {
   if (count <= 0) return CpuSet();
   if (available.count_in(machine.online) < count) return std::nullopt;
   if (policy.across_numa && machine.numa_nodes.size() <= kMostNumaNodesToSpread) {
     if (auto spread = pick_across_numa(machine, policy, available, count)) return spread;
   }
-  return PackedPick(machine, available & machine.online, count).run(policy, minor);
+  return PackedPick(machine, available & machine.online, count).run(policy, aligns_odd_requests);
 }
 
 }  // namespace headroom

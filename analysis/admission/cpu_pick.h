@@ -5,7 +5,6 @@
 
 #include "model/kubelet_policy.h"
 #include "model/machine.h"
-#include "model/version.h"
 
 namespace headroom {
 
@@ -14,6 +13,6 @@ inline constexpr std::size_t kMostNumaNodesToSpread = 8;
 
 // Nothing if `available` has fewer than `count`.
 std::optional<CpuSet> pick_cpus(const Machine& machine, const AdmissionPolicy& policy, const CpuSet& available,
-                                int count, int minor = kAssumedKubernetesMinor);
+                                int count, bool aligns_odd_requests = true);
 
 }  // namespace headroom

@@ -61,7 +61,7 @@ void fit_to_numa(const NodeCapacity& node, const PodDemand& like, v1::Fit::Large
 }  // namespace
 
 int largest_container(const CpuPool& pool, const AdmissionPolicy& policy, Quantity spare) {
-  const CpuManager manager(pool, policy, 0);
+  const CpuManager manager(pool, policy);
   int cpus = exclusive_cpus(pool, policy, spare);
   // Under `restricted` a larger container may pass where a smaller one fails, so there is nothing to bisect.
   for (; cpus > 0 && policy.topology_rejects(); cpus -= pool.step(policy)) {

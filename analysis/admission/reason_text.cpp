@@ -13,8 +13,11 @@ constexpr Spellings<reason::WrongNode::Test, 6> kWrongNodeCodes{{"PodOSSelectorN
                                                                  "PodOSNotSupported", "NodeAffinity", "NodePorts",
                                                                  "TaintToleration", "PodLevelResourcesNotSupported"}};
 
+std::string as_mass_noun(const std::string& resource) { return resource == kPods ? "room for pods" : resource; }
+
 std::string filled_in(const char* words, const reason::Filtered& why) {
-  return fmt::format(fmt::runtime(words), why.subject, why.detail);
+  const bool is_resource = why.rule->scope == reason::Filtered::Scope::kLoad && words != why.rule->code;
+  return fmt::format(fmt::runtime(words), is_resource ? as_mass_noun(why.subject) : why.subject, why.detail);
 }
 
 }  // namespace
@@ -46,7 +49,7 @@ ReasonText text_of(const Reason& any) {
                               "give memory in whole Mi"};
           },
           [](const OutOf& why) {
-            return ReasonText{"OutOf" + why.resource, "with too little " + why.resource};
+            return ReasonText{"OutOf" + why.resource, "with too little " + as_mass_noun(why.resource)};
           },
           [](const WrongNode& why) {
             return ReasonText{kWrongNodeCodes[why.test], "whose kubelet would answer " + kWrongNodeCodes[why.test]};

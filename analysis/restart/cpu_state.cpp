@@ -2,7 +2,6 @@
 
 #include "analysis/allocatable.h"
 #include "base/text.h"
-#include "model/names.h"
 #include "model/releases.h"
 
 namespace headroom {
@@ -41,8 +40,8 @@ void check_static_policy(const NodeState& node, const CpuCheckpoint& checkpoint,
     fault_if_any("OnlineCpusChanged", (shared | assigned | reserved) - (*machine)->online, "the",
                  "are no longer online");
   }
-  // It expects the reserved CPUs in the checkpoint unless they are partitioned, and it left them out itself.
-  const bool openshift = has_key(node.readings().node().metadata().labels(), kOpenShiftLabel);
+  // OpenShift's kubelet expects unpartitioned reserved CPUs in the checkpoint, although it left them out itself.
+  const bool openshift = is_openshift(node.readings().node());
   if (openshift && next.admission.reserved_outside_pool && !next.partitioned && !reserved.empty()) {
     faults.push_back(
         {"StrictReservationOnOpenShift",

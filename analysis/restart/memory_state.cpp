@@ -38,7 +38,7 @@ void check_memory_checkpoint(const NodeState& node, const KubeletPolicy* next, s
   };
   if (!file.damage().empty()) return refuse("MemoryCheckpointDamaged", "cannot be parsed: " + file.damage());
   if (next == nullptr) return;
-  // That gate changes what is hashed.
+  // The gate PodLevelResourceManagers changes what is hashed.
   if (file.has_checksum_matches() && !file.checksum_matches() && !next->admission.pod_level_managers)
     return refuse("MemoryCheckpointDamaged", "has a wrong checksum");
   if (const std::string configured = kMemoryPolicyNames[next->admission.memory]; file.policy_name() != configured) {

@@ -8,7 +8,7 @@ namespace headroom {
 
 // The change waits on disk.
 Readings readings_before_restart(const NodeState& node, const KubeletChange& change);
-// These two need a configuration that the kubelet can load.
+// The next two functions need a configuration that the kubelet can load.
 Readings readings_of_empty_node(const NodeState& node, const KubeletChange& change);
 Readings readings_after_restart(const NodeState& node, const KubeletChange& change, KeptCheckpoints kept,
                                 const Readmission& readmission);

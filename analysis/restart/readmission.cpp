@@ -45,7 +45,7 @@ std::optional<Reason> whole_core_refusal(const PodState& pod, const PodDemand& d
   if (node.cpus.get() == nullptr || node.minor >= since::kRestartKeepsWholeCores) return std::nullopt;
   CpuPool pool = node.cpus.value();
   pool.free = unassigned;
-  const CpuManager manager(pool, node.policy.value(), node.minor);
+  const CpuManager manager(pool, node.policy.value());
   for (const Container& container : demand.pod.containers) {
     if (!pod.assigned.contains(container.name())) continue;
     auto refusal = manager.refusal(container, pod.assigned.at(container.name()).size());

@@ -1,5 +1,7 @@
 """`headroom fit` on constructed nodes. The answers are model-labelled."""
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -129,3 +131,14 @@ def test_a_runtime_class_in_the_file_gives_its_overhead(tmp_path):
 })
 def test_bad_manifests(tmp_path, manifest, cause):
     assert cause in refusal("fit", "-", "--from", write(tmp_path, PLAIN), input=json.dumps(manifest))
+
+
+@pytest.mark.parametrize("version, labels, cpus", [
+    ("v1.34.3", {}, "4-5,12"), ("v1.33.13", {}, "3-4,11"),
+    ("v1.33.13", {"node.openshift.io/os_id": "rhcos"}, "4-5,12")])
+def test_openshift_aligns_an_odd_request_to_a_cache_a_release_early(tmp_path, version, labels, cpus):
+    """One core is left in the first of two caches."""
+    shutil.copy(Path(__file__).parent / "cases/l3-odd-request/topology.xml", tmp_path)
+    write(tmp_path, static("0-2,8-10", "prefer-align-cpus-by-uncorecache") | pods() | {
+        "node.json": node(version=version, labels=labels), "new.json": pod("new", guaranteed(3))})
+    Answer("fit", "new.json", "--from", ".", cwd=tmp_path).expect({"cpus.app": cpus})
