@@ -38,7 +38,7 @@ void move_all_threads(const CpuSet& cpus) {
   if (cpus.empty() || !threads) return;
   CpuMask mask{};
   for (const int cpu : cpus.ids()) CPU_SET_S(cpu, sizeof(mask), mask.data());
-  // This fails only where our cpuset allows none of them, and then the kubelet is placing us.
+  // The call fails only where the agent's cpuset allows none of these CPUs, and then the kubelet places the agent.
   for (const std::string& thread : threads->subdirectories()) {
     ::sched_setaffinity(static_cast<pid_t>(parse_int(thread).value_or(0)), sizeof(mask), mask.data());
   }

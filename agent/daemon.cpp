@@ -36,7 +36,7 @@ std::map<std::string, Instant> unexplained_disks(const Analysis& sample) {
   for (const SignalForecast* each : alerting(sample.facts.forecasts, Pressure::kDisk)) {
     if (each->blame.kind == Blame::Kind::kOutside || !each->blame.directories.empty())
       devices[each->signal.filesystem->device()] = *each->blame.since;
-    // It may have begun before the agent did.
+    // The growth may have begun before the agent started.
     if (each->blame.kind == Blame::Kind::kUnknown && each->blame.since)
       devices.emplace(each->signal.filesystem->device(), *each->blame.since - 15min);
   }

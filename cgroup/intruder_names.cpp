@@ -95,7 +95,7 @@ class Search {
 
   void add_thread(const CpuActivity::Thread& thread, double load) {
     if (!thread.of_kernel) return add_process(thread.pid, load, false);
-    // These threads work for a VM's process, whose PID ends their name.
+    // Threads with these names work for a VM's process, whose PID ends their name.
     for (const char* prefix : {"vhost-", "kvm-pit/", "kvm-nx-lpage-recovery-"}) {
       if (const auto owner = number_after(thread.name, prefix)) return add_process(*owner, load, true);
     }

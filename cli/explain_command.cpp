@@ -47,7 +47,7 @@ class Subject {
     return {};
   }
 
-  // It is no failure that it does not exist.
+  // An object that does not exist is no failure.
   Status fetch(Api& api) {
     const std::string in_space = "/namespaces/" + url_escape(ns());
     const ApiReply reply =

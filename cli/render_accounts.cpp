@@ -13,7 +13,7 @@ void render_accounts(const v1::Report& report, Page& page) {
       {"", "capacity", "allocatable", "requested", "left", shows_use ? "used" : "", "kept from pods"}};
   std::vector<std::string> extended;
   for (const v1::ResourceAccount& account : report.resources()) {
-    // Their names are too long for the table.
+    // The names of devices are too long for the table.
     if (is_extended(account.name())) {
       extended.push_back(fmt::format("{} of {} {}", or_unknown(account.has_left(), std::to_string(account.left())),
                                      account.allocatable(), account.name()));

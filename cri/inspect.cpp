@@ -19,7 +19,7 @@ Result<VerboseInfo> verbose_status(UnaryClient& client, const char* method, cons
   request.set_id(id);
   request.set_verbose(true);
   HEADROOM_TRY(client.call(kRuntimeService + method, request, reply));
-  // Its shape is no promise, so one that is not understood says nothing.
+  // The CRI promises no shape for the verbose info, so info that is not understood says nothing.
   VerboseInfo info;
   const auto json = Json::parse(lookup(reply.info(), "info"));
   if (!json || !json->decode(info)) return VerboseInfo();

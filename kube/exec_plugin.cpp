@@ -99,7 +99,7 @@ Result<std::string> plugin_output(const Exec& exec, const ApiAccess& access, con
   const Seconds patience = stop == nullptr ? Seconds(24h) : 30s;
   const auto output = read_plugin_output(reader.get(), patience, stop);
   int status = 0;
-  // It may close its output and hang.
+  // The plugin may close its output and hang.
   for (const Uptime deadline = uptime() + (output ? 2s : 0s); ::waitpid(*pid, &status, WNOHANG) == 0;) {
     if (uptime() >= deadline) ::kill(*pid, SIGKILL);
     std::this_thread::sleep_for(2ms);

@@ -57,7 +57,7 @@ std::vector<std::string> k3s_arguments(const HostRoot& root, const std::vector<s
   add_default("hostname-override", settings.node_name);
   if (const std::string drop_ins = settings.data_directory + "/agent/etc/kubelet.conf.d";
       is_directory(root.resolve(drop_ins))) {
-    // It copies the user's own file and drop-ins there.
+    // k3s and RKE2 copy the user's own file and drop-ins there.
     std::erase_if(settings.kubelet, [](const std::string& flag) { return flag.starts_with("--config"); });
     settings.kubelet.push_back("--config-dir=" + drop_ins);
   } else {  // before 1.32

@@ -115,7 +115,7 @@ constexpr auto kKubeletKeys = std::to_array<KubeletKey>({
     {"iptablesMasqueradeBit", kWhole, kNoEffect},
     {"iptablesDropBit", kWhole, kNoEffect},
 
-    // Its own server.
+    // The kubelet's own server.
     {"enableServer", kSwitch, kUnjudged, "", "true"},
     {"address", kText, kUnjudged, "", R"("0.0.0.0")"},
     {"port", kWhole, kUnjudged, kPort, "10250"},
@@ -140,7 +140,7 @@ constexpr auto kKubeletKeys = std::to_array<KubeletKey>({
     {"logging", kObject, kUnjudged, "format flushFrequency verbosity vmodule options"},
     {"tracing", kObject, kSecret, "endpoint samplingRatePerMillion"},
 
-    // Its Node, and the API server.
+    // The kubelet's Node, and the API server.
     {"registerNode", kSwitch, kUnjudged, "", "true"},
     {"registerWithTaints", kObjects, kUnjudged},
     {"providerID", kText, kUnjudged},

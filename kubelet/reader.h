@@ -26,7 +26,7 @@ class KubeletReader {
   Result<v1::Kubelet> read(int kubernetes_minor, std::string_view k3s_annotation = {});
 
   void follow_process();
-  // These hold even when `read` fails.
+  // The accessors below hold even when `read` fails.
   v1::Snapshot::KubeletProcess process_state() const;
   std::string root_dir() const;
   std::string hostname_override() const { return KubeletFlags(arguments_).value("hostname-override"); }

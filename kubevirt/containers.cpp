@@ -157,7 +157,7 @@ Resources compute_amounts(const Vm& vm, const KubeVirt& kubevirt) {
   return amounts;
 }
 
-// Its CPU and then its memory. An empty one is not stated.
+// A helper container's CPU and then its memory. An empty amount is not stated.
 using Size = std::array<const char*, 2>;
 
 struct Helper {

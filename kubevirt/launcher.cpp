@@ -200,7 +200,7 @@ std::optional<std::string> release_caveat(const Vm& vm, const KubeVirt& kubevirt
     return "KubeVirt's release and settings: no KubeVirt object was read, so the defaults of 1.9 are assumed";
   if (!kubevirt.version) return "KubeVirt's release: its object does not say, so 1.9 is assumed";
   const auto [major, minor, patch] = *kubevirt.version;
-  // These had rules of their own, for one or two patch releases.
+  // IO threads and overcommitted memory had rules of their own, for one or two patch releases.
   const bool odd =
       (!kubevirt.since(kubevirt_since::kIoThreadsCounted) && threads_of(vm) > vm.vcpus) ||
       (kubevirt.version == Version{1, 6, 2} && kubevirt.settings().developer_configuration().memory_overcommit() > 100);

@@ -60,7 +60,7 @@ constexpr auto kPodFields = std::to_array<FieldClasses>({
      "whenUnsatisfiable"},
 });
 
-// They are also the fields that a VM's manifest may have.
+// The fields of this table are also those that a VM's manifest may have.
 constexpr auto kVmFields = std::to_array<FieldClasses>({
     {"VirtualMachineInstanceSpec", "",
      "affinity architecture domain evictionStrategy livenessProbe networks nodeSelector priorityClassName "

@@ -51,7 +51,7 @@ Status read_managers(const v1::KubeletConfiguration& config, AdmissionPolicy& po
     if (*on && policy.cpu == CpuPolicy::kStatic && !is_among(kTopologyManagerOptions, name)) policy.switch_on(name);
   }
   for (const auto& [name, value] : sorted(config.topology_manager_policy_options())) {
-    // That one only lets the kubelet start.
+    // max-allowable-numa-nodes only lets the kubelet start.
     if (name != "max-allowable-numa-nodes" && parse_bool(value) != false && !is_among(kCpuManagerOptions, name))
       policy.switch_on(name);
   }

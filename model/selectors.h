@@ -33,7 +33,7 @@ struct FailedTerm {
 std::vector<FailedTerm> failed_terms(const v1::Affinity::NodeSelector& selector, const v1::Node& node);
 std::vector<FailedTerm> failed_terms(const v1::Pod& pod, const v1::Node& node);
 
-// These three are in kubectl's syntax.
+// The next three functions write kubectl's syntax.
 std::string describe_requirement(const v1::Requirement& rule);
 std::string describe_selector(const v1::LabelSelector& selector);
 std::string describe_taint(const v1::Taint& taint);

@@ -91,7 +91,7 @@ class Events final : public Publication {
   }
 
   Seconds hold_down() const override { return 0s; }
-  // They leave room for the Node's own writes.
+  // Events leave room for the Node's own writes.
   std::optional<std::size_t> budget() const override { return 4; }
 
  private:

@@ -58,7 +58,7 @@ std::vector<Remedy> larger_sandbox(const PodOwner& owner, const v1::Pod& stated,
                                    Quantity limit) {
   if (demand.pod.pod_level.wanted.limits.has(kMemory)) return {};
   const Container& container = demand.pod.containers.back();
-  // Its own limit comes on top of the sandbox.
+  // The container's own limit comes on top of the sandbox.
   const Quantity raised =
       round_up(kMemory, container.wanted.limits[kMemory] + Quantity::from_value(kLargestSandboxBytes) -
                             std::min(limit, demand.pod.overhead[kMemory]));

@@ -43,8 +43,8 @@ class Json {
   std::optional<std::string> repeated_key() const;
   // A scalar as text; empty for anything else.
   std::string text() const;
-  // These point into the document. The first is empty for anything but a string, the second absent for anything but
-  // a list of them.
+  // The views point into the document. `view` is empty for anything but a string, and `strings` is absent for anything
+  // but a list of strings.
   std::string_view view() const;
   std::optional<std::vector<std::string_view>> strings() const;
   std::string minified() const;

@@ -13,7 +13,6 @@ struct HttpRequest {
   std::string_view method;
   std::string_view path;
   std::string_view body;
-  // Empty if it is missing.
 };
 
 struct HttpReply {

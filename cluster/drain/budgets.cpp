@@ -11,7 +11,7 @@
 namespace headroom {
 namespace {
 
-// These hold a VM only until it has moved.
+// KubeVirt's own budgets hold a VM only until it has moved.
 bool is_kubevirts_own(const Budget& budget) {
   return budget.metadata().name().starts_with("kubevirt-disruption-budget-") ||
          std::ranges::any_of(budget.metadata().owner_references(), [](const v1::OwnerReference& owner) {

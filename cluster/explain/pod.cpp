@@ -26,7 +26,7 @@ void give_reason(Answer& answer, const std::string& code, const std::string& mes
   if (!answer.has_fix() && !fix.empty()) answer.set_fix(fix);
 }
 
-// It was checked as it was decoded.
+// The pod parses, since it was checked as it was decoded.
 Pod without_status(v1::Pod pod) {
   pod.clear_status();
   return *Pod::parse(std::move(pod));

@@ -116,7 +116,7 @@ std::vector<Remedy> remedies_for_labels(const Inquiry& inquiry, const std::strin
 }
 
 std::vector<Remedy> remedies_for_taint(const Inquiry& inquiry, const std::string& key) {
-  // These follow the node's conditions, or say that it is about to go.
+  // Such taints follow the node's conditions, or say that the node is about to go.
   if (key.starts_with("node.") || key.starts_with("headroom.") || key.starts_with("karpenter.sh/") ||
       contains(key, "ClusterAutoscaler"))
     return {};

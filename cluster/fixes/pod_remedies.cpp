@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMostMoved = 3;
 
-// Its controller starts it again elsewhere, it loses no data, and no budget holds it.
+// A pod can move if its controller starts it again elsewhere, it loses no data, and no budget holds it.
 bool can_move(const Inquiry& inquiry, const Pod& pod) {
   const v1::OwnerReference* owner = controller_of(pod.metadata());
   const auto holds_it = [&](const internal::v1::DisruptionBudget& budget) {

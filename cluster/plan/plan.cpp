@@ -13,7 +13,7 @@
 namespace headroom {
 namespace {
 
-// Its controller adds these.
+// The DaemonSet controller adds these tolerations to each pod.
 v1::Pod with_daemon_tolerations(v1::Pod pod) {
   for (const std::string_view name : {"not-ready", "unreachable", "disk-pressure", "memory-pressure", "pid-pressure",
                                       "unschedulable", "network-unavailable"}) {

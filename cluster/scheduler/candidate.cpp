@@ -11,7 +11,7 @@ namespace {
 
 using reason::NotModelled;
 
-// It was checked as it was decoded.
+// The pod parses, since it was checked as it was decoded.
 Pod as_admitted(v1::Pod pod, const Cluster& cluster, Origin origin) {
   pod.clear_status();
   if (origin == Origin::kSuccessor) pod.mutable_spec()->clear_node_name();

@@ -6,7 +6,7 @@
 namespace headroom {
 
 std::string FilterInput::key() const {
-  // This stops compiling when the struct gains a member, which the key would otherwise forget.
+  // The binding stops compiling when the struct gains a member, which the key would otherwise forget.
   const auto& [object, amounts, claimed, host_ports, declared, affinities, zones, volumes] = *this;
   std::string key = fmt::format("{}|{}|{}|", stable_bytes(object), join(claimed), join(declared));
   for (const auto& [resource, amount] : amounts) key += fmt::format("{}={} ", resource, amount.str());

@@ -34,7 +34,7 @@ std::vector<Reason> distinct_reasons(const Admission& admission);
 // For a pod that no node takes: all the refusals of one node, for each of up to `kinds` first reasons.
 std::vector<std::string> sample_witnesses(const Simulation& simulation, const Candidate& candidate, std::size_t kinds);
 
-// These are for the table of filters.
+// The table of filters names the functions below.
 std::string witness_of_name(const Inquiry& inquiry, const std::string& subject);
 std::string witness_of_readiness(const Inquiry& inquiry, const std::string& subject);
 std::string witness_of_labels(const Inquiry& inquiry, const std::string& subject);

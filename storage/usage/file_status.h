@@ -27,7 +27,7 @@ struct FileStatus {
   std::int64_t unwritten_bytes() const { return bytes - size_bytes >= 1 << 20 ? bytes - size_bytes : 0; }
 };
 
-// These leave errno set when they fail.
+// The functions below leave errno set when they fail.
 std::optional<FileStatus> status_of_entry(int directory, const char* name);   // of a symlink itself
 std::optional<FileStatus> status_of_target(int directory, const char* name);  // follows a symlink
 std::optional<FileStatus> status_of_descriptor(int fd);

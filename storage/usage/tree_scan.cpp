@@ -124,7 +124,7 @@ void UsageTree::count_file(Scan& scan, int directory, const char* name, const Fi
 
   HotEntry* hot = hot_.find(status.inode);
   if (hot != nullptr && (hot->directory != scan.directory || hot->name != name)) {
-    // It was renamed, or its inode number was used again.
+    // The file was renamed, or its inode number was used again.
     if (hot->directory != scan.directory && table_.holds(hot->directory)) mark_stale(hot->directory.id);
     hot_.erase(status.inode);
     hot = nullptr;
