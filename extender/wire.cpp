@@ -78,9 +78,12 @@ Result<SchedulerRequest> SchedulerRequest::parse(std::string_view body) {
 std::string filter_answer(const SchedulerRequest& request, std::span<const Refusal* const> refusals) {
   Items passed;
   Items refused;
+  absl::flat_hash_map<const Refusal*, std::string> texts;  // thousands of nodes share a few
   for (std::size_t i = 0; i < request.names.size(); ++i) {
     if (!refusals.empty() && refusals[i] != nullptr) {
-      refused.next().quoted(request.names[i]).raw(":").quoted(refusals[i]->text);
+      std::string& text = texts[refusals[i]];
+      if (text.empty()) text = ":" + json_text(refusals[i]->text);
+      refused.next().quoted(request.names[i]).raw(text);
     } else if (request.nodes) {
       passed.next().raw((*request.nodes)[i].minified());
     } else {

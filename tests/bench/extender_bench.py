@@ -35,8 +35,11 @@ def streaming_handler(lists, bindings):
             self.end_headers()
             if "watch=true" not in self.path:
                 return self.wfile.write(lists[resource])
-            while pod := (bindings if resource == "pods" else queue.Queue()).get():
-                self.wfile.write(json.dumps({"type": "ADDED", "object": pod}).encode() + b"\n")
+            events = bindings if resource == "pods" else queue.Queue()
+            deadline = time.monotonic() + int(re.search(r"timeoutSeconds=(\d+)", self.path)[1])
+            with contextlib.suppress(queue.Empty):
+                while (left := deadline - time.monotonic()) > 0:
+                    self.wfile.write(json.dumps({"type": "ADDED", "object": events.get(timeout=left)}).encode() + b"\n")
     return Handler
 
 
@@ -71,6 +74,8 @@ def measure(extender, verb, pods, after=lambda pod, answer: None):
         text = connection.getresponse().read()
         times.append((time.perf_counter() - started) * 1000)
         after(pod, json.loads(text))
+    # With a watch down, every node would pass at no cost.
+    assert re.findall(r"^headroom_extender_watch_up\S+ (\S+)", extender.send("/metrics")[1], re.M) == ["1", "1"]
     times.sort()
     return times[len(times) // 2], times[len(times) * 99 // 100], (work_seconds(extender, verb) - before) * 1000 / CALLS
 
