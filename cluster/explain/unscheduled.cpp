@@ -31,10 +31,12 @@ bool any_node_has(const std::string& resource, const Cluster& cluster) {
                              [&](const ClusterNode* each) { return each->node->allocatable[resource].positive(); });
 }
 
-// The pod was never meant for nodes outside its selector, nor for those without its device if others have it.
+// The pod was never meant for nodes outside its selector or its volumes' reach, nor for those without its device if
+// others have it.
 bool is_meant_for(const NodeGroup& nodes, const Cluster& cluster) {
   const auto* filtered = std::get_if<reason::Filtered>(&nodes.reason);
   if (filtered != nullptr && filtered->rule->scope == reason::Filtered::Scope::kIdentity) return false;
+  if (nodes.group.code() == "VolumeNodeAffinity" || nodes.group.code() == "VolumeZone") return false;
   const std::string resource = absent_resource(nodes, cluster);
   return resource.empty() || !any_node_has(resource, cluster);
 }

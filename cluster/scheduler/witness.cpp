@@ -215,7 +215,7 @@ std::string witness_of_nomination(const Inquiry& inquiry, const std::string& res
 }
 
 std::string witness_of_attach_limit(const Inquiry& inquiry, const std::string& driver) {
-  return fmt::format("The CSINode allows {} of {}, and {} are attached.",
+  return fmt::format("The CSINode allows {} of {}, and the node has {}.",
                      count_of(inquiry.node.cluster_node->attach_limits.at(driver), "volume"), driver,
                      inquiry.current().volumes_of(driver));
 }

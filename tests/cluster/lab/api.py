@@ -5,7 +5,7 @@ import ssl
 
 ADDRESS = "192.0.2.1"
 PORT = 6443
-CLUSTER_SCOPED = {"ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "Namespace", "Node",
+CLUSTER_SCOPED = {"ClusterRole", "ClusterRoleBinding", "CSINode", "CustomResourceDefinition", "Namespace", "Node",
                   "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass", "ValidatingAdmissionPolicy",
                   "ValidatingAdmissionPolicyBinding"}
 
