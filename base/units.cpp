@@ -68,7 +68,9 @@ std::optional<Instant> parse_typed_instant(std::string_view text) {
 std::string format_instant(Instant instant) {
   constexpr double kYear9999 = 253402300799;
   const auto whole = static_cast<std::int64_t>(std::clamp(unix_seconds(instant), 0.0, kYear9999));
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixSeconds(whole), absl::UTCTimeZone());
+  const absl::CivilSecond utc = absl::CivilSecond() + whole;
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", utc.year(), utc.month(), utc.day(), utc.hour(),
+                     utc.minute(), utc.second());
 }
 
 std::string format_duration(Seconds duration) {

@@ -7,9 +7,19 @@
 #include "base/units.h"
 #include "kube/cluster_objects.h"
 #include "kube/list.h"
+#include "model/releases.h"
 
 namespace headroom {
 namespace {
+
+// From its cache, pods cost the server half as much. But the cache sends no pages, so the reply must come within one
+// request's time, and an older server would build all of it in memory. No server is older than its kubelets.
+bool lists_pods_from_cache(const ClusterQuery& wanted, const Cluster& cluster) {
+  constexpr std::size_t kMostNodes = 1000;
+  return wanted.node_labels.empty() && cluster.nodes().size() <= kMostNodes &&
+         std::ranges::any_of(cluster.nodes(),
+                             [](const ClusterNode* each) { return each->node->minor >= since::kStreamedLists; });
+}
 
 // False if the server is out of reach, so that further lists are pointless.
 bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, Cluster& cluster) {
@@ -24,6 +34,7 @@ bool list_kind(Api& api, const ClusterKind& listed, const ClusterQuery& wanted, 
       wanted.reach < Reach::kDrain)
     query.field_selector = "status.phase!=Succeeded,status.phase!=Failed";
   if (listed.kind == "Pod" && !wanted.peek) {
+    query.from_cache = lists_pods_from_cache(wanted, cluster);
     query.on_pod = [&](const v1::Pod& pod) {
       if (wanted.on_object) wanted.on_object(listed.resource);
       cluster.add_pod(pod);

@@ -4,30 +4,29 @@
 #include <utility>
 
 #include "base/document/list_stream.h"
-#include "base/file.h"
 #include "kube/pod_wire.h"
 
 namespace headroom {
 namespace {
 
-// JSON is visited as it arrives, and protobuf once the page is whole.
 ApiReply ask_for_page(Api& api, const ListQuery& query, ApiRequest request, const ListVisitor& visit,
                       std::optional<ListPage>& page) {
-  ListStream stream(visit, [&](const Json& rest) {
+  ListStream json(visit, [&](const Json& rest) {
     if (const Json metadata = rest["metadata"]; metadata.is_object())
       page = {metadata["resourceVersion"].text(), metadata["continue"].text()};
     return Status();
   });
+  PodListStream pods(query.on_pod);
   Status status;
-  std::string encoded;
-  bool is_json = !request.prefers_protobuf;
+  std::optional<bool> is_json;
   request.on_data = [&](std::string_view piece) {
-    is_json = is_json || (encoded.empty() && piece.starts_with('{'));
-    if (is_json) return static_cast<bool>(status = stream.feed(piece));
-    return encoded.append(piece).size() <= kMaxListBytes;
+    if (piece.empty()) return true;
+    if (!is_json) is_json = !request.prefers_protobuf || piece.starts_with('{');
+    status = *is_json ? json.feed(piece) : pods.feed(piece);
+    return static_cast<bool>(status);
   };
   ApiReply reply = api.send(request);
-  if (reply.ok() && !encoded.empty()) status = read_pod_page(encoded, query.on_pod).to(page.emplace());
+  if (reply.ok() && status && is_json == false) status = pods.finish().to(page.emplace());
   return status ? reply : ApiReply{.body = status.error().message};
 }
 

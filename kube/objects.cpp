@@ -89,7 +89,6 @@ void decode_listed_pod(const Json& object, v1::Pod& pod) {
 }
 
 void finish_listed_pod(v1::Pod& pod) {
-  pod.DiscardUnknownFields();
   if (const Status finished = finish_pod(pod); !finished)
     mark_unreadable(finished.error().within("pod " + in_quotes(pod.metadata().name())), pod);
 }

@@ -2,12 +2,12 @@
 #include "kube/pod_wire.h"
 
 #include <google/protobuf/io/coded_stream.h>
-
-#include <utf8.h>
+#include <simdjson.h>
 
 #include <map>
 #include <set>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "kube/objects.h"
@@ -82,7 +82,19 @@ struct Rule {
   std::vector<Rule> inner;  // by upstream's number
 };
 
-// A field with no type has the same numbers on both sides, at any depth, and is copied as it is.
+// A message with the same numbers on both sides, at any depth, loses only the fields that Headroom does not have.
+void keep_numbers(Rule& rule) {
+  const pb::Descriptor* message = rule.field->is_map() ? nullptr : rule.field->message_type();
+  rule.form = message == nullptr ? Rule::Form::kCopied : Rule::Form::kMessage;
+  for (int index = 0; message != nullptr && index < message->field_count(); ++index) {
+    const auto number = static_cast<std::size_t>(message->field(index)->number());
+    rule.inner.resize(std::max(rule.inner.size(), number + 1));
+    rule.inner[number].field = message->field(index);
+    keep_numbers(rule.inner[number]);
+  }
+}
+
+// A field with no type has the same numbers on both sides.
 std::vector<Rule> rules_for(std::string_view type, const pb::Descriptor& message) {
   std::vector<Rule> rules;
   const auto* row = std::ranges::find(kUpstreamTypes, type, &decltype(kUpstreamTypes)::value_type::first);
@@ -95,8 +107,11 @@ std::vector<Rule> rules_for(std::string_view type, const pb::Descriptor& message
     for (int index = 0; index < message.field_count(); ++index) {
       if (message.field(index)->json_name() == words[1]) rule.field = message.field(index);
     }
-    rule.form = words.size() == 2        ? Rule::Form::kCopied
-                : words[1] == "-"        ? Rule::Form::kEmbedded
+    if (words.size() == 2) {
+      keep_numbers(rule);
+      continue;
+    }
+    rule.form = words[1] == "-"          ? Rule::Form::kEmbedded
                 : words[2] == "Time"     ? Rule::Form::kTime
                 : words[2] == "Quantity" ? Rule::Form::kQuantity
                                          : Rule::Form::kMessage;
@@ -118,11 +133,16 @@ struct WireField {
   std::string_view bytes;
 };
 
+Error no_list() { return failure("the reply is no Kubernetes list"); }
+
+pb::io::CodedInputStream input_of(std::string_view bytes) {
+  return pb::io::CodedInputStream(reinterpret_cast<const std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
+}
+
 // Kubernetes' messages have only varints and fields with a length. False for anything else.
 template <class Visit>
 bool for_each_field(std::string_view message, Visit visit) {
-  pb::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(message.data()),
-                                 static_cast<int>(message.size()));
+  pb::io::CodedInputStream input = input_of(message);
   while (const std::uint32_t tag = input.ReadTag()) {
     WireField field{.number = tag >> 3U, .is_number = (tag & 7U) == 0};
     if ((!field.is_number && (tag & 7U) != 2) || !input.ReadVarint64(&field.value)) return false;
@@ -165,8 +185,7 @@ bool renumber(std::string_view upstream, const std::vector<Rule>& rules, std::st
         return renumber(field.bytes, rule.inner, out);
       case Rule::Form::kCopied:
         // The API server stores any bytes in a string, and one pod's must not spoil the list.
-        if (rule.field->type() != pb::FieldDescriptor::TYPE_STRING ||
-            utf8::is_valid(field.bytes.begin(), field.bytes.end()))
+        if (rule.field->type() != pb::FieldDescriptor::TYPE_STRING || simdjson::validate_utf8(field.bytes))
           append_field(rule, field, out);
         return true;
       case Rule::Form::kQuantity:
@@ -198,25 +217,53 @@ void strike_filled(const std::vector<Rule>& rules, std::map<const pb::FieldDescr
 
 bool is_protobuf(std::string_view reply) { return reply.starts_with(kMagic); }
 
-Result<ListPage> read_pod_page(std::string_view reply, const std::function<void(const v1::Pod&)>& visit) {
-  const std::string_view list = field_of(reply.substr(std::min(reply.size(), kMagic.size())), 2).bytes;
-  std::optional<ListPage> page;
-  std::string bytes;
-  const bool whole = for_each_field(list, [&](const WireField& field) {
-    if (field.number == 1)
-      page = {std::string(field_of(field.bytes, 2).bytes), std::string(field_of(field.bytes, 3).bytes)};
-    if (field.number != 2) return true;
-    bytes.clear();
-    bool parsed = renumber(field.bytes, pod_rules(), bytes);
-    with_scratch_pod([&](v1::Pod& pod) {
-      parsed = parsed && pod.ParseFromString(bytes);
-      finish_listed_pod(pod);
-      if (parsed) visit(pod);
-    });
-    return parsed;
+Status PodListStream::read_pod(std::string_view upstream) {
+  renumbered_.clear();
+  bool parsed = renumber(upstream, pod_rules(), renumbered_);
+  with_scratch_pod([&](v1::Pod& pod) {
+    parsed = parsed && pod.ParseFromString(renumbered_);
+    finish_listed_pod(pod);
+    if (parsed) visit_(pod);
   });
-  if (!whole || !page) return failure("the reply is no Kubernetes list");
-  return *page;
+  return parsed ? Status() : no_list();
+}
+
+// The envelope's field 2 is the list, whose field 1 is its metadata and whose field 2 is a pod.
+Result<std::size_t> PodListStream::read_field(std::string_view bytes) {
+  constexpr std::size_t kLongestHead = 15;
+  pb::io::CodedInputStream input = input_of(bytes);
+  std::uint32_t tag = 0;
+  std::uint64_t size = 0;
+  if (!input.ReadVarint32(&tag) || !input.ReadVarint64(&size))
+    return bytes.size() < kLongestHead ? Result(std::size_t{0}) : no_list();
+  const auto head = static_cast<std::size_t>(input.CurrentPosition());
+  if ((tag & 7U) != 2) return no_list();
+  if (left_in_list_ == 0 && tag >> 3U == 2) {
+    left_in_list_ = static_cast<std::int64_t>(std::min<std::uint64_t>(size, INT64_MAX));
+    return head;
+  }
+  if (size > kMaxFileBytes) return no_list();
+  if (bytes.size() < head + size) return std::size_t{0};
+  if (left_in_list_ == 0) return head + size;
+  left_in_list_ -= static_cast<std::int64_t>(head + size);
+  const std::string_view field = bytes.substr(head, size);
+  if (tag >> 3U == 1) page_ = {std::string(field_of(field, 2).bytes), std::string(field_of(field, 3).bytes)};
+  if (tag >> 3U == 2) HEADROOM_TRY(read_pod(field));
+  return left_in_list_ < 0 ? Result<std::size_t>(no_list()) : head + size;
+}
+
+Status PodListStream::feed(std::string_view piece) {
+  std::string_view rest = pending_.append(piece);
+  if (!past_magic_ && rest.size() < kMagic.size()) return {};
+  if (!std::exchange(past_magic_, true)) rest.remove_prefix(kMagic.size());
+  for (std::size_t read = 1; read > 0; rest.remove_prefix(read)) HEADROOM_TRY(read_field(rest).to(read));
+  pending_.erase(0, pending_.size() - rest.size());
+  return {};
+}
+
+Result<ListPage> PodListStream::finish() const {
+  if (!page_ || left_in_list_ != 0 || !pending_.empty()) return no_list();
+  return *page_;
 }
 
 std::vector<std::string> fields_off_the_wire() {

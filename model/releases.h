@@ -19,6 +19,7 @@ inline constexpr int kMergedEvictionDefaults = 33;
 inline constexpr int kStrictReservationIsBeta = 33;      // and distribute-cpus-across-numa
 inline constexpr int kRewriteSkipsEmptyContainers = 33;  // OpenShift 4.20
 inline constexpr int kOddL3RequestsOnOpenShift = 33;
+inline constexpr int kStreamedLists = 33;
 inline constexpr int kPodLevelResources = 34;
 inline constexpr int kSidecarsRankWithApps = 34;
 inline constexpr int kOddL3Requests = 34;

@@ -31,13 +31,16 @@ COMMANDS = {
 }
 
 
+def real_sized_pod(number, nodes):
+    workload = number // REPLICAS
+    pod = big_cluster.pod(workload, number % nodes)
+    pod["metadata"] |= {"name": f"app-{workload}-5d8f7c9b6d-{number:06}", "uid": f"pod-{number}"}
+    return real_sized.in_full(pod, f"app-{workload}", workload)
+
+
 def objects(nodes):
     yield from map(big_cluster.node, range(nodes))
-    for number in range(nodes * big_cluster.PODS_PER_NODE):
-        workload = number // REPLICAS
-        pod = big_cluster.pod(workload, number % nodes)
-        pod["metadata"] |= {"name": f"app-{workload}-5d8f7c9b6d-{number:06}", "uid": f"pod-{number}"}
-        yield real_sized.in_full(pod, f"app-{workload}", workload)
+    yield from (real_sized_pod(number, nodes) for number in range(nodes * big_cluster.PODS_PER_NODE))
 
 
 def deployment(index):

@@ -163,7 +163,9 @@ bool fuzz_stats_summary(std::string_view input) {
 
 bool fuzz_pod_page(std::string_view input) {
   Cluster cluster;
-  return static_cast<bool>(read_pod_page(input, [&](const v1::Pod& pod) { cluster.add_pod(pod); }));
+  PodListStream stream([&](const v1::Pod& pod) { cluster.add_pod(pod); });
+  return stream.feed(input.substr(0, input.size() / 2)) && stream.feed(input.substr(input.size() / 2)) &&
+         stream.finish();
 }
 
 // The input is the tar file, since a fuzzer would seldom get past gzip's checksum.

@@ -94,9 +94,17 @@ TEST_CASE("a list of pods reads the same from protobuf as from JSON, as a real A
   const Json list = must(Json::parse(must(read_file(HEADROOM_TESTS_DIR "/fuzz/seeds/dump/pods.json"))));
   for (const Json& pod : list["items"].items()) from_json.push_back(must(decode_pod(pod)).DebugString());
   const std::string page = must(read_file(HEADROOM_TESTS_DIR "/fuzz/seeds/pod-page/pods"));
-  must(read_pod_page(page, [&](const v1::Pod& pod) { from_protobuf.push_back(pod.DebugString()); }));
-  CHECK(join(from_protobuf) == join(from_json));
-  CHECK_FALSE(read_pod_page(page.substr(0, page.size() / 2), [](const v1::Pod&) {}));
+  const auto read = [&](std::string_view reply, std::size_t piece) {
+    from_protobuf.clear();
+    PodListStream stream([&](const v1::Pod& pod) { from_protobuf.push_back(pod.DebugString()); });
+    for (std::size_t at = 0; at < reply.size(); at += piece) CHECK(stream.feed(reply.substr(at, piece)));
+    return stream.finish();
+  };
+  for (const std::size_t piece : {std::size_t{1}, std::size_t{700}, page.size()}) {
+    must(read(page, piece));
+    CHECK(join(from_protobuf) == join(from_json));
+  }
+  CHECK_FALSE(read(page.substr(0, page.size() / 2), 700));
 }
 
 TEST_CASE("each field of a VM is read unless it has no effect") {
