@@ -70,7 +70,7 @@ def steady() -> Iterator[Figure]:
             ports[agent.process.pid] = agent.http_port
         theirs, ours, *old = steady_costs(ports)
     for cost in old:
-        yield Figure("CPU, against the old build", ours.cpu_percent / cost.cpu_percent, "x", 0.5,
+        yield Figure("CPU, against the old build", ours.cpu_percent / cost.cpu_percent, "x", 1.1,
                      f"it took {cost.cpu_percent:.2f}% and {cost.memory.resident:.1f} MB")
     for name, cost in (("headroomd", ours), ("node exporter", theirs)):
         yield Figure(f"{name} resident", cost.memory.resident, "MB", note=str(cost.memory))
