@@ -19,7 +19,7 @@ from lab.api import object_path  # noqa: E402
 from lab.bare import bare_plane  # noqa: E402
 from lab.host import BUILD  # noqa: E402
 
-RUNS = 9
+RUNS = 7
 MOST_OF_OLD = 0.4
 
 
