@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """The CPU time that `headroom where` takes, and costs a real API server: server_bench.py [NODES [PODS]]. Needs root.
 
-With HEADROOM_OLD_BUILD, that build runs in turn with this one, and the status is 1 if the targets against it are missed.
+With HEADROOM_OLD_BUILD, that build runs in turn with this one, and the status is 1 if a target against it is missed.
 """
 import concurrent.futures
 import json
