@@ -68,8 +68,8 @@ def there_and_back(cluster, stage, agent, old, upgrade, roll_back, record_proper
     until(lambda: max(map(len, samples(agent).values())) >= 3, 120, "some history")
     assert is_old(agent)
     check_answers(cluster, agent, CURRENT, phantom)
-    # A series of room holds only its latest reading.
-    first = {name: each for name, each in samples(agent).items() if not name.startswith("room/")}
+    # A series of room holds only its latest reading, and one of CPU time only the last two minutes.
+    first = {name: each for name, each in samples(agent).items() if not name.startswith(("room/", "cpu/"))}
 
     for step, to_old in [(upgrade, False), (roll_back, True)]:
         before = samples(agent)
