@@ -59,11 +59,12 @@ def test_under_pressure_the_reason_is_the_pressure(cluster, stage, agent):
 
 
 def test_a_hung_mount_makes_only_that_filesystem_unknown(stage, agent):
-    phantom = name_of(stage.phantom())
     # Only the agent is told that the logs are there, so that the kubelet does not hang with it.
     stage.undo("systemctl stop hung-mount || true; umount -l /mnt/logs || true")
     stage.worker.run(f"""mkdir -p /mnt/logs /etc/headroom; modprobe fuse
-        (cat {KUBELET_CONFIG}; echo 'podLogsDir: /mnt/logs') >/etc/headroom/kubelet.yaml""")
+        (cat {KUBELET_CONFIG}; echo 'podLogsDir: /mnt/logs') >/etc/headroom/kubelet.yaml
+        touch -r {KUBELET_CONFIG} /etc/headroom/kubelet.yaml  # a file newer than the kubelet is not believed""")
+    phantom = name_of(stage.phantom())
     agent.start(kubeletConfig="/etc/headroom/kubelet.yaml")
     assert agent.sources("FAILED") == set()
 

@@ -76,7 +76,7 @@ def test_the_corrected_figure_can_be_held_and_little_more(cluster, stage, agent,
     growing = stage.run(pod("growing", container(script=paced(take("$((due * 8))") + " true"),
                                                  requests={"memory": "3Gi"})))
     too_small = agent.await_finding("ReservationTooSmall", seconds=120)
-    assert "hoard.service" in too_small["fix"]
+    assert "hoard.service" in too_small["message"]
     save("report-host-holds-memory.txt", agent.ask("report").stdout)
     warning = until(lambda: (f := finding(agent.report(), MEMORY_CONDITION)) and f.get("cause") == "Pod" and f, 240)
     warned_at = time.monotonic()
