@@ -59,14 +59,18 @@ Result<v1::Topology> topology_from_sysinfo(const std::string& archive_bytes) {
       std::to_array<std::string_view>({"/thread_siblings_list", "/physical_package_id", "/index3/id", "/cpulist",
                                        "/meminfo", "/distance", "/nr_hugepages"});
   Files files;
+  Status small;
   HEADROOM_TRY(for_each_small_file(archive_bytes, [&](std::string_view path, std::string_view content) {
-    if (content.size() > kLargestFile ||
-        std::ranges::none_of(kNeeded, [&](std::string_view name) { return path.ends_with(name); }))
+    if (std::ranges::none_of(kNeeded, [&](std::string_view name) { return path.ends_with(name); })) return;
+    if (content.size() > kLargestFile) {
+      small = failure("{} is past the limit of {}", printable(path), format_bytes(kLargestFile));
       return;
+    }
     if (path.ends_with("proc/meminfo")) files["meminfo"] = content;
     if (const std::size_t start = path.find(kSystem); start != std::string_view::npos)
       files[std::string(path.substr(start + kSystem.size()))] = content;
   }));
+  HEADROOM_TRY(small);
   std::map<int, int> cores;  // by CPU; one that is offline has no siblings
   std::set<int> numa_ids;
   for (const auto& [path, text] : files) {

@@ -143,7 +143,7 @@ def test_an_archive_that_is_cut_short_or_too_large(tmp_path):
     assert "unpacks to more than" in refusal("nodes", "--objects", tmp_path / "huge.tar")
 
 
-def sysinfo():
+def sysinfo(padding=0):
     """8 CPUs in 4 cores on two NUMA nodes, and one more CPU that is offline."""
     files = {"proc/meminfo": f"MemTotal: {16 * MI} kB\n", "sys/devices/system/cpu/cpu8/online": "0\n"}
     for cpu in range(8):
@@ -153,7 +153,7 @@ def sysinfo():
         folder = f"sys/devices/system/node/node{numa}/"
         files |= {folder + "cpulist": f"{4 * numa}-{4 * numa + 3}\n", folder + "distance": "10 20\n",
                   folder + "meminfo": f"Node {numa} MemTotal: {8 * MI} kB\n",
-                  folder + "hugepages/hugepages-1048576kB/nr_hugepages": "1\n"}
+                  folder + "hugepages/hugepages-1048576kB/nr_hugepages": "1\n" + " " * padding}
     return packed(files)
 
 
@@ -188,8 +188,9 @@ def must_gather(settings, affinity=(0, 1), others=()):
 
 
 @pytest.mark.parametrize("damage", [lambda whole: whole[:-20], lambda whole: whole[:60] + b"?" + whole[61:],
-                                    lambda whole: gzip.compress(gzip.decompress(whole)[:520])],
-                         ids=["cut-short", "a-wrong-byte", "tar-cut-short"])
+                                    lambda whole: gzip.compress(gzip.decompress(whole)[:520]),
+                                    lambda _: sysinfo(padding=70_000)],
+                         ids=["cut-short", "a-wrong-byte", "tar-cut-short", "a-file-too-large"])
 def test_a_damaged_sysinfo_is_named(tmp_path, damage):
     write(tmp_path, must_gather([PROFILE]) | {"image/nodes/w0/sysinfo.tgz": damage(sysinfo())})
     assert says(Answer("nodes", "--objects", tmp_path), "notes", "sysinfo.tgz cannot be read")
