@@ -92,7 +92,7 @@ void add_memory_metrics(const v1::Report& report, Exposition& out) {
   std::map<std::string, Instant> last_kills;
   for (const v1::OomKill& kill : report.oom_kills()) last_kills[kill.cause()] = to_instant(kill.last());
   for (const auto& [cause, time] : last_kills) {
-    out.add("last_oom_kill_timestamp_seconds", "When the kernel last killed in a pod, by whose limit was met.",
+    out.add("last_oom_kill_timestamp_seconds", "When the kernel last killed a pod's process, by whose limit was met.",
             unix_seconds(time), {{"cause", cause}});
   }
 }

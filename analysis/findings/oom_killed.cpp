@@ -11,11 +11,12 @@ Findings oom_killed(const Assessment& facts) {
     const bool first = finding == result.found.end();
     if (first) {
       finding = result.found.insert(
-          finding, {.pod = kill->pod(),
-                    .cause = kill->cause(),
-                    .message = fmt::format("The kernel killed in {} {}", kill->has_pod() ? "it" : "a pod that has gone",
-                                           describe_oom_kill(*kill)),
-                    .fix = fix_for_oom_kill(*kill)});
+          finding,
+          {.pod = kill->pod(),
+           .cause = kill->cause(),
+           .message = fmt::format("The kernel killed a process of {} {}",
+                                  kill->has_pod() ? "this pod" : "a pod that has gone", describe_oom_kill(*kill)),
+           .fix = fix_for_oom_kill(*kill)});
     }
     const bool mild = first && kill->count() == 1 && is_own_limit(*kill);
     finding->own_severity = mild ? v1::Finding::INFO : v1::Finding::WARNING;

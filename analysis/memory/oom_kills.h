@@ -18,7 +18,7 @@ bool is_own_limit(const v1::OomKill& kill);
 std::vector<v1::OomKill> record_oom_kills(const NodeState& node, const std::vector<SignalState>& signals,
                                           HistoryTracker& tracker);
 
-// Follows "The kernel killed in it": "3 times because the node ran out of memory. a/b took the memory; ..."
+// The text follows "The kernel killed a process of this pod", as in "3 times because the node ran out of memory."
 std::string describe_oom_kill(const v1::OomKill& kill);
 std::string fix_for_oom_kill(const v1::OomKill& kill);
 

@@ -44,7 +44,7 @@ void explain_kill(const PodToExplain& subject, const Pod& pod, const Termination
   const std::string what = describe_end(ended, ended.reason == "OOMKilled" ? "was OOMKilled" : "was killed");
   if (const v1::OomKill* kill = find_kill(node, answer.pod(), ended)) {
     return give_reason(answer, kill->cause() == kOomCauseNames[OomCause::kNodeMemory] ? "SystemOOM" : "OOMKilled",
-                       fmt::format("{} The kernel killed in this pod {}{}", what, describe_oom_kill(*kill),
+                       fmt::format("{} The kernel killed a process of this pod {}{}", what, describe_oom_kill(*kill),
                                    is_own_limit(*kill) ? limit_range_behind(subject, kMemory) : ""),
                        fix_for_oom_kill(*kill));
   }

@@ -98,7 +98,7 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, cause: NodeMemory, severity: warning}
             exp_annotations:
-              summary: "The kernel killed in a pod on a: NodeMemory"
+              summary: "The kernel killed a pod's process on a: NodeMemory"
               description: Run `headroom report` on the node for who took the memory, and what to reserve.
               runbook_url: docs/findings.md#oomkilled
       - {alertname: HeadroomNodeOutOfMemory, eval_time: 15m, exp_alerts: []}

@@ -56,7 +56,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "The kernel killed in a pod on {{ $labels.instance }}: {{ $labels.cause }}"
+          summary: "The kernel killed a pod's process on {{ $labels.instance }}: {{ $labels.cause }}"
           description: Run `headroom report` on the node for who took the memory, and what to reserve.
           runbook_url: docs/findings.md#oomkilled
 
