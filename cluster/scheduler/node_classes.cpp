@@ -26,20 +26,20 @@ NodeClasses::NodeClasses(const ClusterView& view, const v1::LabelSelector& targe
     if (!refusal && labels.contains(topology_key)) domain = labels.at(topology_key);
     const auto [entry, added] = known.try_emplace({refusal, domain}, classes_.size());
     if (added) classes_.push_back({&node, std::move(refusal)});
-    sizes_.resize(classes_.size());
-    ++sizes_[own.emplace(entry->second)];
+    ++classes_[own.emplace(entry->second)].size;
   }
 }
 
 std::optional<std::map<reason::Filtered, int>> NodeClasses::all_refuse(
     const Neighbourhood& neighbours, const std::vector<const NodeWithReport*>& cordoned) const {
-  std::vector<int> sizes = sizes_;
+  std::vector<int> left_out(classes_.size());
   for (const NodeWithReport* node : cordoned) {
-    if (const auto own = class_of_[static_cast<std::size_t>(node - first_node_)]) --sizes[*own];
+    if (const auto own = class_of_[static_cast<std::size_t>(node - first_node_)]) ++left_out[*own];
   }
   std::map<reason::Filtered, int> refused;
   for (std::size_t index = 0; index < classes_.size(); ++index) {
-    if (sizes[index] == 0) continue;
+    const int size = classes_[index].size - left_out[index];
+    if (size == 0) continue;
     std::optional<reason::Filtered> why = classes_[index].refusal;
     if (!why) {
       const std::vector<reason::Filtered> all = neighbours.refusals(classes_[index].sample->parsed());
@@ -47,7 +47,7 @@ std::optional<std::map<reason::Filtered, int>> NodeClasses::all_refuse(
       if (topology_key_.empty() || over_key == all.end()) return std::nullopt;
       why = *over_key;
     }
-    refused[*why] += sizes[index];
+    refused[*why] += size;
   }
   return refused;
 }

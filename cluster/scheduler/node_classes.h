@@ -25,12 +25,12 @@ class NodeClasses {
   struct Class {
     const NodeWithReport* sample = nullptr;
     std::optional<reason::Filtered> refusal;
+    int size = 0;
   };
 
   const NodeWithReport* first_node_;
   std::string topology_key_;
   std::vector<Class> classes_;
-  std::vector<int> sizes_;
   std::vector<std::optional<std::size_t>> class_of_;  // in the view's order; nothing for a node that is no target
 };
 
