@@ -91,11 +91,10 @@ class Attempt {
 
 // Packing makes room, which is no help to a pod that lacks none. Only neighbours may change with another order.
 bool is_beyond_packing(const Placing::Outcome& outcome, bool counts_on_order) {
-  using Scope = reason::Filtered::Scope;
   return !outcome.refusals.empty() && std::ranges::all_of(outcome.refusals, [&](const auto& refusal) {
     const auto* filtered = std::get_if<reason::Filtered>(&refusal.first);
-    return filtered != nullptr && filtered->rule->scope != Scope::kLoad &&
-           (!counts_on_order || filtered->rule->scope == Scope::kIdentity || filtered->rule->scope == Scope::kState);
+    return filtered != nullptr && filtered->rule->scope != reason::Filtered::Scope::kLoad &&
+           (!counts_on_order || filtered->is_about_node());
   });
 }
 

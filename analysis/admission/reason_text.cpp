@@ -16,7 +16,7 @@ constexpr Spellings<reason::WrongNode::Test, 6> kWrongNodeCodes{{"PodOSSelectorN
 std::string as_mass_noun(const std::string& resource) { return resource == kPods ? "room for pods" : resource; }
 
 std::string filled_in(const char* words, const reason::Filtered& why) {
-  const bool is_resource = why.rule->scope == reason::Filtered::Scope::kLoad && words != why.rule->code;
+  const bool is_resource = why.rule->scope == reason::Filtered::Scope::kLoad;
   return fmt::format(fmt::runtime(words), is_resource ? as_mass_noun(why.subject) : why.subject, why.detail);
 }
 
@@ -60,7 +60,7 @@ ReasonText text_of(const Reason& any) {
                                                   : "whose agent cannot read " + kSourceNames[gap.source]};
           },
           [](const Filtered& why) {
-            return ReasonText{filled_in(why.rule->code, why), filled_in(why.rule->brief, why)};
+            return ReasonText{fmt::format(fmt::runtime(why.rule->code), why.subject), filled_in(why.rule->brief, why)};
           },
           [](const Caveat& why) {
             return ReasonText{"SourceFailed", "that cannot be judged without knowing " + why.text};

@@ -67,6 +67,7 @@ struct FilterWords {
     kPod,         // the pod is refused wherever it would go
     kIdentity,    // the pod was never meant for the node
     kState,       // the node takes no such pod now, however small
+    kVolume,      // the pod's volume cannot be used from the node
     kLoad,        // other pods on the node hold what it needs
     kNeighbours,  // pods on this node or on others decide
   };
@@ -83,7 +84,8 @@ struct Filtered {
   bool operator<(const Filtered& other) const { return order() < other.order(); }
   std::tuple<Scope, std::string_view, std::string_view> order() const { return {rule->scope, rule->brief, subject}; }
   bool is_about_pod() const { return rule->scope <= Scope::kPod; }
-  bool is_about_node() const { return rule->scope == Scope::kIdentity || rule->scope == Scope::kState; }
+  bool is_about_node() const { return rule->scope >= Scope::kIdentity && rule->scope <= Scope::kVolume; }
+  bool was_never_meant_for_node() const { return rule->scope == Scope::kIdentity || rule->scope == Scope::kVolume; }
   bool is_about_neighbours() const { return rule->scope == Scope::kNeighbours; }
 
   const FilterWords* rule = nullptr;

@@ -35,8 +35,7 @@ bool any_node_has(const std::string& resource, const Cluster& cluster) {
 // others have it.
 bool is_meant_for(const NodeGroup& nodes, const Cluster& cluster) {
   const auto* filtered = std::get_if<reason::Filtered>(&nodes.reason);
-  if (filtered != nullptr && filtered->rule->scope == reason::Filtered::Scope::kIdentity) return false;
-  if (nodes.group.code() == "VolumeNodeAffinity" || nodes.group.code() == "VolumeZone") return false;
+  if (filtered != nullptr && filtered->was_never_meant_for_node()) return false;
   const std::string resource = absent_resource(nodes, cluster);
   return resource.empty() || !any_node_has(resource, cluster);
 }
