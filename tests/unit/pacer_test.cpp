@@ -137,6 +137,15 @@ TEST_CASE("the taint follows the forecast, stays while that is unknown, and spar
   CHECK(mismatch(api.node, "spec: {taints: [{key: theirs}]}") == "");
 }
 
+TEST_CASE("the taint outlasts the forecast until the kubelet has had time to report its pressure") {
+  Publishing api({.taint = true});
+  api.run(*sample_with(kFullDisk), 60);
+  api.run(*sample_with(), 25);
+  CHECK(has_forecast_taint(api.node));
+  api.run(*sample_with(), 10);
+  CHECK_FALSE(has_forecast_taint(api.node));
+}
+
 TEST_CASE("without the option no taint is set, and an old one is lifted") {
   Publishing api;
   api.node.mutable_spec()->add_taints()->set_key(kForecastTaint);
