@@ -43,8 +43,10 @@ void take_blame(const NodeState& node, const SignalForecast& forecast, Incident&
 }
 
 struct Evictions {
-  std::map<Pressure, std::vector<std::string>> pods;
-  std::optional<Instant> unseen_since;  // where the pods could not be listed for a while
+  const std::vector<std::string>& of(Pressure kind) const { return pods.at(static_cast<std::size_t>(kind)); }
+
+  std::array<std::vector<std::string>, 3> pods;  // by kind of pressure
+  std::optional<Instant> unseen_since;           // where the pods could not be listed for a while
 };
 
 // Evicted pods linger, so only one that was not evicted at the last look is news.
@@ -64,7 +66,7 @@ Evictions new_evictions(const NodeState& node, HistoryTracker& tracker) {
     const HistoryKey key{Topic::kEvicted, pod.metadata().uid()};
     tracker.since(key, node.now());
     if (tracker.held_before({Topic::kPodsListed}) && !tracker.held_before(key))
-      news.pods[*kind].push_back(qualified_name(pod.metadata()));
+      news.pods.at(static_cast<std::size_t>(*kind)).push_back(qualified_name(pod.metadata()));
   }
   return news;
 }
@@ -109,7 +111,8 @@ bool begins_anew(const NodeState& node, const Incident& last, const Incident& su
 }
 
 void follow_kind(const NodeState& node, const std::vector<SignalForecast>& forecasts, Pressure kind,
-                 const std::vector<std::string>& evicted, std::vector<Incident>& incidents, HistoryTracker& tracker) {
+                 const Evictions& news, std::vector<Incident>& incidents, HistoryTracker& tracker) {
+  const std::vector<std::string>& evicted = news.of(kind);
   const std::vector<const SignalForecast*> alerts = alerting(forecasts, kind);
   const SignalForecast* due = alerts.empty() ? nullptr : alerts.front();
   const Incident& suspect = follow_suspect(node, due, kind, tracker);
@@ -119,10 +122,13 @@ void follow_kind(const NodeState& node, const std::vector<SignalForecast>& forec
   const auto last =
       std::find_if(incidents.rbegin(), incidents.rend(), [&](const Incident& each) { return is_of_kind(each, kind); });
   if (last != incidents.rend()) last->ongoing = false;
-  if (!met && (node.node.get() == nullptr || std::ranges::count(node.node.value().pressures, kind) == 0)) return;
+  const bool has_recent = last != incidents.rend() && std::chrono::abs(node.now() - last->ended) <= kLag;
+  const bool has_condition = node.node.get() != nullptr && std::ranges::count(node.node.value().pressures, kind) > 0;
+  // The first victim's status can arrive before the Node's condition does.
+  const bool has_first_victim = !has_recent && !evicted.empty() && !news.unseen_since;
+  if (!met && !has_condition && !has_first_victim) return;
 
-  const bool goes_on = last != incidents.rend() && std::chrono::abs(node.now() - last->ended) <= kLag &&
-                       !begins_anew(node, *last, suspect, met, tracker.held_before(met_key), evicted);
+  const bool goes_on = has_recent && !begins_anew(node, *last, suspect, met, tracker.held_before(met_key), evicted);
   Incident& incident = goes_on ? *last : incidents.emplace_back(suspect);
   if (!goes_on) incident.started = node.now();
   if (incident.signal.empty())
@@ -144,7 +150,7 @@ void add_evicted(const NodeState& node, Pressure kind, const Evictions& news, st
     if (last != nullptr && news.unseen_since && each.started >= last_look) return;
     last = &each;
   }
-  for (const std::string& pod : news.pods.at(kind)) {
+  for (const std::string& pod : news.of(kind)) {
     if (last == nullptr) break;
     if (last->evicted.size() < kMostEvicted) {
       last->evicted.push_back(pod);
@@ -198,9 +204,9 @@ std::vector<Incident> record_incidents(const NodeState& node, const std::vector<
                                        HistoryTracker& tracker) {
   std::vector<Incident>& incidents = tracker.incidents();
   if (node.gap_of(Source::kAgent)) return incidents;
-  Evictions news = new_evictions(node, tracker);
+  const Evictions news = new_evictions(node, tracker);
   for (const Pressure kind : {Pressure::kDisk, Pressure::kPids, Pressure::kMemoryUse}) {
-    follow_kind(node, forecasts, kind, news.pods[kind], incidents, tracker);
+    follow_kind(node, forecasts, kind, news, incidents, tracker);
     add_evicted(node, kind, news, incidents);
   }
   std::erase_if(incidents, [&](const Incident& each) { return node.now() - each.ended > kKeptFor; });

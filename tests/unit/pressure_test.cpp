@@ -122,6 +122,11 @@ TEST_CASE("an incident outlasts the pressure, with its culprit and its victims")
     CHECK(mismatch(after(405, timeline, leaking), "incidents: []") == "");
     timeline.at(420, {kThresholds, memory_node(5 * kGiB, 0, 0), kMemoryPressure});
   }
+  SUBCASE("its first victim is listed before the Node has the condition") {
+    CHECK(mismatch(after(405, timeline, leaking), "incidents: []") == "");
+    timeline.at(420, calm(0));
+    timeline.at(435, {kThresholds, memory_node(5 * kGiB, 0, 0, kEvicted), kMemoryPressure});
+  }
   CHECK(mismatch(after(3600, timeline, calm, 450),
                  "{findings: [], incidents: [{signal: memory.available, ongoing: false, culprit: default/leak, "
                  "evicted: [default/web]}]}") == "");
