@@ -87,7 +87,9 @@ def test_a_host_process_on_a_pods_exclusive_cpus_is_named_and_the_pods_own_work_
     throughout(lambda: not agent.report()["findings"], 100, "no finding", every=5)
 
     stage.undo("systemctl stop miner || true")
-    stage.worker.run(f"systemd-run --unit miner --slice rogue taskset -c {cpus.split('-')[0]} sha1sum /dev/zero")
+    # The emulator loses a third of the ticks by which busy time is counted, so one process would be near the bar.
+    miners = " & ".join(f"taskset -c {cpu} sha1sum /dev/zero" for cpu in cpus.split("-"))
+    stage.worker.run(f"systemd-run --unit miner --slice rogue sh -c '{miners}'")
     started_at = time.monotonic()
     found = agent.await_finding("ExclusiveCpusDisturbed", name_of(pinned), 180)
     record_property("intruder: seconds until it is named", round(time.monotonic() - started_at))
