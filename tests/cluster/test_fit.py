@@ -5,7 +5,7 @@ import os
 import random
 
 from lab.agent import answer
-from lab.objects import container, guaranteed, pod, runtime_class
+from lab.objects import container, cpu_set, guaranteed, pod, runtime_class
 from lab.wait import until
 
 SEED = int(os.environ.get("HEADROOM_FIT_SEED", "1"))
@@ -38,6 +38,10 @@ def await_agreement_on_the_present(stage, agent, running):
         assert {each["metadata"]["uid"] for each in snapshot["pods"].get("items", [])} == uids
         assert {(each["podUid"], each["container"], each["cpus"]) for each in snapshot["checkpoint"].get("entries", [])
                 } == {(uid, name, cpus) for uid, entry in assignments.items() for name, cpus in entry.items()}
+        # The kubelet writes its checkpoint twice for a pod that leaves, and only the second write frees the CPUs.
+        checkpoint = snapshot["checkpoint"]
+        held = [cpu_set(each["cpus"]) for each in checkpoint.get("entries", [])]
+        assert cpu_set(checkpoint["defaultCpus"]).union(*held) >= set(range(2, 8))
         return True
     until(agent_is_current, 90)
 
