@@ -97,7 +97,9 @@ def test_a_list_that_hangs_is_a_failing_watch(reported, extender):
     reported.api.lists_answered.clear()
     reported.api.store.compact()
     wait.until(lambda: not refuses(), "the filter to fail open")
-    assert 'headroom_extender_watch_up{resource="pods"} 0' in extender.send("/metrics")[1]
+    # The watch of the nodes may be the first to fail.
+    wait.until(lambda: 'headroom_extender_watch_up{resource="pods"} 0' in extender.send("/metrics")[1],
+               "the watch of the pods to count as failing")
     reported.api.lists_answered.set()
     wait.until(refuses, "the list to end")
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fakenode import programs
+from fakenode import programs, wait
 from fakenode.agent import findings
 from fakenode.pods import Pod, phantom
 
@@ -61,11 +61,21 @@ def test_a_silenced_finding_is_set_aside(make_node, start):
 def test_a_capture_replays_to_the_agents_report(make_node, start, tmp_path):
     agent = start(make_node(phantom()))
     agent.wait_for_finding("PhantomCpuRequest", "infra/coredns")
-    live = json.loads(agent.cli("report", "-o", "json").stdout)
-    assert agent.cli("capture", "-f", tmp_path / "capture.json").returncode == 0
-    replayed = programs.answer("report", "--from", tmp_path / "capture.json")
-    for key in ("topology", "cpu", "memory", "findings"):
-        assert replayed[key] == live[key]
+
+    def compared(report):
+        return {key: report[key] for key in ("topology", "cpu", "memory", "findings")}
+
+    def live():
+        return compared(json.loads(agent.cli("report", "-o", "json").stdout))
+
+    # A rate appears in the report only once the agent has enough samples, which may be at any moment.
+    def capture_of_a_steady_report():
+        before = live()
+        assert agent.cli("capture", "-f", tmp_path / "capture.json").returncode == 0
+        return before if live() == before else None
+
+    captured = wait.until(capture_of_a_steady_report, "a report that does not change during a capture")
+    assert compared(programs.answer("report", "--from", tmp_path / "capture.json")) == captured
 
 
 def test_a_direct_read_needs_no_agent(make_node):

@@ -62,7 +62,8 @@ def test_sigterm_ends_the_agent_and_its_hung_credential_plugin(node, start):
         "apiVersion": "client.authentication.k8s.io/v1", "interactiveMode": "Never", "command": "/bin/sh",
         "args": ["-c", 'trap "" TERM; echo $$ >>"$0"; exec sleep 120', str(runs)]}}))
     agent = start(node)
-    agent.wait_for(bool, "a report")
+    # An agent that is stopped during its first sample has nothing to save.
+    agent.next_reports(2)
     wait.until(runs.read_text, "the plugin to run")
     agent.process.terminate()
     # Short of the 30 s after which the agent gives up on a plugin anyway.
