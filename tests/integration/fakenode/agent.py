@@ -12,8 +12,9 @@ from .client import Client
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """The port is left in TIME_WAIT: a server can listen on it, but for a minute the kernel gives it to no client."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
