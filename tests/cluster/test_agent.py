@@ -120,6 +120,8 @@ def test_cleanup_removes_all_of_ours_and_nothing_else(cluster, stage, agent):
     stage.taint(TAINT, "NoSchedule")
     stage.taint("example.test/other", "PreferNoSchedule")
     until(lambda: agent.traces() == ours, 60, "everything to be on the Node")
+    # The kubelet copies the capacity to allocatable, and a copy that is under way would arrive after the cleanup.
+    until(lambda: EXTENDED_RESOURCE in cluster.node()["status"]["allocatable"], 60, "the kubelet's copy")
     agent.stop()
     before = cluster.node()
 
