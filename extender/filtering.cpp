@@ -8,6 +8,11 @@ constexpr Seconds kHoldLasts = 30s;
 // The scheduler tries a refused pod again within 35 s.
 constexpr Seconds kWaitLasts = 45s;
 
+const Refusal kAwaitsNominatedNode{
+    Refusal::Kind::kRisk,
+    "node(s) that the pod leaves to others while its nominated node reports the room that was "
+    "freed for it: it will be tried again"};
+
 bool is_hold(const Refusal* refusal) { return refusal != nullptr && refusal->kind == Refusal::Kind::kHeld; }
 
 }  // namespace
@@ -56,6 +61,14 @@ std::vector<const Refusal*> Ledger::filter(const PodFacts& pod, Names nodes, Now
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       if (is_hold(refusals[i]) && (!any_nominated || !accounts[i]->has_nominated_pod())) refusals[i] = nullptr;
     }
+  }
+  // A nomination hides the node from other preemptors. If this pod took the room of one of them, a pod of lower
+  // priority could reach its own room first, and become one more victim.
+  if (const NodeAccount* nominated = believed(pod.nominated_node, now.wall);
+      nominated != nullptr && nominated->is_freeing_room()) {
+    const auto at = static_cast<std::size_t>(std::ranges::find(accounts, nominated) - accounts.begin());
+    if (at < refusals.size() && refusals[at] != nullptr && refusals[at]->kind == Refusal::Kind::kWaiting)
+      std::ranges::replace(refusals, nullptr, &kAwaitsNominatedNode);
   }
 
   if (!leaves_none()) {

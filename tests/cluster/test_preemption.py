@@ -6,6 +6,7 @@ scheduler's sums are what the kubelet admits, and how many pods must go does not
 import collections
 import contextlib
 import json
+import math
 import os
 import random
 import signal
@@ -141,25 +142,53 @@ def play(plane, scenes, done, seconds):
         time.sleep(0.3)
 
 
+@pytest.fixture(autouse=True)
+def empty_afterwards(plane):
+    yield
+    plane.api.delete("/api/v1/namespaces/scenes/pods?gracePeriodSeconds=0")
+    plane.api.delete("/api/v1/nodes")
+
+
+def test_a_pod_waits_for_the_room_that_its_victim_freed(plane):
+    """Without the extender it would take that room at once. Any other room may be what another pod preempted for."""
+    def preemptor():
+        return max(scene.pods, key=lambda each: each["spec"]["priority"])
+
+    scene = Scene(plane, SCENES, WITH_EXTENDER)
+    for _ in range(scene.slots):
+        scene.create(PRIORITIES[0], guaranteed(scene.size))
+    play(plane, [scene], lambda: scene.settled() and not any(node.report_at for node in scene.nodes.values()), 240)
+    for node in scene.nodes.values():
+        node.report_at = math.inf
+    scene.create(PRIORITIES[-1], guaranteed(scene.size))
+    play(plane, [scene], lambda: len(scene.pods) == scene.slots, 60)
+    nominated = preemptor()["status"]["nominatedNodeName"]
+
+    elsewhere = next(each for each in scene.running() if each["spec"]["nodeName"] != nominated)
+    scene.nodes[elsewhere["spec"]["nodeName"]].remove(elsewhere)
+    scene.nodes[elsewhere["spec"]["nodeName"]].publish()
+    play(plane, [scene], lambda: "nodeName" in preemptor()["spec"], 35)
+    scene.nodes[nominated].publish()
+    play(plane, [scene], scene.settled, 120)
+    assert preemptor()["spec"].get("nodeName") == nominated
+    assert len(scene.victims) == 1
+
+
 @pytest.mark.parametrize("first", range(0, SCENES, SCENES_AT_ONCE))
 def test_the_extender_costs_no_pod_its_place(plane, first, record_property):
     seeds = range(first, min(first + SCENES_AT_ONCE, SCENES))
     pairs = [[Scene(plane, seed, by) for by in SCHEDULERS] for seed in seeds]
     scenes = [scene for pair in pairs for scene in pair]
-    try:
-        for wave in range(WAVES):
-            with schedulers_paused(plane):
-                for scene in scenes:
-                    scene.send_wave(wave)
-            play(plane, scenes, lambda: all(scene.settled() for scene in scenes), 240)
+    for wave in range(WAVES):
+        with schedulers_paused(plane):
             for scene in scenes:
-                assert scene.settled(), f"{scene.name} after wave {wave}: {scene.describe()}"
+                scene.send_wave(wave)
+        play(plane, scenes, lambda: all(scene.settled() for scene in scenes), 240)
         for scene in scenes:
-            scene.send_misfit()
-        play(plane, scenes, lambda: False, 15)
-    finally:
-        plane.api.delete("/api/v1/namespaces/scenes/pods?gracePeriodSeconds=0")
-        plane.api.delete("/api/v1/nodes")
+            assert scene.settled(), f"{scene.name} after wave {wave}: {scene.describe()}"
+    for scene in scenes:
+        scene.send_misfit()
+    play(plane, scenes, lambda: False, 15)
     victims = {alone.seed: (len(alone.victims), len(asked.victims)) for alone, asked in pairs}
     record_property(f"victims in scenes {first} to {seeds[-1]}",
                     "{} without the extender, {} with it".format(*map(sum, zip(*victims.values()))))

@@ -297,6 +297,28 @@ TEST_CASE_FIXTURE(Scheduling, "no pod takes the room that one of higher priority
   CHECK(filter(plain) == "");
 }
 
+TEST_CASE_FIXTURE(Scheduling, "a pod waits for the room that its victims freed, and leaves other room to others") {
+  const PodFacts high = wanting("high", 6, "priority: 9, status: {nominatedNodeName: w0}");
+  report(kLargerNumaTaken);
+  report("", "w1");
+  CHECK(passing(high, {"w0", "w1"}) == 0);
+  CHECK_FALSE(ledger.may_preempt(high, now));
+  SUBCASE("which it keeps from nobody") { CHECK(filter(wanting("other", 6), "w1") == ""); }
+  SUBCASE("until the report comes") {
+    report("");
+    CHECK(filter(high) == "");
+  }
+  SUBCASE("or is no longer believed") {
+    wait(61s);
+    CHECK(passing(high, {"w0", "w1"}) == 2);
+  }
+  SUBCASE("unless the scheduler's own filters refuse that node") { CHECK(passing(high, {"w1"}) == 1); }
+  SUBCASE("or the kubelet would reject the pod there for good") {
+    bind(wanting("low", 6));
+    CHECK(passing(high, {"w0", "w1"}) == 1);
+  }
+}
+
 TEST_CASE_FIXTURE(Scheduling, "no victim goes where the pod would still be refused") {
   report(kLargerNumaTaken);
   bind(wanting("low", 6));
