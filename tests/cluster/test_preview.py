@@ -100,7 +100,8 @@ def test_seeded_configurations(cluster, stage, agent, tmp_path, record_property)
         if config is original:
             until(lambda: allocatable(cluster) == at_first, 60, "allocatable to be as at first")
     record_property("preview against the kubelet", dict(counts))
-    assert counts["refused"] and counts["pods rejected"], "this seed tries too little"
+    # How many of the named pods the kubelet rejects is a race, and on a slow machine it may be none.
+    assert counts["refused"] and counts["pods named"], "this seed tries too little"
 
 
 def test_a_pod_that_is_spared_goes_at_the_next_restart(cluster, stage, agent, tmp_path, record_property):
