@@ -136,8 +136,8 @@ def test_the_page_outlives_the_agents_eviction(cluster, stage, agent, tmp_path, 
     await_healthy(agent)
     prometheus = Prometheus(stage, agent_pods("Running")[0]["status"]["podIP"] + ":9477")
     # The kubelet evicts these first, one at a time. At 4 s each on a fast machine, that leaves time for two scrapes.
-    for bystander in [stage.create(pod(f"bystander-{index}")) for index in range(10)]:
-        stage.await_running(bystander)
+    for index in range(10):
+        stage.run(pod(f"bystander-{index}"))
     stage.undo("rm -rf /var/crash")
     stage.worker.run(f"mkdir -p /var/crash; fallocate -l {room(stage)[0] + 400 * MIB} /var/crash/vmcore")
     written_at = time.monotonic()
