@@ -135,7 +135,7 @@ def test_the_page_outlives_the_agents_eviction(cluster, stage, agent, tmp_path, 
     install_chart(stage, CURRENT, *WITH_METRICS)
     await_healthy(agent)
     prometheus = Prometheus(stage, agent_pods("Running")[0]["status"]["podIP"] + ":9477")
-    # The kubelet evicts these first, one at a time. At 4 s each on a fast machine, that leaves time for two scrapes.
+    # The kubelet evicts these first, one at a time. At 3 s each on a fast machine, that leaves time for two scrapes.
     for index in range(10):
         stage.run(pod(f"bystander-{index}"))
     stage.undo("rm -rf /var/crash")
