@@ -1,5 +1,7 @@
 #include "analysis/pressure/blame.h"
 
+#include <cmath>
+
 #include "analysis/pressure/by_owner.h"
 
 namespace headroom {
@@ -57,9 +59,51 @@ void add_host_writers(const NodeState& node, const SignalState& signal, std::int
   }
 }
 
+std::int64_t sum_of(const std::vector<Taker>& takers, std::int64_t Taker::*part) {
+  std::int64_t sum = 0;
+  for (const Taker& each : takers) sum += each.*part;
+  return sum;
+}
+
+std::int64_t taken_within_horizon(const NodeState& node, const Trend& trend) {
+  constexpr double kMost = 1e15;  // so that the sum for all pods cannot overflow
+  return std::llround(std::clamp(trend.consumption_per_second.value_or(0) * node.horizon().count(), 0.0, kMost));
+}
+
+// What the pods whose growth has no expected end will take within the horizon, at their present pace.
+std::vector<Taker> takers_ahead(const NodeState& node, const SignalState& signal, std::span<const Course> growers,
+                                const Trend& pressure) {
+  std::vector<Taker> takers;
+  for (const Course& each : growers) {
+    if (each.expected) continue;
+    const std::int64_t more = taken_within_horizon(node, each.forecast(pressure.room, {.horizon = node.horizon()}));
+    if (more > 0) takers.push_back({each.pod->name, more, held_by(*each.pod, signal)});
+  }
+  return takers;
+}
+
+// False, with no pod named, unless the takers explain more than half of the loss.
+bool name_pods(std::vector<Taker> takers, std::int64_t loss, const SignalState& signal, Blame& blame) {
+  constexpr std::size_t kMostNamed = 5;
+  // A pod that merely wrote the last few bytes is not to blame: it must hold enough to matter.
+  const std::int64_t enough = std::max(least_culprit(signal.id), -signal.room() / 2);
+  const std::int64_t by_pods = sum_of(takers, &Taker::more);
+  if (2 * by_pods <= loss || sum_of(takers, &Taker::holds) < enough) return false;
+  std::ranges::stable_sort(takers, std::greater(), &Taker::more);
+  for (const Taker& each : takers) {
+    if (blame.pods.size() < kMostNamed && 10 * each.more >= loss && (takers.size() == 1 || 10 * each.holds >= enough))
+      blame.pods.push_back(each.pod);
+  }
+  // Where the host took a good part too, the only pod that stands out is still the one to name.
+  const bool stands_out = 2 * takers.front().more > (blame.pods.size() == 1 ? by_pods : loss);
+  blame.kind = stands_out && takers.front().holds >= enough ? Blame::Kind::kPod : Blame::Kind::kSeveralPods;
+  return true;
+}
+
 }  // namespace
 
-Blame assign_blame(const NodeState& node, const SignalState& signal, const std::vector<Disk>& disks, bool troubled,
+Blame assign_blame(const NodeState& node, const SignalState& signal, const Trend& pressure,
+                   std::span<const Course> growers, const std::vector<Disk>& disks, bool troubled,
                    HistoryTracker& tracker) {
   const bool is_disk = signal.filesystem != nullptr;
   const std::string key = is_disk ? resource_of(signal) : signal.name();
@@ -87,28 +131,16 @@ Blame assign_blame(const NodeState& node, const SignalState& signal, const std::
     if (more > 0) unexplained -= takers.emplace_back(Taker{pod->name, more, amount}).more;
   }
   if (is_disk) add_host_writers(node, signal, unexplained, blame, takers);
-  std::ranges::stable_sort(takers, std::greater(), &Taker::more);
-  std::int64_t held_by_growing = 0;
-  for (const Taker& each : takers) {
-    blame.by_pods += each.more;
-    held_by_growing += each.holds;
-  }
+  blame.by_pods = sum_of(takers, &Taker::more);
   blame.loss = std::max(then.available() - now.available(), blame.by_pods);
-  // A pod that merely wrote the last few bytes is not to blame: it must hold enough to matter.
-  const std::int64_t enough = std::max(least_culprit(signal.id), -signal.room() / 2);
-  if (2 * blame.by_pods <= blame.loss || held_by_growing < enough) {
-    if (2 * blame.by_pods < blame.loss && blame.loss >= least_culprit(signal.id)) blame.kind = Blame::Kind::kOutside;
-    return blame;
-  }
-  constexpr std::size_t kMostNamed = 5;
-  for (const Taker& each : takers) {
-    if (blame.pods.size() < kMostNamed && 10 * each.more >= blame.loss &&
-        (takers.size() == 1 || 10 * each.holds >= enough))
-      blame.pods.push_back(each.pod);
-  }
-  // Where the host took a good part too, the only pod that stands out is still the one to name.
-  const bool stands_out = 2 * takers.front().more > (blame.pods.size() == 1 ? blame.by_pods : blame.loss);
-  blame.kind = stands_out && takers.front().holds >= enough ? Blame::Kind::kPod : Blame::Kind::kSeveralPods;
+  if (name_pods(std::move(takers), blame.loss, signal, blame)) return blame;
+  if (2 * blame.by_pods >= blame.loss || blame.loss < least_culprit(signal.id)) return blame;
+  // One large write of the host's, such as an image, must not hide pods whose pace would raise the alert without it.
+  std::vector<Taker> ahead = takers_ahead(node, signal, growers, pressure);
+  const std::int64_t by_pace = sum_of(ahead, &Taker::more);
+  const bool suffices = by_pace >= std::max<std::int64_t>(signal.room(), 0) + blame.loss - blame.by_pods;
+  if (!suffices || !name_pods(std::move(ahead), std::max(taken_within_horizon(node, pressure), by_pace), signal, blame))
+    blame.kind = Blame::Kind::kOutside;
   return blame;
 }
 

@@ -1,7 +1,7 @@
 // Who used up a signal's room, by comparison with how things stood some minutes before the trouble.
 #pragma once
 
-#include "analysis/forecast/history.h"
+#include "analysis/forecast/owners.h"
 #include "analysis/pressure/signals.h"
 #include "analysis/storage/devices.h"
 
@@ -11,7 +11,7 @@ struct Blame {
   enum class Kind { kUnknown, kPod, kSeveralPods, kOutside };
 
   Kind kind = Kind::kUnknown;
-  std::vector<std::string> pods;  // most growth first; with kPod the first explains most of the loss
+  std::vector<std::string> pods;  // most growth first; with kPod the first explains most of the loss, or of its pace
   // By pod: the directory of the host in which it wrote most of its part. No eviction frees that.
   std::map<std::string, std::string> directories;
   std::optional<Instant> since;
@@ -23,7 +23,8 @@ struct Blame {
 };
 
 // While `troubled`, the point of comparison stays where it is.
-Blame assign_blame(const NodeState& node, const SignalState& signal, const std::vector<Disk>& disks, bool troubled,
+Blame assign_blame(const NodeState& node, const SignalState& signal, const Trend& pressure,
+                   std::span<const Course> growers, const std::vector<Disk>& disks, bool troubled,
                    HistoryTracker& tracker);
 
 }  // namespace headroom

@@ -156,7 +156,8 @@ std::vector<SignalForecast> forecast_pressure(const NodeState& node, const std::
   }
   for (SignalForecast& forecast : forecasts) {
     if (!forecast.pressure) continue;
-    Blame blame = assign_blame(node, forecast.signal, disks, is_troubled(forecasts, forecast.signal), tracker);
+    Blame blame = assign_blame(node, forecast.signal, *forecast.pressure, growers.at(resource_of(forecast.signal)),
+                               disks, is_troubled(forecasts, forecast.signal), tracker);
     if (forecast.alerts()) forecast.blame = std::move(blame);
   }
   return forecasts;

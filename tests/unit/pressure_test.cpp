@@ -1,6 +1,7 @@
 // Memory and PID forecasts, who is blamed, and what is remembered afterwards.
 #include <bit>
 #include <functional>
+#include <set>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -86,6 +87,30 @@ TEST_CASE("a disk is blamed on a pod only if its growth explains most of the los
           filled_by(0, 1, 29),
           "findings: [{cause: OutsidePods, message: '...outside the pods: /var/crash (+5.10 GiB), the journal...'}]") ==
       "");
+}
+
+TEST_CASE("one large write of the host's does not hide a pod that then fills the disk") {
+  // The host writes after 30 s, which leaves 2 GiB of room, and the pods begin after a minute.
+  const auto causes = [](std::int64_t by_host, std::int64_t first, std::int64_t second, std::int64_t host = 0) {
+    std::set<std::string> seen;
+    Timeline timeline;
+    for (int now = 0; now <= 300; now += 10) {
+      const std::int64_t unit = kMiB * std::max(now - 60, 0);
+      const std::int64_t available = 12 * kGiB + (now < 30 ? by_host : 0) - (first + second + host) * unit;
+      const v1::Report report = timeline.at(
+          now,
+          {kThresholds, fmt::format("disk: {{availableBytes: {}}}", available),
+           fmt::format("pods: [{{name: a, containers: [{{layer: {}}}]}}, {{name: b, containers: [{{layer: {}}}]}}]",
+                       first * unit + 1, second * unit + 1)});
+      for (const v1::Finding& each : report.findings()) seen.insert(each.cause());
+    }
+    return join({seen.begin(), seen.end()});
+  };
+  CHECK(causes(4 * kGiB, 8, 0) == "Pod");
+  CHECK(causes(4 * kGiB, 5, 5) == "SeveralPods");
+  // Without the host's write, the disk would have lasted for hours.
+  CHECK(causes(60 * kGiB, 8, 0) == "OutsidePods");
+  CHECK(causes(4 * kGiB, 8, 0, 12) == "OutsidePods");
 }
 
 TEST_CASE("a steady writer is foreseen though XFS allocates for it in doubling steps") {
