@@ -64,9 +64,8 @@ std::vector<const Refusal*> Ledger::filter(const PodFacts& pod, Names nodes, Now
   }
   // A nomination hides the node from other preemptors. If this pod took the room of one of them, a pod of lower
   // priority could reach its own room first, and become one more victim.
-  if (const NodeAccount* nominated = believed(pod.nominated_node, now.wall);
-      nominated != nullptr && nominated->is_freeing_room()) {
-    const auto at = static_cast<std::size_t>(std::ranges::find(accounts, nominated) - accounts.begin());
+  if (is_freeing_room(pod.nominated_node, now.wall)) {
+    const auto at = static_cast<std::size_t>(std::ranges::find(nodes, pod.nominated_node, id_of) - nodes.begin());
     if (at < refusals.size() && refusals[at] != nullptr && refusals[at]->kind == Refusal::Kind::kWaiting)
       std::ranges::replace(refusals, nullptr, &kAwaitsNominatedNode);
   }

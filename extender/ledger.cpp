@@ -113,6 +113,11 @@ NodeAccount* Ledger::believed(std::uint64_t node, Instant now) {
   return found != nodes_.end() && found->second.is_believed(now) ? &found->second : nullptr;
 }
 
+bool Ledger::is_freeing_room(std::uint64_t node, Instant now) {
+  const NodeAccount* account = believed(node, now);
+  return account != nullptr && account->is_freeing_room();
+}
+
 // Thousands of accounts are seldom in the CPU's cache. In short loops, the waits for them overlap.
 std::vector<NodeAccount*> Ledger::believed(Names names, Instant now) {
   std::vector<std::uint64_t> ids(names.size());

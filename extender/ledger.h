@@ -79,6 +79,7 @@ class Ledger {
   // Null for a node whose report cannot be believed.
   NodeAccount* believed(std::uint64_t node, Instant now);
   std::vector<NodeAccount*> believed(Names names, Instant now);
+  bool is_freeing_room(std::uint64_t node, Instant now);
   void drop_report(std::uint64_t node, Instant now);
   DiskNeed need_of(const PodFacts& pod) const;
   void settle(NodeAccount& account, Instant now);

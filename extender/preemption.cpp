@@ -23,16 +23,12 @@ void Ledger::note_refusal(const PodFacts& pod, Names nodes, std::span<const Refu
 bool Ledger::may_preempt(const PodFacts& pod, Now now) {
   // `preempt` follows `filter` at once. But `filter` is not called where the scheduler's own filters leave no node.
   constexpr Seconds kOneAttempt = 10s;
-  const auto is_freeing_room = [&](std::uint64_t node) {
-    const NodeAccount* account = believed(node, now.wall);
-    return account != nullptr && account->is_freeing_room();
-  };
-  if (is_freeing_room(pod.nominated_node)) return false;
+  if (is_freeing_room(pod.nominated_node, now.wall)) return false;
   const auto refused = std::ranges::find(refused_, pod.id, &RefusedPod::id);
   if (refused == refused_.end() || now.steady - refused->at > kOneAttempt) return true;
   // One that is nominated has had its victims. If they freed no room that it can use, others might not either.
   return pod.nominated_node == 0 && refused->only_rejections &&
-         std::ranges::none_of(refused->full_nodes, is_freeing_room);
+         std::ranges::none_of(refused->full_nodes, [&](std::uint64_t node) { return is_freeing_room(node, now.wall); });
 }
 
 void Ledger::drop_useless(const PodFacts& pod, std::vector<PreemptionCandidate>& candidates, Instant now,
