@@ -1,6 +1,7 @@
 """Plays the kubelets and agents of Nodes that have none. Each has two NUMA nodes with 8 CPUs to give."""
 import base64
 import ctypes
+import itertools
 import json
 import time
 
@@ -27,6 +28,9 @@ class PlayedNode:
         self.path = object_path(plane.add_node(name, labels, {"cpu": str(CPUS)}))
         self.assigned, self.stop_at, self.report_at = {}, {}, None
         self.rejected = 0
+        # The scheduler spares the older of two pods of one priority. With no such order, it may spare a pod that is
+        # already terminating and evict another, so that the number of its victims is left to chance.
+        self.start_times = itertools.count(int(time.time()))
         self.publish()
 
     def free(self):
@@ -58,7 +62,8 @@ class PlayedNode:
         self.assigned[pod["metadata"]["uid"]] = cpus or []
         self.rejected += cpus is None
         phase = "Failed" if cpus is None else "Running"
-        self.plane.api.patch(object_path(pod) + "/status", {"status": {"phase": phase}})
+        started = time.strftime("%FT%TZ", time.gmtime(next(self.start_times)))
+        self.plane.api.patch(object_path(pod) + "/status", {"status": {"phase": phase, "startTime": started}})
         self.changed()
 
     def remove(self, pod):
