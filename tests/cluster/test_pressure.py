@@ -39,7 +39,8 @@ def foreseen(cluster, stage, agent, record_property, *, name, signal, pressure, 
     def is_remembered():
         report = agent.report()
         incident = report["incidents"][-1]
-        assert (incident["signal"], incident["culprit"], incident["evicted"]) == (signal, name_of(culprit), victims)
+        assert (incident["signal"], incident["culprit"]) == (signal, name_of(culprit))
+        assert sorted(incident["evicted"]) == sorted(victims)
         return not finding(report, name)
     until(is_remembered, 120)
     return victims

@@ -118,16 +118,16 @@ class Stage(contextlib.ExitStack):
 
     def victims_until(self, last, others, seconds=300):
         """The names of the pods that the kubelet evicts, in its order, up to `last`."""
-        victims = []
+        names = {each["metadata"]["uid"]: name_of(each) for each in [*others, last]}
 
-        def last_is_evicted():
-            for each in [*others, last]:
-                conditions = self.current(each)["status"].get("conditions", [])
-                if name_of(each) not in victims and any(c.get("reason") == "TerminationByKubelet" for c in conditions):
-                    victims.append(name_of(each))
-            return name_of(last) in victims
-        until(last_is_evicted, seconds, every=0.5)
-        return victims
+        # Statuses do not tell the order: one can be late, and several can have changed by the first look.
+        def by_events():
+            events = sorted(self.api.items("/api/v1/events?fieldSelector=reason=Evicted"),
+                            key=lambda each: each["firstTimestamp"])
+            uids = dict.fromkeys(each["involvedObject"].get("uid") for each in events)
+            victims = [names[uid] for uid in uids if uid in names]
+            return name_of(last) in victims and victims
+        return until(by_events, seconds, f"the eviction of {name_of(last)}")
 
     def edit_kubelet_config(self, **settings):
         original = self.worker.run(f"cat {KUBELET_CONFIG}").stdout
