@@ -47,7 +47,8 @@ def test_resizes_are_charged_as_the_kubelet_and_the_scheduler_charge_them(cluste
     stage.remove(probe)
 
     resize(stage, resized, "4", "Deferred")
-    assert verdicts(cluster, agent, "1", 7000) == ("REJECTED", "FITS")
+    # A sample from before the kubelet's answer has the same requests, and charges the new size.
+    until(lambda: verdicts(cluster, agent, "1", 7000) == ("REJECTED", "FITS"), 30, "the agent to see the deferral")
     assert reasons(cluster, resized) == ["Deferred"]
     waiting = stage.create(sized("waiting", "1", node=None))
     assert "Insufficient cpu" in stage.await_refusal(waiting)
