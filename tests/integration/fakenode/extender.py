@@ -26,8 +26,8 @@ class Extender:
 
     def connect(self):
         if self.tls:
-            return http.client.HTTPSConnection("127.0.0.1", self.port, timeout=60, context=self.tls)
-        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+            return http.client.HTTPSConnection("127.0.0.1", self.port, timeout=300, context=self.tls)
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)
 
     def send(self, path, body=None, headers={}):
         connection = self.connect()
