@@ -15,6 +15,15 @@ const Refusal kAwaitsNominatedNode{
 
 bool is_hold(const Refusal* refusal) { return refusal != nullptr && refusal->kind == Refusal::Kind::kHeld; }
 
+// The scheduler asks about a nominated node alone and then about all, and the report can come between the two calls.
+bool has_or_awaits_room(const NodeAccount& nominated, std::span<NodeAccount* const> offered,
+                        std::span<const Refusal* const> refusals) {
+  const auto found = std::ranges::find(offered, &nominated);
+  if (found == offered.end()) return false;
+  const Refusal* refusal = refusals[found - offered.begin()];
+  return refusal == nullptr || (refusal->kind == Refusal::Kind::kWaiting && nominated.is_freeing_room());
+}
+
 }  // namespace
 
 bool Ledger::has_view_on(const PodFacts& pod) const {
@@ -23,13 +32,15 @@ bool Ledger::has_view_on(const PodFacts& pod) const {
 }
 
 PodFacts Ledger::begin_attempt(const PodFacts& pod, Uptime now) {
-  for (Reservations* reservations : {&holding_, &waiting_}) {
-    reservations->release(pod.id);
-    reservations->expire(now);
-  }
+  holding_.release(pod.id);
+  holding_.expire(now);
+  waiting_.expire(now);
   std::erase_if(refused_, [&](const RefusedPod& each) { return each.id == pod.id; });
   PodFacts whole = pod;
   whole.disk = need_of(pod);
+  // The scheduler clears the nomination of a pod that waits here, as soon as it finds no node with further victims.
+  if (const Reservation* waited = waiting_.find(pod.id); waited != nullptr && pod.nominated_node == 0)
+    whole.nominated_node = waited->pod.nominated_node;
   return whole;
 }
 
@@ -49,11 +60,14 @@ bool Ledger::is_held_back(const PodFacts& pod, Names nodes, Now now, Budget budg
 
 std::vector<const Refusal*> Ledger::filter(const PodFacts& pod, Names nodes, Now now, Budget budget) {
   const PodFacts whole = begin_attempt(pod, now.steady);
+  waiting_.release(pod.id);
   const std::vector<NodeAccount*> accounts = believed(nodes, now.wall);
   std::vector<const Refusal*> refusals(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (accounts[i] != nullptr) refusals[i] = accounts[i]->refusal(whole, holding_, *cache_, budget);
   }
+  const NodeAccount* nominated = believed(whole.nominated_node, now.wall);
+  const bool keeps_to_nominated = nominated != nullptr && has_or_awaits_room(*nominated, accounts, refusals);
   const auto leaves_none = [&] { return std::ranges::count(refusals, nullptr) == 0; };
   // Each pod takes one node. Where more are held than that, some are free, and the scheduler's sums must choose.
   if (leaves_none() && std::ranges::count_if(refusals, is_hold) > std::ssize(holding_.all())) {
@@ -64,10 +78,8 @@ std::vector<const Refusal*> Ledger::filter(const PodFacts& pod, Names nodes, Now
   }
   // A nomination hides the node from other preemptors. If this pod took the room of one of them, a pod of lower
   // priority could reach its own room first, and become one more victim.
-  if (is_freeing_room(pod.nominated_node, now.wall)) {
-    const auto at = static_cast<std::size_t>(std::ranges::find(nodes, pod.nominated_node, id_of) - nodes.begin());
-    if (at < refusals.size() && refusals[at] != nullptr && refusals[at]->kind == Refusal::Kind::kWaiting)
-      std::ranges::replace(refusals, nullptr, &kAwaitsNominatedNode);
+  for (std::size_t i = 0; keeps_to_nominated && i < nodes.size(); ++i) {
+    if (refusals[i] == nullptr && accounts[i] != nominated) refusals[i] = &kAwaitsNominatedNode;
   }
 
   if (!leaves_none()) {

@@ -60,9 +60,9 @@ void Ledger::set_pod(BoundPod pod, Instant now) {
 // From 1.35 the scheduler nominates the chosen node where a binding has to wait, for a gang, a volume or a device.
 void Ledger::set_unbound_pod(const PodFacts& pod, Uptime now) {
   constexpr Seconds kLongestBinding = 10min;
-  const auto found = std::ranges::find(holding_.all(), pod.id, [](const auto& each) { return each->pod.id; });
-  if (found == holding_.all().end() || (*found)->pod.nominated_node == pod.nominated_node) return;
-  Reservation reservation = **found;
+  const Reservation* held = holding_.find(pod.id);
+  if (held == nullptr || held->pod.nominated_node == pod.nominated_node) return;
+  Reservation reservation = *held;
   if (pod.nominated_node == 0 && !reservation.nominated) return;
   holding_.release(pod.id);
   ++holds_settled_;

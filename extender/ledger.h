@@ -84,7 +84,7 @@ class Ledger {
   DiskNeed need_of(const PodFacts& pod) const;
   void settle(NodeAccount& account, Instant now);
   void link(const BoundPod& pod);
-  // Ends what its last attempt left, and gives the pod with its whole need for disk.
+  // Ends the hold of the pod's last attempt, and gives the pod with its whole need for disk and its nomination.
   PodFacts begin_attempt(const PodFacts& pod, Uptime now);
   void note_refusal(const PodFacts& pod, Names nodes, std::span<const Refusal* const> refusals, Now now,
                     const Budget& budget);

@@ -26,6 +26,11 @@ class Reservations {
     if (reservations_.size() >= kMostReservations) release(reservations_.front()->pod.id);
     return reservations_.emplace_back(std::make_shared<Reservation>(std::move(reservation)));
   }
+  // Null if the pod has none.
+  const Reservation* find(std::uint64_t pod) const {
+    const auto found = std::ranges::find(reservations_, pod, [](const auto& each) { return each->pod.id; });
+    return found == reservations_.end() ? nullptr : found->get();
+  }
   // False if it had none.
   bool release(std::uint64_t pod) {
     return release_if([&](const Reservation& each) { return each.pod.id == pod; });

@@ -49,10 +49,10 @@ def plane(tmp_path_factory):
 
 
 class Scene:
-    def __init__(self, plane, seed, by):
+    def __init__(self, plane, seed, by, nodes=None):
         self.plane, self.seed, self.by, self.rng = plane, seed, by, random.Random(seed)
         self.name = f"{by}-{seed}"
-        self.size, count = self.rng.choice([8, 8, 4]), self.rng.randint(2, 4)
+        self.size, count = self.rng.choice([8, 8, 4]), nodes or self.rng.randint(2, 4)
         self.slots = count * CPUS // self.size
         self.nodes = {name: PlayedNode(plane, name, {"scene": self.name}, random.Random(f"{seed}/{index}"))
                       for index in range(count) for name in [f"{self.name}-{index}"]}
@@ -149,12 +149,16 @@ def empty_afterwards(plane):
     plane.api.delete("/api/v1/nodes")
 
 
-def test_a_pod_waits_for_the_room_that_its_victim_freed(plane):
-    """Without the extender it would take that room at once. Any other room may be what another pod preempted for."""
+@pytest.mark.parametrize("nodes", [2, 3])
+def test_a_pod_waits_for_the_room_that_its_victim_freed(plane, nodes):
+    """Without the extender it would take that room at once. Any other room may be what another pod preempted for.
+
+    With two nodes the scheduler finds no further victims meanwhile, and clears the nomination.
+    """
     def preemptor():
         return max(scene.pods, key=lambda each: each["spec"]["priority"])
 
-    scene = Scene(plane, SCENES, WITH_EXTENDER)
+    scene = Scene(plane, SCENES + nodes, WITH_EXTENDER, nodes)
     for _ in range(scene.slots):
         scene.create(PRIORITIES[0], guaranteed(scene.size))
     play(plane, [scene], lambda: scene.settled() and not any(node.report_at for node in scene.nodes.values()), 240)

@@ -308,6 +308,23 @@ TEST_CASE_FIXTURE(Scheduling, "a pod waits for the room that its victims freed, 
     report("");
     CHECK(filter(high) == "");
   }
+  SUBCASE("and then goes there, though the scheduler has just been told no") {
+    CHECK(contains(filter(high), "a pod that has gone"));
+    report("");
+    const auto refusals = ledger.filter(high, std::vector<std::string_view>{"w0", "w1"}, now);
+    CHECK(refusals[0] == nullptr);
+    CHECK(refusals[1] != nullptr);
+  }
+  SUBCASE("also once the scheduler has cleared the nomination") {
+    const PodFacts cleared = wanting("high", 6, "priority: 9");
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      CHECK_FALSE(ledger.is_held_back(cleared, std::vector<std::string_view>{"w0", "w1"}, now));
+      CHECK(passing(cleared, {"w0", "w1"}) == 0);
+      CHECK_FALSE(ledger.may_preempt(cleared, now));
+    }
+    report("");
+    CHECK(passing(cleared, {"w0", "w1"}) == 1);
+  }
   SUBCASE("or is no longer believed") {
     wait(61s);
     CHECK(passing(high, {"w0", "w1"}) == 2);
