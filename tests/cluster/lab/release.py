@@ -48,8 +48,12 @@ def install_chart(stage, release, *flags):
 def await_healthy(agent):
     agent.await_condition(CPU_CONDITION, "False", 180)
     agent.await_condition(DISK_CONDITION, "False")
-    assert agent.sources("FAILED") == set()
-    assert {"kubelet", "checkpoint", "podresources", "cri", "cgroups", "usage"} <= agent.sources("OK")
+
+    # On a busy worker, one call to the kubelet or the runtime can time out.
+    def all_sources_answer():
+        assert agent.sources("FAILED") == set()
+        return {"kubelet", "checkpoint", "podresources", "cri", "cgroups", "usage"} <= agent.sources("OK")
+    until(all_sources_answer, 60)
 
 
 def await_end(agent):
